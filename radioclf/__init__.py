@@ -1,0 +1,51 @@
+"""Classify VLA FIRST radio sources as Compact, FRI, FRII or Bent. Start from `Classifier`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from radioclf.classifier import Classifier
+    from radioclf.errors import RadioclfError
+    from radioclf.fetch import fetch_cutouts
+    from radioclf.positions import Position
+    from radioclf.remote.search import search_first
+    from radioclf.result import Flag, Result, Status
+    from radioclf.runs.results import Results
+    from radioclf.settings import Network
+    from radioclf.tables.choice import ColumnChoice
+
+__version__ = "0.1.0"
+__all__ = [
+    "Classifier",
+    "ColumnChoice",
+    "Flag",
+    "Network",
+    "Position",
+    "RadioclfError",
+    "Result",
+    "Results",
+    "Status",
+    "fetch_cutouts",
+    "search_first",
+]
+
+# Each is imported on first use, so that the command line starts quickly.
+_MODULES = {
+    "Classifier": "classifier",
+    "ColumnChoice": "tables.choice",
+    "Flag": "result",
+    "Network": "settings",
+    "Position": "positions",
+    "RadioclfError": "errors",
+    "Result": "result",
+    "Results": "runs.results",
+    "Status": "result",
+    "fetch_cutouts": "fetch",
+    "search_first": "remote.search",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'radioclf' has no attribute {name!r}")
+    return getattr(import_module(f"radioclf.{_MODULES[name]}"), name)

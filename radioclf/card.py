@@ -1,0 +1,87 @@
+"""The model card: all that there is to know about a model, kept beside it as ``card.json``."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from radioclf.errors import RadioclfError, UsageError
+from radioclf.files import replacing
+from radioclf.survey import CLASSES, PIXEL_ARCSEC
+
+FORMAT_VERSION = 1
+CARD_FILE = "card.json"
+WEIGHTS_FILE = "model.onnx"
+
+
+@dataclass(frozen=True)
+class Card:
+    """See ``docs/models.md`` for the meaning of each field."""
+
+    name: str
+    description: str
+    input_shape: list[int]
+    preprocessing: str
+    calibration: dict[str, Any]
+    threshold: float
+    threshold_table: list[dict[str, Any]]
+    sha256: str
+    training: dict[str, Any]
+    scores: dict[str, Any]
+    classes: tuple[str, ...] = CLASSES
+    pixel_arcsec: float = PIXEL_ARCSEC
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        path = folder / CARD_FILE
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise RadioclfError(f"{path} is from a newer radioclf: upgrade to use it")
+            card = cls(**{field.name: stored[field.name] for field in fields(cls)})
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise RadioclfError(f"{path} is not a readable model card: {error!r}") from error
+        if (tuple(card.classes), card.pixel_arcsec) != (CLASSES, PIXEL_ARCSEC):
+            raise RadioclfError(f'{path} is not for the classes {CLASSES} at {PIXEL_ARCSEC}"/pixel')
+        return card
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / CARD_FILE) as temporary:
+            temporary.write_text(json.dumps(asdict(self), indent=1) + "\n", "utf-8")
+
+    @property
+    def identity(self) -> str:
+        """The name and short hash that go into each result row."""
+        return f"{self.name}@{self.sha256[:8]}"
+
+    def threshold_for(self, accuracy: float) -> float:
+        """The lowest tabulated threshold at which accepted labels were right so often."""
+        if not 0 < accuracy <= 1:
+            raise UsageError("the target accuracy must be a fraction, such as 0.95")
+        for row in self.threshold_table:
+            if row["accuracy"] >= accuracy:
+                return row["threshold"]
+        best = max((row["accuracy"] for row in self.threshold_table), default=0)
+        raise UsageError(f"no threshold makes {self.name} so accurate: the best is {best:.3f}")
+
+
+def shipped_models() -> dict[str, Path]:
+    """The folder of each model that comes with radioclf, by name."""
+    package = Path(__file__).parent
+    # The wheel carries the models inside the package. A clone keeps them beside it.
+    root = package / "models" if (package / "models").is_dir() else package.parent / "models"
+    return {card.parent.name: card.parent for card in sorted(root.glob(f"*/{CARD_FILE}"))}
+
+
+def find_model(name_or_path: str | Path) -> Path:
+    shipped = shipped_models()
+    if isinstance(name_or_path, str) and name_or_path in shipped:
+        return shipped[name_or_path]
+    path = Path(name_or_path)
+    folder = path.parent if path.is_file() else path
+    if not (folder / CARD_FILE).is_file():
+        raise UsageError(
+            f"no model '{name_or_path}': give {', '.join(shipped)} or a folder with a {CARD_FILE}"
+        )
+    return folder.absolute()

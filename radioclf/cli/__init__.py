@@ -1,0 +1,57 @@
+"""The ``radioclf`` command. It parses and prints: the work is done by the Python API.
+
+Each command imports what it needs when it runs, so that ``--help`` is instant.
+"""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from radioclf import __version__
+from radioclf.cli import benchmark, cache, classify, demo, fetch, models, search, terminal
+from radioclf.errors import RadioclfError, UsageError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    classify.classify,
+    search.search,
+    fetch.fetch,
+    models.models,
+    benchmark.benchmark,
+    cache.cache,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"radioclf {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _radioclf(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Classify VLA FIRST radio sources as Compact, FRI, FRII or Bent."""
+
+
+def main() -> None:
+    # Our matrices are tiny, and BLAS's own threads would only spin on cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    terminal.set_up()
+    try:
+        app(prog_name="radioclf")
+    except (RadioclfError, OSError) as error:
+        terminal.note(f"Error: {error}", "red")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

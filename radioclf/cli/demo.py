@@ -1,0 +1,27 @@
+"""``radioclf demo``"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from radioclf.cli import display, terminal
+
+
+def demo(
+    folder: Annotated[Path, Argument(help="Where to leave the files.")] = Path("radioclf-demo"),
+) -> None:
+    """Classify a small simulated field. Needs no network."""
+    from radioclf.classifier import Classifier
+    from radioclf.demo import make_demo
+
+    files = make_demo(folder)
+    terminal.note("This field is SIMULATED: it shows how radioclf works, not how well.", "bold")
+    results = Classifier(images=files.field).classify_catalogue(files.catalogue, files.results)
+    terminal.err.print()
+    display.show_rows(results, ["id", "simulated_as"])
+    display.show_summary(results)
+    again = ["radioclf", "classify", files.catalogue, "--images", files.field, "-o", files.results]
+    terminal.note(f"The field, its catalogue and the results are in {folder}. To run it yourself:")
+    terminal.note(f"  {shlex.join(map(str, again))}")

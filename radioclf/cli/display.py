@@ -1,0 +1,104 @@
+"""Results, laid out for a person."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from radioclf.cli.terminal import err, note, out, plain
+from radioclf.result import Result, Status
+from radioclf.survey import CLASSES
+
+if TYPE_CHECKING:
+    from radioclf.runs.results import Results
+
+_STYLES = {
+    Status.OK: "green",
+    Status.UNCERTAIN: "yellow",
+    Status.BAD_INPUT: "red",
+    Status.FETCH_FAILED: "red",
+}
+_BAR_WIDTH = 30
+_ROWS_ON_A_SCREEN = 200
+
+
+def new_table(*headings: str, numbers_from: int = 99) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(plain(heading), justify="right" if index >= numbers_from else "left")
+    return table
+
+
+def show_source(result: Result, heading: str) -> None:
+    """One source's class, probabilities and status."""
+    style = _STYLES.get(result.status, "")
+    where = (
+        f"{heading}: {result.position}"
+        if heading and result.position
+        else heading or result.position
+    )
+    out.print(plain(where), soft_wrap=True)
+    verdict = f"{result.label}  ({result.status})" if result.label else result.status
+    out.print(plain(f"  {verdict}", f"bold {style}"))
+    for name, probability in result.probabilities.items():
+        bar = "█" * round(probability * _BAR_WIDTH)
+        out.print(
+            f"  {name:8}{probability:6.1%} {bar}", style=style if name == result.label else "dim"
+        )
+    if result.peak_mjy is not None:
+        out.print(
+            f"  peak {result.peak_mjy:.1f} mJy/beam, rms {result.rms_mjy:.2f}, "
+            f'size {result.size_arcsec:.0f}", offset {result.offset_arcsec:.0f}"'
+        )
+    if result.flags:
+        out.print(f"  flags: {', '.join(result.flags)}")
+    if result.message:
+        out.print(plain(f"  {result.message}"), soft_wrap=True)
+
+
+def show_rows(results: "Results", leading: list[str]) -> None:
+    """The `leading` columns, and the gist of each result."""
+    table = new_table(*leading, "status", "label", "confidence", "flags")
+    for row in results.arrow.to_pylist():
+        confidence = f"{row['confidence']:.2f}" if row["label"] else ""
+        status = Text(row["status"], _STYLES.get(row["status"], ""))
+        given = (plain(row[name]) for name in leading)
+        table.add_row(*given, status, row["label"], confidence, row["flags"])
+    table.columns[0].overflow = "fold"
+    out.print(table)
+
+
+def print_rows(results: "Results", as_json: bool) -> None:
+    """JSON if asked, a table if it fits a terminal, else CSV."""
+    from radioclf.tables.write import write_csv, write_json
+
+    if as_json:
+        write_json(results.arrow, sys.stdout)
+    elif out.is_terminal and len(results) <= _ROWS_ON_A_SCREEN:
+        show_rows(results, results.arrow.column_names[:1])
+        note("Add -o results.csv for every column, with the reason for each status.", "dim")
+    else:
+        write_csv(results.arrow, sys.stdout)
+
+
+def show_summary(results: "Results") -> None:
+    table = new_table("status", "rows", *CLASSES, numbers_from=1)
+    for status in Status:
+        if rows := sum(count for (other, _), count in results.counts.items() if other is status):
+            has_class = status in (Status.OK, Status.UNCERTAIN)
+            by_class = [f"{results.counts[status, name]:,}" for name in CLASSES if has_class]
+            table.add_row(Text(status, _STYLES.get(status, "")), f"{rows:,}", *by_class)
+    err.print()
+    err.print(table)
+    err.print()
+    note(f"Rows: {len(results):,}. Distinct sources (group_id): {results.groups:,}.")
+    if results.counts[Status.BAD_INPUT, ""]:
+        note(f"The first bad_input: {results.first_message(Status.BAD_INPUT)}.", "yellow")
+    show_speed(results.classified, results.seconds, results.provenance["provider"])
+
+
+def show_speed(rows: int, seconds: float, provider: str) -> None:
+    device = provider.removesuffix("ExecutionProvider")
+    note(f"Classified {rows:,} in {seconds:.2f} s ({rows / seconds:,.1f}/s) on {device}.", "dim")

@@ -1,0 +1,40 @@
+"""``radioclf fetch``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from radioclf.cli import options, terminal
+from radioclf.result import Status
+from radioclf.settings import Network
+from radioclf.tables.choice import ColumnChoice
+
+
+def fetch(
+    catalogue: Annotated[Path, Argument(exists=True, dir_okay=False, help="The positions.")],
+    output: Annotated[Path, Option("--output", "-o", help="The folder.")] = Path("cutouts"),
+    ra_unit: options.Unit = None,
+    ra_col: options.RaColumn = None,
+    dec_col: options.DecColumn = None,
+    frame: options.ColumnFrame = None,
+    offline: options.Offline = False,
+    connections: options.Connections = Network.connections,
+    timeout: options.Timeout = Network.timeout,
+) -> None:
+    """Save a catalogue's cutouts as FITS, for classify --images on another machine."""
+    from radioclf.fetch import fetch_cutouts
+
+    columns = ColumnChoice(ra_col, dec_col, ra_unit, frame)
+    network = options.network(offline, connections, timeout)
+    with terminal.progress_bar("Fetching") as progress:
+        outcomes = fetch_cutouts(catalogue, output, columns, network, progress)
+    for row, outcome in enumerate(outcomes, 1):
+        if outcome.status is not Status.OK:
+            line = f"row {row}: {outcome.status}: {outcome.message}"
+            terminal.out.print(terminal.plain(line), soft_wrap=True)
+    saved = sum(outcome.status is Status.OK for outcome in outcomes)
+    terminal.note(f"{saved:,} of {len(outcomes):,} rows have their cutout in {output}.")
+    if failed := [outcome for outcome in outcomes if outcome.status is Status.FETCH_FAILED]:
+        terminal.advise_on_failure(len(failed), failed[0].message)
+        raise Exit(1)

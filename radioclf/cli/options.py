@@ -1,0 +1,72 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from radioclf.errors import UsageError
+from radioclf.positions import Frame, RaUnit
+from radioclf.settings import Network, offline_by_default
+
+_WHERE, _TABLE, _MODEL, _NETWORK = "One position", "Catalogues", "Model", "Network"
+
+
+def _ra_unit(word: str) -> RaUnit:
+    try:
+        return RaUnit(word)
+    except ValueError:
+        raise UsageError(f"--ra-unit must be deg or hour, not {word!r}") from None
+
+
+Ra = Annotated[
+    str | None, Option(help="Degrees, or 0.0585h, 00:03:30.7, 00h03m30.7s.", rich_help_panel=_WHERE)
+]
+Dec = Annotated[str | None, Option(help="Degrees, or -00:27:56.", rich_help_panel=_WHERE)]
+Name = Annotated[str | None, Option(help='A name such as "3C 194".', rich_help_panel=_WHERE)]
+Unit = Annotated[
+    RaUnit | None, Option(parser=_ra_unit, metavar="deg|hour", help="The unit of a bare RA.")
+]
+
+RaColumn = Annotated[str | None, Option(help="The RA column.", rich_help_panel=_TABLE)]
+DecColumn = Annotated[str | None, Option(help="The Dec column.", rich_help_panel=_TABLE)]
+ColumnFrame = Annotated[
+    Frame | None, Option(case_sensitive=False, help="The columns' frame.", rich_help_panel=_TABLE)
+]
+
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="Write .csv, .tsv, .ecsv, .fits, .vot or .parquet.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+ModelName = Annotated[
+    str, Option(help="A shipped model, or a model folder.", rich_help_panel=_MODEL)
+]
+Threshold = Annotated[
+    float | None,
+    Option(help="The confidence below which a result is uncertain.", rich_help_panel=_MODEL),
+]
+TargetAccuracy = Annotated[
+    float | None,
+    Option(help="Pick the threshold for this accuracy, say 0.95.", rich_help_panel=_MODEL),
+]
+Gpu = Annotated[bool, Option("--gpu", help="Run on CUDA, or fail.", rich_help_panel=_MODEL)]
+
+Offline = Annotated[
+    bool, Option("--offline", help="Use cached cutouts only.", rich_help_panel=_NETWORK)
+]
+Connections = Annotated[int, Option(help="Requests in flight at once.", rich_help_panel=_NETWORK)]
+Timeout = Annotated[
+    float, Option(help="Seconds that a request may take.", rich_help_panel=_NETWORK)
+]
+
+
+def network(offline: bool, connections: int, timeout: float) -> Network:
+    return Network(offline or offline_by_default(), connections, timeout)
+
+
+def check_one_position(ra: str | None, dec: str | None, name: str | None) -> None:
+    if name is not None and (ra or dec or not name.strip()):
+        raise UsageError("give either a --name, or --ra and --dec")
+    if name is None and (ra is None or dec is None):
+        raise UsageError("give both --ra and --dec, or a --name")

@@ -1,0 +1,71 @@
+"""``radioclf search``"""
+
+import re
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from radioclf.cli import options, terminal
+from radioclf.errors import UsageError
+from radioclf.positions import Position
+from radioclf.settings import Network
+
+_DEGREES_PER = {
+    "": 1,
+    "d": 1,
+    "deg": 1,
+    "arcmin": 1 / 60,
+    "'": 1 / 60,
+    "arcsec": 1 / 3600,
+    '"': 1 / 3600,
+}
+
+
+def search(
+    ra: options.Ra = None,
+    dec: options.Dec = None,
+    name: options.Name = None,
+    radius: Annotated[str | None, Option(help="A cone: degrees, or 10arcmin, 30arcsec.")] = None,
+    box: Annotated[
+        tuple[str, str] | None, Option(help="A box's width and height, likewise.")
+    ] = None,
+    output: options.Output = None,
+    as_json: options.Json = False,
+    max_rows: Annotated[int, Option(min=1, help="Fail if there are more rows.")] = 100_000,
+    ra_unit: options.Unit = None,
+    timeout: options.Timeout = Network.timeout,
+) -> None:
+    """List the FIRST catalogue's rows in a cone or a box, ready for classify."""
+    options.check_one_position(ra, dec, name)
+    radius_deg = _degrees(radius) if radius else None
+    box_deg = (_degrees(box[0]), _degrees(box[1])) if box else None
+
+    from radioclf.files import check_output
+    from radioclf.remote.names import resolve
+    from radioclf.remote.search import CATALOGUE, search_first
+    from radioclf.tables.arrow import from_astropy
+    from radioclf.tables.formats import output_format
+    from radioclf.tables.write import write_csv, write_json, write_table
+
+    if output:
+        output_format(output)
+        check_output(output)
+    network = Network(timeout=timeout)
+    try:
+        centre = resolve(name, network) if name else Position.parse(str(ra), str(dec), ra_unit)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+    table = from_astropy(search_first(centre, radius_deg, box_deg, max_rows, network))
+    if output:
+        write_table(table, output, {"catalog": CATALOGUE})
+    if as_json or not output:
+        (write_json if as_json else write_csv)(table, sys.stdout)
+    terminal.note(f"FIRST components round {centre}: {len(table):,}.")
+
+
+def _degrees(text: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(\S*)", text.strip().lower())
+    if not match or match[2] not in _DEGREES_PER:
+        raise UsageError(f"cannot read {text!r} as an angle: write 0.5, 10arcmin or 30arcsec")
+    return float(match[1]) * _DEGREES_PER[match[2]]

@@ -1,0 +1,68 @@
+"""Results go to stdout, and everything else to stderr. Users' text is never read as markup."""
+
+import io
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+out = Console(highlight=False, markup=False, emoji=False)
+err = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Text that can neither style nor steer the terminal."""
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text)), style)
+
+
+def note(text: str, style: str = "") -> None:
+    err.print(plain(text, style), soft_wrap=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "")
+
+
+def set_up() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    log = logging.getLogger("radioclf")
+    log.handlers = [_Notes()]
+    log.setLevel(logging.INFO)
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and a line for each tenth of a long job in a log file."""
+    from rich import progress
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(
+        *columns, console=err, transient=True, refresh_per_second=4, disable=not err.is_terminal
+    ) as bar:
+        task = bar.add_task(doing, total=None)
+
+        def advance(done: int, total: int) -> None:
+            before = int(bar.tasks[0].completed)
+            bar.update(task, completed=done, total=total)
+            if bar.disable and total >= 500 and 10 * done // total > 10 * before // total:
+                note(f"{doing}: {done:,} of {total:,}")
+
+        try:
+            yield advance
+        except KeyboardInterrupt:
+            note("Stopped. With -o, the same command goes on from here.", "yellow")
+            raise
+
+
+def advise_on_failure(count: int, cause: str) -> None:
+    what = "1 cutout" if count == 1 else f"{count:,} cutouts"
+    note(f"{what} could not be fetched ({cause}).", "red")
+    note(
+        "Run the same command again to retry. With no network, give your own FITS files with "
+        "--images, or try `radioclf demo`."
+    )

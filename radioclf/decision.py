@@ -1,0 +1,23 @@
+"""From probabilities and cautions to a status."""
+
+from radioclf.result import Cautions, Flag, Status
+
+
+def decide(
+    probabilities: dict[str, float], cautions: Cautions, threshold: float
+) -> tuple[Status, tuple[Flag, ...], str]:
+    """The status, the flags and the message of a classified source."""
+    label, runner_up, *_ = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    if probabilities[label] < threshold:
+        cautions = {Flag.LOW_CONFIDENCE: f"the confidence is below {threshold:g}", **cautions}
+    # Several parts are what an extended source should have, and a compact one should not.
+    if label != "Compact":
+        cautions = {flag: why for flag, why in cautions.items() if flag is not Flag.MULTIPLE}
+    # A faint source can be seen to be small, but any structure in it may be noise.
+    harmless = {Flag.FAINT} if label == "Compact" else set()
+
+    reasons = list(cautions.values())
+    if cautions.keys() <= harmless:
+        return Status.OK, tuple(cautions), "; ".join(reasons)
+    reasons.append(f"the runner-up is {runner_up} ({probabilities[runner_up]:.2f})")
+    return Status.UNCERTAIN, tuple(cautions), "; ".join(reasons)

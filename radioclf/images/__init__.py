@@ -1,0 +1,1 @@
+"""FITS images, and the cutouts that we take from them."""

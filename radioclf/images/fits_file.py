@@ -1,0 +1,123 @@
+"""Finding FITS files, and the sky images in them."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from astropy.io import fits
+from astropy.utils.exceptions import AstropyWarning
+
+from radioclf.errors import BadInput, RadioclfError, Unclassifiable
+from radioclf.images.cutout import Cutout
+from radioclf.images.image import SkyImage, reading_fits
+
+MAX_UNPACKED_BYTES = 2**29
+
+_PACKED_SUFFIXES = (".gz", ".bz2")
+SUFFIXES = tuple(
+    name + packing
+    for name in (".fits", ".fit", ".fts")
+    for packing in ("", ".fz", *_PACKED_SUFFIXES)
+)
+
+# SkyView's own headers break the standard. A filter, because `catch_warnings` is not thread-safe.
+warnings.filterwarnings("ignore", category=AstropyWarning, module=r"astropy\.io\.fits")
+
+
+def find_fits(paths: Iterable[str | Path]) -> list[Path]:
+    """The files as given, with each folder replaced by the FITS files under it, sorted by name."""
+    found = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        # Hidden files include the "._name.fits" that macOS leaves beside each real one.
+        inside = [
+            file
+            for file in path.rglob("[!.]*")
+            if file.name.lower().endswith(SUFFIXES) and not file.is_dir()
+        ]
+        if not inside:
+            raise RadioclfError(f"there are no FITS files in {path}")
+        found += sorted(inside, key=str)
+    return found
+
+
+class FitsFile:
+    """An open FITS file. Its pixels are mapped, not read, unless the whole file is packed."""
+
+    def __init__(self, source: Path | bytes, name: str = "") -> None:
+        self.name = name or str(source)
+        self.is_packed = isinstance(source, Path) and source.suffix.lower() in _PACKED_SUFFIXES
+        with reading_fits():
+            # Given a name, astropy would download anything that looks like a URL.
+            self._stream = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+            try:
+                self._hdus = fits.open(self._stream, do_not_scale_image_data=True)
+            except Exception:
+                self._stream.close()
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._hdus.close()
+        self._stream.close()
+
+    def images(self) -> Iterator[tuple[int, SkyImage]]:
+        """Each sky image with its HDU's index. Raises `BadInput` if there is none."""
+        problem: BadInput | None = None
+        found = False
+        with reading_fits():
+            for index, hdu in enumerate(self._hdus):
+                if _is_image(hdu):
+                    try:
+                        yield index, self.image(index)
+                        found = True
+                    except BadInput as error:
+                        problem = problem or error
+        if not found:
+            raise problem or BadInput("the FITS file holds no image")
+
+    def first_image(self) -> SkyImage:
+        return next(self.images())[1]
+
+    def image(self, index: int) -> SkyImage:
+        with reading_fits():
+            hdu = self._hdus[index]
+            size = math.prod(hdu.shape) * abs(hdu.header["BITPIX"]) // 8
+            if self.is_packed and size > MAX_UNPACKED_BYTES:
+                raise BadInput(
+                    f"a packed image must be read whole, and this one is over "
+                    f"{MAX_UNPACKED_BYTES >> 20} MiB: unpack it, or compress it with fpack"
+                )
+            return SkyImage(hdu, self.name, self._hdus[0].header if index else None)
+
+    def is_catalogue(self) -> bool:
+        """Whether the file holds a table, and no image."""
+        with reading_fits():
+            return not any(map(_is_image, self._hdus)) and any(
+                isinstance(hdu, fits.BinTableHDU | fits.TableHDU) for hdu in self._hdus
+            )
+
+
+def central_cutout(path: Path) -> Cutout:
+    """The sky at the centre of a file's first image."""
+    with FitsFile(path) as file:
+        image = file.first_image()
+        try:
+            return image.cutout()
+        except Unclassifiable as problem:
+            problem.position = image.centre
+            raise
+
+
+def _is_image(hdu: Any) -> bool:
+    return hdu.is_image and len(hdu.shape) >= 2 and all(hdu.shape)

@@ -1,0 +1,109 @@
+"""Where an image's pixels lie on the sky."""
+
+import re
+import warnings
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from astropy.io import fits
+from numpy.typing import NDArray
+
+from radioclf.errors import BadInput
+from radioclf.positions import Position
+
+if TYPE_CHECKING:
+    from astropy.wcs import WCS
+
+_WCS_KEYWORD = re.compile(
+    r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)0*[12]_?0*[12]|PV[12]_\d+"
+    r"|(A|B|AP|BP)_(ORDER|\d+_\d+)|L(ON|AT)POLE|RADE(C?)SYS|EQUINOX|EPOCH"
+)
+_PLAIN_KEYWORDS = {f"{key}{axis}" for key in ("CTYPE", "CRVAL", "CRPIX", "CDELT") for axis in "12"}
+_FRAME_KEYWORDS = {"RADESYS", "RADECSYS", "EQUINOX", "EPOCH"}
+_SAME_DEG = 1e-6
+
+
+class Grid:
+    """The celestial part of a header.
+
+    Building an astropy WCS takes longer than classifying a source. A cutout that is centred on
+    its reference pixel, as SkyView's are, does not need one.
+    """
+
+    def __init__(self, header: fits.Header, keywords: list[str]) -> None:
+        self._cards = {key: header[key] for key in keywords if _WCS_KEYWORD.fullmatch(key)}
+        axes = {str(self._cards.get(f"CTYPE{axis}"))[:4].strip("-") for axis in "12"}
+        if axes not in ({"RA", "DEC"}, {"GLON", "GLAT"}):
+            raise BadInput("the image has no sky coordinates (CTYPE1 and CTYPE2 in its header)")
+        if not any(key.startswith("CD") for key in self._cards):
+            raise BadInput("the image has no pixel scale (CDELT or CD in its header)")
+        self._is_j2000 = "RA" in axes and _is_j2000(self._cards)
+        self._reference = self._plain_reference()
+
+    def to_pixel(self, position: Position) -> complex:
+        """``column + i row``, counted from 0. NaN if the projection does not reach so far."""
+        if self._reference and position.arcsec_to(self._reference[1]) < _SAME_DEG * 3600:
+            return self._reference[0]
+        return complex(*self._project([position])[0])
+
+    def to_position(self, pixel: complex) -> Position:
+        if self._reference and pixel == self._reference[0]:
+            return self._reference[1]
+        if self._is_j2000:
+            world = self._wcs.all_pix2world([[pixel.real, pixel.imag]], 0)[0]
+            ra, dec = world[self._wcs.wcs.lng], world[self._wcs.wcs.lat]
+        else:
+            sky = self._wcs.pixel_to_world(pixel.real, pixel.imag).icrs
+            ra, dec = sky.ra.deg, sky.dec.deg
+        if not np.isfinite(ra + dec):
+            raise BadInput("the image's centre is not on the sky")
+        return Position.rounded(ra, dec)
+
+    def to_sky(self, position: Position) -> NDArray[np.float64]:
+        """The matrix that turns a step (column, row) there into arcseconds (east, north)."""
+        if self._reference and position.arcsec_to(self._reference[1]) < _SAME_DEG * 3600:
+            return np.diag([self._cards["CDELT1"], self._cards["CDELT2"]]) * 3600.0
+        step = 10.0
+        here, east, north = self._project([position, *map(position.moved, (step, step * 1j))])
+        (a, c), (b, d) = (east - here) / step, (north - here) / step
+        if not abs(a * d - b * c) > 0:
+            raise BadInput("the image's pixel scale makes no sense")
+        return np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+
+    def _plain_reference(self) -> tuple[complex, Position] | None:
+        """The reference pixel and its position, if the axes run straight along RA and Dec."""
+        cards = self._cards
+        if not self._is_j2000 or cards.keys() - _FRAME_KEYWORDS != _PLAIN_KEYWORDS:
+            return None
+        if cards["CTYPE1"] not in ("RA---TAN", "RA---SIN"):
+            return None
+        pixel = complex(cards["CRPIX1"] - 1, cards["CRPIX2"] - 1)
+        return pixel, Position.rounded(cards["CRVAL1"], cards["CRVAL2"])
+
+    def _project(self, positions: list[Position]) -> NDArray[np.float64]:
+        world = np.array(positions)
+        if self._is_j2000:
+            world = world if self._wcs.wcs.lng == 0 else world[:, ::-1]
+            return self._wcs.all_world2pix(world, 0, quiet=True)
+        from astropy.coordinates import SkyCoord
+
+        return np.transpose(self._wcs.world_to_pixel(SkyCoord(world, unit="deg")))
+
+    @cached_property
+    def _wcs(self) -> "WCS":
+        from astropy.wcs import WCS
+
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                return WCS(fits.Header(self._cards), naxis=2)
+            except (ValueError, KeyError, MemoryError) as error:
+                reason = str(error).strip().splitlines()[-1]
+                raise BadInput(f"the image's sky coordinates are invalid: {reason}") from error
+
+
+def _is_j2000(cards: dict[str, Any]) -> bool:
+    """FK5 at J2000 is within 0.03" of ICRS: a sixtieth of a pixel."""
+    system = cards.get("RADESYS", cards.get("RADECSYS", "FK5"))
+    equinox = cards.get("EQUINOX", cards.get("EPOCH", 2000))
+    return system == "ICRS" or (system == "FK5" and equinox in (2000, "2000", "2000.0", "J2000"))

@@ -1,0 +1,108 @@
+"""Scores of predicted probabilities against true labels, which both index `CLASSES`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.survey import CLASSES
+
+Labels = NDArray[np.intp]
+Probabilities = NDArray[np.float64]
+
+_RESAMPLES = 2000
+
+
+def confusion(truth: Labels, probabilities: Probabilities) -> NDArray[np.intp]:
+    """Counts, with the true class down and the predicted class across.
+
+    A source with all-zero probabilities got no class. It is in no column, and counts as a miss.
+    """
+    classed = probabilities.any(axis=1)
+    cells = truth[classed] * len(CLASSES) + probabilities[classed].argmax(axis=1)
+    return np.bincount(cells, minlength=len(CLASSES) ** 2).reshape(len(CLASSES), -1)
+
+
+def is_right(truth: Labels, probabilities: Probabilities) -> NDArray[np.bool_]:
+    return (probabilities.argmax(axis=1) == truth) & probabilities.any(axis=1)
+
+
+def recalls(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
+    """The accuracy within each class that occurs in `truth`."""
+    right = is_right(truth, probabilities)
+    return np.array([right[truth == label].mean() for label in np.unique(truth)])
+
+
+def accuracy(truth: Labels, probabilities: Probabilities) -> float:
+    return float(is_right(truth, probabilities).mean())
+
+
+def mpca(truth: Labels, probabilities: Probabilities) -> float:
+    """Mean per-class accuracy."""
+    return float(recalls(truth, probabilities).mean())
+
+
+def brier(truth: Labels, probabilities: Probabilities) -> float:
+    """The squared error, summed over the classes."""
+    return float(np.square(probabilities - np.eye(len(CLASSES))[truth]).sum(axis=1).mean())
+
+
+def calibration_error(truth: Labels, probabilities: Probabilities, bins: int = 15) -> float:
+    """The mean gap between confidence and accuracy, over equally wide bins of confidence."""
+    confidence = probabilities.max(axis=1)
+    gaps = np.bincount(
+        np.minimum(confidence * bins, bins - 1).astype(int),
+        is_right(truth, probabilities) - confidence,
+    )
+    return float(abs(gaps).sum() / len(truth))
+
+
+def interval(
+    score: Callable[[Labels, Probabilities], float], truth: Labels, probabilities: Probabilities
+) -> list[float]:
+    """A score's 95% bootstrap interval, resampling the sources."""
+    draws = np.random.default_rng(0).integers(len(truth), size=(_RESAMPLES, len(truth)))
+    scores = [score(truth[draw], probabilities[draw]) for draw in draws]
+    return np.percentile(scores, [2.5, 97.5]).round(4).tolist()
+
+
+def proportion(outcomes: Any) -> dict[str, Any]:
+    """The share of true `outcomes`, with Wilson's 95% interval."""
+    count, total, z = int(np.count_nonzero(outcomes)), len(outcomes), 1.96
+    middle = (count + z**2 / 2) / (total + z**2)
+    half = z / (total + z**2) * np.sqrt(count * (total - count) / total + z**2 / 4)
+    bounds = np.clip([middle - half, middle + half], 0, 1).round(4).tolist()
+    return {"share": round(count / total, 4), "count": count, "of": total, "interval": bounds}
+
+
+def summary(truth: Labels, probabilities: Probabilities) -> dict[str, Any]:
+    """Every score with its interval, as a model card holds them."""
+    scores: dict[str, Any] = {"sources": len(truth)}
+    for score in (accuracy, mpca, brier, calibration_error):
+        scores[score.__name__] = round(score(truth, probabilities), 4)
+        scores[f"{score.__name__}_interval"] = interval(score, truth, probabilities)
+    right = is_right(truth, probabilities)
+    scores["recall"] = {CLASSES[k]: proportion(right[truth == k]) for k in np.unique(truth)}
+    scores["confusion"] = confusion(truth, probabilities).tolist()
+    return scores
+
+
+def at_threshold(truth: Labels, probabilities: Probabilities, threshold: float) -> dict[str, Any]:
+    """What one gets by accepting only the labels that are at least this confident."""
+    accepted = probabilities.max(axis=1) >= threshold
+    counts = confusion(truth[accepted], probabilities[accepted])
+
+    def by_class(totals: NDArray) -> dict[str, float | None]:
+        return {
+            name: round(float(right / total), 4) if total else None
+            for name, right, total in zip(CLASSES, counts.diagonal(), totals, strict=True)
+        }
+
+    return {
+        "threshold": threshold,
+        "coverage": round(float(counts.sum() / len(truth)), 4),
+        "accuracy": round(float(counts.trace() / max(counts.sum(), 1)), 4),
+        "purity": by_class(counts.sum(axis=0)),
+        "completeness": by_class(np.bincount(truth, minlength=len(CLASSES))),
+    }

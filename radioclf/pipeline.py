@@ -1,0 +1,106 @@
+"""The path of each source: cutout, quality checks, preprocessing, model, decision, result."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.decision import decide
+from radioclf.errors import BadInput, Unclassifiable
+from radioclf.images.cutout import Cutout, ImageSource
+from radioclf.images.fits_file import central_cutout
+from radioclf.model import Model
+from radioclf.quality import inspect
+from radioclf.result import Cautions, Result, Status
+from radioclf.survey import CLASSES
+from radioclf.target import Target
+from radioclf.threads import batched, map_ahead
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A source that is ready for the model or, with no `inputs`, one whose result is final."""
+
+    result: Result
+    inputs: NDArray[np.float32] | None = None
+    cautions: Cautions = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Can be pickled, to run in another process or on another machine."""
+
+    model: Model
+    images: ImageSource
+    threshold: float
+    batch_size: int
+
+    def run(self, targets: list[Target]) -> list[Result]:
+        """Classify in this thread, with at most one request in flight."""
+        return self.finish([self.prepare(target) for target in targets])
+
+    def stream(self, targets: Iterable[Target], concurrency: int) -> Iterator[list[Result]]:
+        """Classify in order, fetching or reading the next sources while the model runs."""
+        if concurrency > 1:
+            yield from map(self.finish, map_ahead(self.prepare, targets, concurrency))
+            return
+        batches = batched(map(self.prepare, targets), self.batch_size)
+        for ready in map_ahead(self.finish, batches, threads=1, ahead=2):
+            yield from ready
+
+    def cutout(self, target: Target) -> Cutout:
+        if target.where is None:
+            raise BadInput(target.problem)
+        if isinstance(target.where, Path):
+            return central_cutout(target.where)
+        return self.images.cutout(target.where)
+
+    def prepare(self, target: Target) -> Prepared:
+        result = Result(Status.NO_SOURCE, self.model.card.identity, target.position)
+        try:
+            cutout = self.cutout(target)
+            result = replace(result, position=cutout.position, image_source=cutout.source)
+            findings = inspect(cutout)
+        except Unclassifiable as problem:
+            result = replace(
+                result, status=problem.status, position=result.position or problem.position
+            )
+            return Prepared(_explained(result, str(problem), target.cautions))
+
+        cautions = target.cautions | findings.cautions
+        result = replace(
+            result,
+            peak_mjy=findings.peak_mjy,
+            rms_mjy=findings.rms_mjy,
+            size_arcsec=findings.size_arcsec,
+            offset_arcsec=findings.offset_arcsec,
+            anchor=findings.anchor,
+        )
+        if findings.absence:
+            return Prepared(_explained(result, findings.absence, cautions))
+        return Prepared(result, self.model.preprocess(cutout.emission), cautions)
+
+    def finish(self, sources: list[Prepared]) -> list[Result]:
+        inputs = (source.inputs for source in sources if source.inputs is not None)
+        predictions = (
+            row
+            for batch in batched(inputs, self.batch_size)
+            for row in self.model.predict(np.stack(batch)).round(4).tolist()
+        )
+        return [
+            source.result if source.inputs is None else self._decide(source, next(predictions))
+            for source in sources
+        ]
+
+    def _decide(self, source: Prepared, prediction: list[float]) -> Result:
+        probabilities = dict(zip(CLASSES, prediction, strict=True))
+        status, flags, message = decide(probabilities, source.cautions, self.threshold)
+        return replace(
+            source.result, status=status, probabilities=probabilities, flags=flags, message=message
+        )
+
+
+def _explained(result: Result, cause: str, cautions: Cautions) -> Result:
+    return replace(result, flags=tuple(cautions), message="; ".join([cause, *cautions.values()]))

@@ -1,0 +1,1 @@
+"""The outside services: cutouts, names and the FIRST catalogue."""

@@ -1,0 +1,77 @@
+"""How to ask each cutout server, and how to tell a good reply: failures come with status 200."""
+
+import re
+
+from radioclf.errors import BadInput, NoCoverage
+from radioclf.images.cutout import Cutout
+from radioclf.images.fits_file import FitsFile
+from radioclf.positions import Position
+from radioclf.remote.http import BadReply, Session
+from radioclf.survey import CUTOUT_PIXELS, PIXEL_ARCSEC
+
+SKYVIEW = "SkyView"
+FIRST_SERVER = "FIRST cutout server"
+
+_MAX_MISS_PIXELS = 2
+
+
+class SurveyEndsHere(NoCoverage):
+    """The cutout server's own word, which unlike a blank image cannot be a passing fault."""
+
+
+def ask_skyview(session: Session, url: str, position: Position) -> bytes:
+    query = {
+        # SkyView would take a number in exponent form for a name.
+        "Position": f"{position.ra_deg:.6f},{position.dec_deg:.6f}",
+        "Survey": "VLA FIRST (1.4 GHz)",
+        "Coordinates": "J2000",
+        "Projection": "Tan",
+        "Pixels": str(CUTOUT_PIXELS),
+        "Size": f"{CUTOUT_PIXELS * PIXEL_ARCSEC / 3600:g}",
+        "Sampler": "NN",
+        "Return": "FITS",
+        # Outside the survey, this asks for a blank image in place of an undefined file.
+        "NullImages": "1",
+    }
+    return session.get(url, params=query).content
+
+
+def ask_first_server(session: Session, url: str, position: Position) -> bytes:
+    form = {
+        "RA": f"{position.ra_deg / 15:.8f} {position.dec_deg:+.7f}",
+        "Equinox": "J2000",
+        # A little more than we use, since the server rounds the size to whole pixels.
+        "ImageSize": f"{(CUTOUT_PIXELS + 10) * PIXEL_ARCSEC / 60:g}",
+        "ImageType": "FITS File",
+        "MaxImSize": 1024,
+    }
+    body = session.post(url, data=form).content
+    if not body.startswith(b"SIMPLE  =") and b"No FIRST data is available" in body:
+        raise SurveyEndsHere(f"the {FIRST_SERVER} has no data at this position")
+    return body
+
+
+def read_reply(body: bytes, position: Position, server: str) -> Cutout:
+    """The cutout in a reply. Raises `NoCoverage` for a valid but blank image, else `BadReply`."""
+    if not body.startswith(b"SIMPLE  ="):
+        reason = re.search(rb"Reason: ([ -;=?-~]{1,100})", body)
+        raise BadReply(
+            f"an error page ({reason[1].decode()})" if reason else "the reply is not a FITS file"
+        )
+    try:
+        with FitsFile(body, server) as file:
+            image = file.first_image()
+            pixel = image.grid.to_pixel(position)
+            if server == SKYVIEW:
+                whole = image.width == image.height == CUTOUT_PIXELS
+                right = whole and abs(pixel - image.middle) <= _MAX_MISS_PIXELS
+            else:
+                right = image.contains(pixel)
+            if not right:
+                raise BadReply("the image is not the one asked for")
+            cutout = image.cutout(position)
+            if "SV_ERROR" in image.header:
+                raise BadReply(f"SkyView reports an error ({image.header['SV_ERROR']})")
+            return cutout
+    except BadInput as error:
+        raise BadReply(str(error)) from error

@@ -1,0 +1,110 @@
+"""What radioclf says about one source."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from radioclf.positions import Position
+from radioclf.survey import CLASSES
+
+
+class Status(StrEnum):
+    OK = "ok"
+    UNCERTAIN = "uncertain"
+    NO_SOURCE = "no_source"
+    NO_COVERAGE = "no_coverage"
+    BAD_INPUT = "bad_input"
+    FETCH_FAILED = "fetch_failed"
+
+
+class Flag(StrEnum):
+    LOW_CONFIDENCE = "low_confidence"
+    FAINT = "faint"
+    CROWDED = "crowded"
+    MULTIPLE = "multiple"
+    TRUNCATED = "truncated"
+    PARTLY_BLANK = "partly_blank"
+    OFF_CENTRE = "off_centre"
+    OTHER_SURVEY = "other_survey"
+    NAME_MISMATCH = "name_mismatch"
+    SIDELOBE = "sidelobe"
+
+
+Cautions = dict[Flag, str]
+"""Flags, each with its reason in words."""
+
+PROBABILITY_COLUMNS = tuple(f"p_{name.lower()}" for name in CLASSES)
+
+COLUMNS: dict[str, tuple[type, str]] = {
+    "ra_deg": (float, "deg"),
+    "dec_deg": (float, "deg"),
+    "status": (str, ""),
+    "label": (str, ""),
+    "confidence": (float, ""),
+    **dict.fromkeys(PROBABILITY_COLUMNS, (float, "")),
+    "flags": (str, ""),
+    "message": (str, ""),
+    "peak_mjy": (float, "mJy/beam"),
+    "rms_mjy": (float, "mJy/beam"),
+    "size_arcsec": (float, "arcsec"),
+    "offset_arcsec": (float, "arcsec"),
+    "model": (str, ""),
+    "image_source": (str, ""),
+}
+"""The type and unit of each column of a result row."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer for one position or image. What could not be had is None, or empty.
+
+    Attributes
+    ----------
+    probabilities
+        Calibrated, by class. Empty unless the status is ``ok`` or ``uncertain``.
+    anchor
+        The centre of the source's brightest part. Rows on one source share it.
+    hours_reading
+        Where a bare RA led to nothing as degrees but to a source as hours: that source.
+    """
+
+    status: Status
+    model: str
+    position: Position | None = None
+    probabilities: dict[str, float] = field(default_factory=dict)
+    flags: tuple[Flag, ...] = ()
+    message: str = ""
+    peak_mjy: float | None = None
+    rms_mjy: float | None = None
+    size_arcsec: float | None = None
+    offset_arcsec: float | None = None
+    image_source: str = ""
+    anchor: Position | None = None
+    hours_reading: "Result | None" = None
+
+    @property
+    def label(self) -> str | None:
+        return max(self.probabilities, key=self.probabilities.__getitem__, default=None)
+
+    @property
+    def confidence(self) -> float | None:
+        return max(self.probabilities.values(), default=None)
+
+    def row(self) -> dict[str, Any]:
+        """The result under the names of `COLUMNS`."""
+        values = (
+            *(self.position or (None, None)),
+            self.status.value,
+            self.label or "",
+            self.confidence,
+            *map(self.probabilities.get, CLASSES),
+            " ".join(self.flags),
+            self.message,
+            self.peak_mjy,
+            self.rms_mjy,
+            self.size_arcsec,
+            self.offset_arcsec,
+            self.model,
+            self.image_source,
+        )
+        return dict(zip(COLUMNS, values, strict=True))

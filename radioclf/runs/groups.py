@@ -1,0 +1,32 @@
+"""Which rows fall on the same source. FIRST often lists one galaxy as several components."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from radioclf.survey import BEAM_ARCSEC
+from radioclf.tables.coordinates import Coordinates, unit_vectors
+
+_ARCSEC = np.pi / 180 / 3600
+
+
+def group_ids(anchors: Coordinates) -> NDArray[np.int64]:
+    """Number the sources from 1 in order of appearance. Rows without a source get 0.
+
+    Two rows are on one source if their anchors lie within a beam of each other.
+    """
+    ids = np.zeros(len(anchors), np.int64)
+    has_source = np.isfinite(anchors[:, 0])
+    if not has_source.any():
+        return ids
+    # Rounding first keeps the number of pairs small, however many rows share a source.
+    rounded = np.rint(unit_vectors(anchors[has_source]) / _ARCSEC).astype(np.int32)
+    points, point_of_row = np.unique(rounded, axis=0, return_inverse=True)
+    pairs = KDTree(points).query_pairs(BEAM_ARCSEC, output_type="ndarray")
+    links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(points), len(points)))
+    groups = connected_components(links, directed=False)[1][point_of_row]
+    first_rows = np.unique(groups, return_index=True)[1]
+    ids[has_source] = first_rows.argsort().argsort()[groups] + 1
+    return ids

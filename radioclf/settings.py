@@ -1,0 +1,77 @@
+"""The settings of a classifier, and the environment variables behind their defaults."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from radioclf.errors import UsageError
+
+MAX_CONNECTIONS = 16
+
+_ENDPOINTS = {
+    "SKYVIEW": "https://skyview.gsfc.nasa.gov/current/cgi/runquery.pl",
+    "FIRST": "https://sundog.stsci.edu/cgi-bin/firstcutout",
+    "TAP": "https://tapvizier.cds.unistra.fr/TAPVizieR/tap",
+    "VIZIER": "https://vizier.cds.unistra.fr/viz-bin/votable",
+    "SESAME": "https://cds.unistra.fr/cgi-bin/nph-sesame/",
+}
+
+
+def endpoint(service: str) -> str:
+    return os.environ.get(f"RADIOCLF_{service}_URL") or _ENDPOINTS[service]
+
+
+def is_redirected(service: str) -> bool:
+    return endpoint(service) != _ENDPOINTS[service]
+
+
+def cache_dir() -> Path:
+    return Path(os.environ.get("RADIOCLF_CACHE_DIR") or user_cache_path("radioclf")).expanduser()
+
+
+def offline_by_default() -> bool:
+    return os.environ.get("RADIOCLF_OFFLINE", "").strip().lower() not in (
+        "",
+        "0",
+        "false",
+        "no",
+        "off",
+    )
+
+
+@dataclass(frozen=True)
+class Network:
+    """How cutouts are fetched.
+
+    Attributes
+    ----------
+    offline
+        Use only cached cutouts.
+    connections
+        The most requests in flight at once.
+    timeout
+        Seconds that one request may take, from start to last byte.
+    """
+
+    offline: bool = field(default_factory=offline_by_default)
+    connections: int = 4
+    timeout: float = 30.0
+    cache_dir: Path = field(default_factory=cache_dir)
+    skyview_url: str = field(default_factory=lambda: endpoint("SKYVIEW"))
+    first_url: str = field(default_factory=lambda: endpoint("FIRST"))
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.connections <= MAX_CONNECTIONS:
+            raise UsageError(f"connections must be 1 to {MAX_CONNECTIONS}: the services are shared")
+        if not 0 < self.timeout <= 3600:
+            raise UsageError("the timeout must be above 0 and at most 3600 seconds")
+
+
+Paths = str | Path | Sequence[str | Path]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]

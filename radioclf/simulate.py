@@ -1,0 +1,102 @@
+"""Simulated FIRST-like sky, for the demo, the benchmark and the tests. No model trains on it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from astropy.io import fits
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from radioclf.images.grid import Grid
+from radioclf.positions import Position
+from radioclf.survey import BEAM_ARCSEC, CUTOUT_PIXELS, FWHM_PER_SIGMA, PIXEL_ARCSEC, TYPICAL_RMS_JY
+
+Blob = tuple[complex, float, float]
+"""A Gaussian: its offset and FWHM in units of the source's size, and its relative flux."""
+
+_ALONG = np.linspace(-0.5, 0.5, 41)
+
+
+def _fri() -> list[Blob]:
+    """Twin jets that widen and fade away from a bright core."""
+    jets = [(complex(x), 0.02 + 0.22 * abs(x), np.exp(-3 * abs(x))) for x in _ALONG]
+    return [(0j, 0.0, 1.5), *jets]
+
+
+def _frii() -> list[Blob]:
+    """A faint core between two lobes that end in hot spots."""
+    lobe = [(0.5, 0.02, 1.0), (0.42, 0.12, 0.9), (0.31, 0.16, 0.5)]
+    return [(0j, 0.0, 0.06), *((complex(s * x), w, f) for s in (1, -0.95) for x, w, f in lobe)]
+
+
+def _bent() -> list[Blob]:
+    """Jets swept back into a C."""
+    arc = 0.42j * (1 - np.exp(2.9j * _ALONG))
+    return [(xy, 0.04 + 0.2 * abs(x), 1 - abs(x)) for xy, x in zip(arc, _ALONG, strict=True)]
+
+
+_SHAPES: dict[str, Callable[[], list[Blob]]] = {
+    "Compact": lambda: [(0j, 0.0, 1.0)],
+    "FRI": _fri,
+    "FRII": _frii,
+    "Bent": _bent,
+}
+
+
+@dataclass(frozen=True)
+class SimulatedSource:
+    label: str
+    position: Position
+    peak_mjy: float = 15.0
+    size_arcsec: float = 60.0
+    angle_deg: float = 30.0
+
+
+def simulate_field(
+    centre: Position,
+    sources: Iterable[SimulatedSource] = (),
+    side: int = CUTOUT_PIXELS,
+    seed: int = 0,
+) -> fits.PrimaryHDU:
+    """A square image with FIRST's pixels, beam and noise level, marked as simulated."""
+    header = _header(centre, side)
+    white = np.random.default_rng(seed).standard_normal((side, side), np.float32)
+    # An interferometer's noise is correlated over about a beam.
+    pixels = ndimage.gaussian_filter(white, BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA / 2**0.5)
+    pixels *= TYPICAL_RMS_JY / pixels.std()
+    grid = Grid(header, list(header))
+    for source in sources:
+        _draw(pixels, source, grid.to_pixel(source.position))
+    return fits.PrimaryHDU(pixels, header)
+
+
+def _draw(pixels: NDArray[np.float32], source: SimulatedSource, centre: complex) -> None:
+    size = source.size_arcsec / PIXEL_ARCSEC
+    rows, columns = (
+        np.flatnonzero(abs(np.arange(len(pixels)) - middle) < size + 10)
+        for middle in (centre.imag, centre.real)
+    )
+    if not len(rows) or not len(columns):
+        return
+    offsets, widths, fluxes = map(np.array, zip(*_SHAPES[source.label](), strict=True))
+    xy = centre + offsets * size * np.exp(1j * np.radians(source.angle_deg))
+    sigma = np.hypot(widths * size, BEAM_ARCSEC / PIXEL_ARCSEC) / FWHM_PER_SIGMA
+    down = np.exp(-0.5 * ((rows[:, None] - xy.imag) / sigma) ** 2)
+    across = np.exp(-0.5 * ((columns[:, None] - xy.real) / sigma) ** 2)
+    image = (down * fluxes / sigma**2) @ across.T
+    pixels[np.ix_(rows, columns)] += image * (source.peak_mjy / 1e3 / image.max())
+
+
+def _header(centre: Position, side: int) -> fits.Header:
+    scale, middle = PIXEL_ARCSEC / 3600, (side + 1) / 2
+    header = fits.Header()
+    header["OBJECT"] = "SIMULATED FIELD"
+    header["ORIGIN"] = "radioclf simulator"
+    header["BUNIT"] = "JY/BEAM"
+    header["BMAJ"] = header["BMIN"] = BEAM_ARCSEC / 3600
+    header["RADESYS"] = "ICRS"
+    header.update(CTYPE1="RA---TAN", CRVAL1=centre.ra_deg, CRPIX1=middle, CDELT1=-scale)
+    header.update(CTYPE2="DEC--TAN", CRVAL2=centre.dec_deg, CRPIX2=middle, CDELT2=scale)
+    header["COMMENT"] = "Simulated by radioclf. This is not the real sky."
+    return header

@@ -1,0 +1,181 @@
+"""Columns and their metadata, and conversion between Arrow and astropy tables."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from radioclf.threads import batched
+
+if TYPE_CHECKING:
+    from astropy.table import MaskedColumn, Table
+
+BATCH_ROWS = 8192
+
+# No leading zero or plus, which would mark an identifier, and no more digits than a type holds.
+_INTEGER = r"^(0|-?[1-9]\d{0,17})$"
+_DECIMAL = r"^(-?(0|[1-9]\d{0,14})|[+-]?(0|[1-9]\d{0,14})\.\d+([eE][+-]?\d\d?)?)$"
+_NO_NUMBER = pa.array(["", "N/A", "nan", "NaN", "--", "---"])
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table as it was read, with what is wrong with any of its rows, by index."""
+
+    table: pa.Table
+    problems: dict[int, str] = field(default_factory=dict)
+
+
+def described(name: str, kind: pa.DataType, **metadata: object) -> pa.Field:
+    """A field with whichever of its unit, UCD and so on are known."""
+    return pa.field(name, kind, metadata={k: str(v) for k, v in metadata.items() if v})
+
+
+def about(column: pa.Field, key: str) -> str:
+    return (column.metadata or {}).get(key.encode(), b"").decode()
+
+
+def from_rows(rows: Iterable[Iterable[Any]], schema: pa.Schema) -> pa.Table:
+    batches = [
+        pa.record_batch(list(zip(*batch, strict=True)), schema)
+        for batch in batched(rows, BATCH_ROWS)
+    ]
+    return pa.Table.from_batches(batches, schema)
+
+
+def iterate(table: pa.Table, names: list[str]) -> Iterator[tuple[Any, ...]]:
+    """Some columns, row by row, with only a batch at a time as Python objects."""
+    for batch in table.select(names).to_batches(BATCH_ROWS):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Give every column a name of its own."""
+    taken: dict[str, None] = {}
+    for number, given in enumerate(names, 1):
+        name = given or f"column_{number}"
+        while name in taken:
+            name = f"{name}_{number}"
+        taken[name] = None
+    return list(taken)
+
+
+def with_numbers(table: pa.Table) -> pa.Table:
+    """Give a numeric type to columns that were read as text, where that loses nothing."""
+    for index, column in enumerate(table.schema):
+        if not about(column, "untyped"):
+            continue
+        text = pc.if_else(pc.is_in(table[index], _NO_NUMBER), None, table[index])
+        for pattern, kind in ((_INTEGER, pa.int64()), (_DECIMAL, pa.float64())):
+            if pc.all(pc.match_substring_regex(text, pattern)).as_py():
+                numbers = text.cast(kind)
+                if pc.count_distinct(numbers) == pc.count_distinct(text):
+                    table = table.set_column(index, column.with_type(kind), numbers)
+                break
+    return table
+
+
+def from_astropy(table: "Table") -> pa.Table:
+    arrays, columns = [], []
+    for name, column in _plain_columns(table):
+        array = _to_array(column)
+        meta = column.info.meta or {}
+        arrays.append(array)
+        columns.append(
+            described(
+                name,
+                array.type,
+                unit=getattr(column, "unit", None),
+                ucd=meta.get("ucd"),
+                description=column.info.description,
+                shape=list(column.shape[1:]),
+            )
+        )
+    return pa.table(arrays, schema=pa.schema(columns))
+
+
+def to_astropy(table: pa.Table, text_as_bytes: bool = False) -> "Table":
+    """With `text_as_bytes`, text is UTF-8: a quarter of the size, and what FITS needs."""
+    from astropy.table import Table
+
+    columns = [_to_column(c, table[c.name].combine_chunks(), text_as_bytes) for c in table.schema]
+    return Table([c if c.mask.any() else c.filled() for c in columns], copy=False)
+
+
+def _plain_columns(table: "Table") -> Iterator[tuple[str, Any]]:
+    """Each column as an array, with a SkyCoord split into its RA and Dec."""
+    from astropy.table import Column, Table
+
+    for name, column in Table(table, copy=False).columns.items():
+        if hasattr(column, "icrs"):
+            for axis in ("ra", "dec"):
+                degrees = getattr(column.icrs, axis).deg
+                yield f"{name}.{axis}", Column(degrees, unit="deg", meta={"ucd": f"pos.eq.{axis}"})
+        else:
+            yield name, column
+
+
+def _to_array(column: Any) -> pa.Array:
+    if not isinstance(column, np.ndarray):
+        return pa.array([str(value) for value in column], pa.string())
+    values, mask = np.asarray(column).ravel(), np.ma.getmaskarray(column).ravel()
+    if values.dtype.kind == "S":
+        array = pa.array(np.char.rstrip(values), pa.binary(), mask=mask).cast(pa.string())
+    elif values.dtype.kind == "O":
+        array = pa.array(
+            [v.tolist() if isinstance(v, np.ndarray) else v for v in values], mask=mask
+        )
+    elif values.dtype.kind in "cV":
+        array = pa.array(map(str, values), pa.string())
+    else:
+        array = pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
+    if column.ndim > 1:
+        return pa.FixedSizeListArray.from_arrays(array, int(np.prod(column.shape[1:])))
+    return array
+
+
+def _to_column(column: pa.Field, array: pa.Array, text_as_bytes: bool) -> "MaskedColumn":
+    from astropy.table import MaskedColumn
+    from astropy.units import Unit
+
+    shape: tuple[int, ...] = (len(array),)
+    if pa.types.is_fixed_size_list(array.type) and not array.null_count:
+        shape += tuple(json.loads(about(column, "shape") or f"[{array.type.list_size}]"))
+        array = array.flatten()
+    mask = array.is_null().to_numpy(zero_copy_only=False)
+    extra: dict[str, Any] = {}
+    if pa.types.is_floating(array.type):
+        values = array.to_numpy(zero_copy_only=False)
+    elif pa.types.is_boolean(array.type):
+        values = array.fill_null(False).to_numpy(zero_copy_only=False)
+    elif pa.types.is_integer(array.type):
+        values = array.fill_null(0).to_numpy()
+        # astropy's default of 999999 stands for null in FITS, and may well be somebody's id.
+        limits = np.iinfo(values.dtype)
+        extra["fill_value"] = limits.min or limits.max
+    else:
+        text = as_text(array)
+        values = np.array(text.cast(pa.binary()).to_pylist() if text_as_bytes else text.to_pylist())
+        values, mask = values.astype("S" if text_as_bytes else "U", copy=False), np.zeros_like(mask)
+    unit, ucd = about(column, "unit"), about(column, "ucd")
+    return MaskedColumn(
+        values.reshape(shape),
+        column.name,
+        mask.reshape(shape),
+        unit=Unit(unit, parse_strict="silent") if unit else None,
+        description=about(column, "description") or None,
+        meta={"ucd": ucd} if ucd else None,
+        copy=False,
+        **extra,
+    )
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Any column as text, with nulls empty."""
+    if pa.types.is_nested(array.type) or pa.types.is_binary(array.type):
+        return pa.array(["" if v is None else str(v) for v in array.to_pylist()], pa.string())
+    return array.cast(pa.string()).fill_null("")
