@@ -1,0 +1,1 @@
+"""Speed and memory against their targets. Run from a clone, on an idle machine."""

@@ -1,0 +1,32 @@
+"""Where each public data set is: its address, checksums and terms. See ``datasets.toml``."""
+
+import os
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pooch
+
+
+def files(dataset: str) -> list[Path]:
+    """Every file of a data set, verified: from ``RADIOCLF_DATA`` if set, else downloaded."""
+    return [file(dataset, name) for name in _registry()[dataset]["sha256"]]
+
+
+def file(dataset: str, name: str) -> Path:
+    """One file of a data set, verified, and downloaded first if it is missing."""
+    entry = _registry()[dataset]
+    root = Path(os.environ.get("RADIOCLF_DATA") or pooch.os_cache("radioclf-data"))
+    path = root / dataset / name
+    if not path.exists():
+        pooch.retrieve(entry["url"] + quote(name), entry["sha256"][name], name, path.parent)
+    elif pooch.file_hash(str(path)) != entry["sha256"][name]:
+        raise ValueError(f"{path} is not the published file: its checksum differs")
+    return path
+
+
+@cache
+def _registry() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("datasets.toml").read_text("utf-8"))

@@ -1,0 +1,51 @@
+"""Calibration and thresholds, from predictions for sources that the model did not train on."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from radioclf import metrics
+from radioclf.metrics import Labels, Probabilities
+from radioclf.model import calibrate
+
+DEFAULT_ACCURACY = 0.93
+
+_FEWEST_ACCEPTED = 50
+
+
+def fit_calibration(truth: Labels, probabilities: Probabilities) -> dict[str, Any]:
+    """The temperature and class biases of best likelihood, with every class weighing the same.
+
+    The training set's mix of classes is an accident of its catalogues, so it should be no prior.
+    """
+    weights = 1 / np.bincount(truth)[truth]
+
+    def loss(values: Any) -> float:
+        calibrated = calibrate(probabilities, np.exp(values[0]), [0, *values[1:]])
+        return float(np.average(-np.log(calibrated[np.arange(len(truth)), truth]), weights=weights))
+
+    best = minimize(loss, np.zeros(probabilities.shape[1])).x
+    return {
+        "temperature": round(float(np.exp(best[0])), 3),
+        "bias": [0.0, *best[1:].round(3).tolist()],
+    }
+
+
+def choose_threshold(truth: Labels, probabilities: Probabilities) -> float:
+    """The lowest threshold, in hundredths, that makes accepted labels `DEFAULT_ACCURACY` right."""
+    rows = _rows(truth, probabilities, range(25, 100))
+    reached = [row for row in rows if row["accuracy"] >= DEFAULT_ACCURACY]
+    return (reached[0] if reached else max(rows, key=lambda row: row["accuracy"]))["threshold"]
+
+
+def threshold_table(
+    truth: Labels, probabilities: Probabilities, default: float
+) -> list[dict[str, Any]]:
+    percents = {0, *range(50, 100, 5), 98, round(100 * default)}
+    return _rows(truth, probabilities, sorted(percents))
+
+
+def _rows(truth: Labels, probabilities: Probabilities, percents: Any) -> list[dict[str, Any]]:
+    rows = [metrics.at_threshold(truth, probabilities, percent / 100) for percent in percents]
+    return [row for row in rows if row["coverage"] * len(truth) >= _FEWEST_ACCEPTED]

@@ -1,0 +1,15 @@
+"""Where a build keeps its things."""
+
+from pathlib import Path
+
+WORK = Path("runs/build")
+MODELS = Path("models")
+
+
+def checkpoints(work: Path, fold: int | None) -> Path:
+    return work / ("all" if fold is None else f"fold{fold}")
+
+
+def fold_model(work: Path, fold: int) -> Path:
+    """The model folder of the network that never saw this fold."""
+    return work / "models" / f"fold{fold}"

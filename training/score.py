@@ -1,0 +1,55 @@
+"""Score a frozen build on the 400 test sources: ``python -m training.score``.
+
+Run it once. A choice made after seeing these scores would make them worthless.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from radioclf import metrics
+from radioclf.model import Model
+from training import griese
+from training.folders import MODELS, WORK, fold_model
+
+
+def score(
+    work: Annotated[Path, typer.Option(help="The build's folder.")] = WORK,
+    models: Annotated[Path, typer.Option(help="The models whose cards get the scores.")] = MODELS,
+) -> None:
+    """Write the test scores into the cards."""
+    galaxies = griese.held_out_galaxies()
+    truth, emissions = griese.labels(galaxies), [galaxy.emission for galaxy in galaxies]
+    by_fold = [griese.predict(Model(fold_model(work, fold)), emissions) for fold in griese.FOLDS]
+    for name in ("default", "ensemble"):
+        model = Model(models / name)
+        probabilities = griese.predict(model, emissions)
+        test = metrics.summary(truth, probabilities)
+        test["at_threshold"] = metrics.at_threshold(truth, probabilities, model.card.threshold)
+        scores = {"test": test, "fold_models_mean_on_test": _mean_scores(truth, by_fold)}
+        replace(model.card, scores=model.card.scores | scores).save(model.folder)
+        print(f"{name}: accuracy {test['accuracy']:.2%}, Brier score {test['brier']:.3f}")
+
+
+def _mean_scores(truth: metrics.Labels, by_fold: list[metrics.Probabilities]) -> dict[str, Any]:
+    """The mean of the single models' scores, which is how the published record is given."""
+    scores: dict[str, Any] = {"sources": len(truth)}
+    for metric in (metrics.mpca, metrics.brier):
+
+        def mean(
+            labels: metrics.Labels, stacked: metrics.Probabilities, metric: Any = metric
+        ) -> float:
+            return float(np.mean([metric(labels, one) for one in stacked.swapaxes(0, 1)]))
+
+        stacked = np.stack(by_fold, axis=1)
+        scores[metric.__name__] = round(mean(truth, stacked), 4)
+        scores[f"{metric.__name__}_interval"] = metrics.interval(mean, truth, stacked)
+        scores[f"{metric.__name__}_of_each"] = [round(metric(truth, one), 4) for one in by_fold]
+    return scores
+
+
+if __name__ == "__main__":
+    typer.run(score)

@@ -1,0 +1,115 @@
+"""How a build's fold models hold up, out of fold: ``python -m training.validate``."""
+
+import csv
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+from scipy.spatial import KDTree
+
+import catalogs
+from radioclf import Classifier, Position, Result, metrics
+from radioclf.emission import Emission
+from radioclf.positions import parse_j_name
+from radioclf.survey import CLASSES, PIXEL_ARCSEC
+from training import griese
+from training.fields import raw_fields
+from training.folders import WORK, fold_model
+from training.trials import Trial
+
+OFFSET_ARCSEC = 15
+
+_MURG_LABELS = {"1": "Compact", "1F": "Compact", "2": "FRI", "3": "FRII", "4": "Bent"}
+
+
+def validate(work: Annotated[Path, typer.Option(help="The build's folder.")] = WORK) -> None:
+    """Print every validation figure as JSON."""
+    classifiers = [Classifier(fold_model(work, fold)) for fold in griese.FOLDS]
+    print(json.dumps(_on_griese(classifiers) | _on_raw_fields(classifiers), indent=1))
+
+
+def _on_griese(classifiers: list[Classifier]) -> dict[str, Any]:
+    galaxies = griese.training_galaxies()
+    truth = griese.labels(galaxies)
+
+    def out_of_fold(emissions: Sequence[Emission]) -> metrics.Probabilities:
+        probabilities = np.empty((len(galaxies), len(CLASSES)))
+        for fold, classifier in enumerate(classifiers):
+            rows = [row for row, galaxy in enumerate(galaxies) if galaxy.fold == fold]
+            probabilities[rows] = griese.predict(classifier.model, [emissions[row] for row in rows])
+        return probabilities
+
+    centred = out_of_fold([galaxy.emission for galaxy in galaxies])
+    turns = np.exp(2j * np.pi * np.random.default_rng(0).random(len(galaxies)))
+    steps = turns * OFFSET_ARCSEC / PIXEL_ARCSEC
+    shifted = out_of_fold([g.emission.seen_from(s) for g, s in zip(galaxies, steps, strict=True)])
+    accepted = centred.max(axis=1) >= classifiers[0].pipeline.threshold
+    rows, murg = _murg_labels(galaxies)
+    return {
+        "out_of_fold": metrics.summary(truth, centred),
+        "threshold": classifiers[0].pipeline.threshold,
+        "above_threshold": metrics.proportion(accepted),
+        "right_above_threshold": metrics.proportion(metrics.is_right(truth, centred)[accepted]),
+        "right_off_centre": metrics.proportion(metrics.is_right(truth, shifted)),
+        "murg_agrees_with_griese": metrics.proportion(murg == truth[rows]),
+        "against_murg": metrics.summary(murg, centred[rows]),
+    }
+
+
+def _murg_labels(galaxies: list[griese.Galaxy]) -> tuple[metrics.Labels, metrics.Labels]:
+    """For each MURG source within 10" of a galaxy: that galaxy's index, and MURG's label."""
+    with catalogs.file("catalogs", "unLRG_manifest.csv").open(newline="") as file:
+        sources = [
+            (position.vector(), CLASSES.index(_MURG_LABELS[row["Type-MAN"]]))
+            for row in csv.DictReader(file)
+            if (position := parse_j_name(row["Name"]))
+        ]
+    tree = KDTree([Position(galaxy.ra_deg, galaxy.dec_deg).vector() for galaxy in galaxies])
+    distance, rows = tree.query([vector for vector, _ in sources])
+    matched = distance < np.radians(10 / 3600)
+    return rows[matched], np.array([label for _, label in sources])[matched]
+
+
+def _on_raw_fields(classifiers: list[Classifier]) -> dict[str, Any]:
+    outcomes: dict[str, list[bool]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed, field in enumerate(raw_fields()):
+            classifier = classifiers[field.galaxy.fold or 0]
+            trial = Trial(field, classifier, Path(scratch), seed)
+            for name, values in _outcomes(trial, classifier).items():
+                outcomes.setdefault(name, []).extend(values)
+    return {name: metrics.proportion(values) for name, values in outcomes.items()}
+
+
+def _outcomes(trial: Trial, classifier: Classifier) -> dict[str, list[bool]]:
+    field, plain = trial.field, trial.plain
+    truth = CLASSES[field.galaxy.label]
+    clipped = CLASSES[griese.predict(classifier.model, [field.galaxy.emission]).argmax()]
+
+    def trusted_compact(result: Result) -> bool:
+        return result.status == "ok" and result.label == "Compact"
+
+    outcomes = {
+        "raw_right": [plain.label == truth],
+        "raw_ok": [plain.status == "ok"],
+        "raw_right_when_ok": [plain.label == truth] if plain.status == "ok" else [],
+        "raw_no_source": [plain.status == "no_source"],
+        "raw_agrees_with_griese_image": [plain.label == clipped],
+        "raw_right_off_centre": [r.label == truth for r in trial.off_centre(OFFSET_ARCSEC)],
+        "changed_by_turn_or_mirror": [r.label != plain.label for r in trial.turned_and_mirrored()],
+        "changed_by_other_angle": [r.label != plain.label for r in trial.rotated()],
+    }
+    if truth == "FRII":
+        outcomes["lobe_ok_and_compact"] = list(map(trusted_compact, trial.on_each_lobe()))
+    if field.reserved and field.is_whole:
+        outcomes["empty_is_no_source"] = [r.status == "no_source" for r in trial.on_empty_sky()]
+        outcomes["faint_point_is_compact"] = [r.label == "Compact" for r in trial.on_empty_sky(1.2)]
+    return outcomes
+
+
+if __name__ == "__main__":
+    typer.run(validate)
