@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from radioclf.emission import Emission
 
 SIDE = 40
-CHANNELS = 3
+CHANNELS = 4
 # The training images have 255 levels, so they show nothing fainter than this.
 DYNAMIC_RANGE = 255
 
@@ -28,7 +28,7 @@ class Lens:
     max_zoom: float
 
 
-LENSES = (Lens(reach=16, min_zoom=0.55, max_zoom=1.3), Lens(reach=50, min_zoom=1.2, max_zoom=5))
+LENSES = (Lens(reach=24, min_zoom=0.55, max_zoom=1.3), Lens(reach=75, min_zoom=1.2, max_zoom=5))
 SHAPE = (len(LENSES), SIDE, SIDE, CHANNELS)
 
 _GRID = np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2
@@ -44,6 +44,11 @@ class Pose:
     mirrored: bool
     zoom: float
 
+    def in_view(self, xy: NDArray[np.complex128]) -> NDArray[np.complex128]:
+        """Offsets from the position, in sky pixels, as offsets from the view's middle."""
+        turned = (xy - self.centre) * (1 / (self.axis * self.zoom))
+        return turned.conj() if self.mirrored else turned
+
 
 def posed_views(emission: Emission) -> NDArray[np.float32]:
     """The network's input for one source, of shape `SHAPE`."""
@@ -52,7 +57,7 @@ def posed_views(emission: Emission) -> NDArray[np.float32]:
 
 def find_poses(emission: Emission) -> list[tuple[Emission, Pose]]:
     """The emission that is bright enough to show, with its pose through each lens."""
-    peak = _own_peak(emission)
+    peak = (emission.excess * _window(emission.xy, 25) * _solidity(emission)).max(initial=0)
     visible = emission[emission.excess >= peak / DYNAMIC_RANGE]
     # Capped at the source's own peak, so that a brighter neighbour pulls by its area only.
     weight = np.minimum(visible.excess, peak) ** 0.7 * _solidity(visible)
@@ -60,14 +65,13 @@ def find_poses(emission: Emission) -> list[tuple[Emission, Pose]]:
 
 
 def render(emission: Emission, pose: Pose) -> NDArray[np.float32]:
-    """Draw one view. Its channels are brightness, stretched brightness and the zoom."""
-    xy = (emission.xy - pose.centre) / (pose.axis * pose.zoom)
+    """Draw one view. Its channels: brightness, stretched brightness, zoom, and the position."""
+    xy = pose.in_view(emission.xy)
     inside = np.maximum(abs(xy.real), abs(xy.imag)) < SIDE / 2 + 2
     xy, excess = xy[inside], emission.excess[inside]
     # Each sky pixel is drawn as a Gaussian wide enough that neither grid shows through.
     width = np.hypot(0.5 / pose.zoom, 0.4)
-    across = _gaussians(xy.real, width)
-    down = _gaussians(-xy.imag if pose.mirrored else xy.imag, width)
+    down, across = _gaussians(xy, width)
     image = (down * (excess / excess.max(initial=1e-30)).astype(np.float32)) @ across.T
     image /= max((image * _TAPER).max(), 1e-6)
 
@@ -75,13 +79,15 @@ def render(emission: Emission, pose: Pose) -> NDArray[np.float32]:
     view[..., 0] = np.minimum(image, 1.5, out=image)
     view[..., 1] = np.sqrt(np.sqrt(image + 1e-3)) - 1e-3**0.25
     view[..., 2] = np.log(pose.zoom) / 2
+    # A catalogue's position is often the host galaxy, which tells a core from a hot spot.
+    view[..., 3] = np.outer(*_gaussians(pose.in_view(np.zeros(1, complex)), 4 / pose.zoom))
     return view
 
 
-def _own_peak(emission: Emission) -> float:
-    """The brightest emission, discounted steeply with its distance from the position."""
-    nearness = 1 / (1 + (abs(emission.xy) / 25) ** 6)
-    return float((emission.excess * nearness * _solidity(emission)).max(initial=0))
+def _window(offset: NDArray[np.complex128], reach: float) -> NDArray[np.float64]:
+    """Near 1 within `reach`, and falling off as the sixth power of the distance beyond it."""
+    squared = (offset * offset.conj()).real / reach**2
+    return 1 / (1 + squared * squared * squared)
 
 
 def _solidity(emission: Emission) -> NDArray[np.float64]:
@@ -94,12 +100,12 @@ def _pose(xy: NDArray[np.complex128], weight: NDArray[np.float64], lens: Lens) -
         return Pose(0j, 1 + 0j, False, lens.min_zoom)
     centre = 0j
     for _ in range(3):
-        share = weight / (1 + (abs(xy - centre) / (1.5 * lens.reach)) ** 6)
+        share = weight * _window(xy - centre, lens.reach)
         share /= share.sum()
         centre = complex((share * xy).sum())
     offset = xy - centre
     axis = np.exp(0.5j * np.angle((share * offset * offset).sum()))
-    radius2 = np.square(abs(offset))
+    radius2 = (offset * offset.conj()).real
     skew = (share * radius2 * offset).sum() / axis
     if skew.real < 0:
         axis, skew = -axis, -skew
@@ -109,9 +115,12 @@ def _pose(xy: NDArray[np.complex128], weight: NDArray[np.float64], lens: Lens) -
     return Pose(centre, complex(axis), bool(skew.imag < 0), float(zoom))
 
 
-def _gaussians(centres: NDArray[np.float64], width: float) -> NDArray[np.float32]:
-    """One column for each centre: a Gaussian sampled along the view's side."""
+def _gaussians(centres: NDArray[np.complex128], width: float) -> NDArray[np.float32]:
+    """A Gaussian for each centre, sampled down the view and across it: (2, `SIDE`, centres)."""
     scale = np.float32(np.sqrt(0.5) / width)
-    exponent = np.square(_GRID[:, None] * scale - centres.astype(np.float32) * scale)
-    # The floor keeps products of tails clear of subnormal numbers, which are very slow.
-    return np.exp(-np.minimum(exponent, 25, out=exponent), out=exponent)
+    scaled = np.array([centres.imag, centres.real], np.float32) * scale
+    exponent = _GRID[:, None] * scale - scaled[:, None]
+    exponent *= exponent
+    # The cap keeps products of tails clear of subnormal numbers, which are very slow.
+    np.minimum(exponent, 25, out=exponent)
+    return np.exp(np.negative(exponent, out=exponent), out=exponent)

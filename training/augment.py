@@ -13,7 +13,7 @@ from training.fields import raw_fields
 from training.griese import CENTRE, Galaxy, training_galaxies
 from training.recipe import Recipe
 
-COMPACT, FRI, FRII, BENT = range(len(CLASSES))
+COMPACT, FRII = CLASSES.index("Compact"), CLASSES.index("FRII")
 
 
 class Examples:
@@ -38,16 +38,7 @@ class Examples:
         labels = np.arange(self.recipe.batch_size) % len(CLASSES)
         targets = np.eye(len(CLASSES), dtype=np.float32)[labels]
         while True:
-            inputs = np.stack([self._views(self._sky(int(label))) for label in labels])
-            if self.recipe.mixup:
-                share = np.float32(self.random.beta(self.recipe.mixup, self.recipe.mixup))
-                other = self.random.permutation(len(labels))
-                yield (
-                    share * inputs + (1 - share) * inputs[other],
-                    share * targets + (1 - share) * targets[other],
-                )
-            else:
-                yield inputs, targets
+            yield np.stack([self._views(self._sky(int(label))) for label in labels]), targets
 
     def _sky(self, label: int) -> Emission:
         emission = self._source(label)
@@ -61,8 +52,6 @@ class Examples:
     def _source(self, label: int) -> Emission:
         if label == COMPACT and self._chance(self.recipe.injected_point):
             return self._in_real_noise(self._point_source() * self._log_uniform(5, 60))
-        if label == BENT and self._chance(self.recipe.bent):
-            return self._bend(self._straight_source())
         galaxy = self._galaxy(label)
         if self._chance(self.recipe.dimmed):
             # Any fainter, and an extended source would lose what earned it its label.
@@ -95,26 +84,13 @@ class Examples:
         excess = emission.excess ** self._log_uniform(0.85, 1.18) * np.exp(tilt)
         return replace(emission, xy=xy, excess=excess)
 
-    def _straight_source(self) -> Emission:
-        while True:
-            emission = self._galaxy(FRI if self._chance(0.7) else FRII).emission
-            if views.find_poses(emission)[0][1].zoom > 0.9:
-                return emission
-
-    def _bend(self, emission: Emission) -> Emission:
-        """Sweep both jets of a straight source back, as motion through a cluster does."""
-        pose = views.find_poses(emission)[0][1]
-        xy = emission.xy / pose.axis
-        sweep = self.random.uniform(0.5, 1.1) * self.random.choice((-1, 1))
-        along = np.tanh(xy.real / (pose.zoom * self.random.uniform(2, 12)))
-        return replace(emission, xy=xy * np.exp(1j * sweep * along))
-
     def _position(self, emission: Emission, label: int) -> complex:
         """Where a catalogue might put the source: near its centre, or on a bright part."""
         near = emission[abs(emission.xy) < 40].solid()
         if label != COMPACT and len(near) and self._chance(self.recipe.on_a_lobe):
             return complex(self.random.choice(near.xy, p=near.excess / near.excess.sum()))
-        return abs(self.random.normal(0, 5)) * self._direction()
+        reach = 12 if self._chance(self.recipe.off_centre) else 1
+        return self.random.uniform(0, reach) * self._direction()
 
     def _add_neighbour(self, emission: Emission) -> Emission:
         other = self._galaxy(COMPACT if self._chance(0.8) else FRII).emission
@@ -140,11 +116,10 @@ class Examples:
         turn = np.exp(1j * self.random.normal(0, 0.15))
         if self._chance(self.recipe.any_angle):
             turn = self._direction()
-        flipped = self._chance(self.recipe.flipped)
         return views.Pose(
             centre=pose.centre + pose.zoom * complex(*self.random.normal(0, 1, 2)),
-            axis=pose.axis * turn * (-1 if flipped and self._chance(0.5) else 1),
-            mirrored=self._chance(0.5) if flipped else pose.mirrored,
+            axis=pose.axis * turn * (-1 if self._chance(0.5) else 1),
+            mirrored=self._chance(0.5),
             zoom=pose.zoom * self._log_uniform(0.88, 1.14),
         )
 

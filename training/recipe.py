@@ -7,21 +7,19 @@ from dataclasses import dataclass
 class Recipe:
     """The defaults made the shipped models, and were chosen on the validation folds."""
 
-    steps: int = 1500
+    steps: int = 13000
     batch_size: int = 32
     learning_rate: float = 4e-3
     weight_decay: float = 0.05
     width: int = 16
     dropout: float = 0.2
     label_smoothing: float = 0.05
-    mixup: float = 0.0
 
     # The chance that each augmentation is applied to an example.
     injected_point: float = 0.3
     dimmed: float = 0.3
     warped: float = 0.7
-    bent: float = 0.0
     neighbour: float = 0.15
-    on_a_lobe: float = 0.08
+    on_a_lobe: float = 0.12
+    off_centre: float = 0.4
     any_angle: float = 0.15
-    flipped: float = 1.0

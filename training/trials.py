@@ -32,7 +32,7 @@ class Trial:
         header = fits.getheader(field.path)
         self._header = fits.Header([card for key in keys for card in header[key].cards])
         rows, columns = np.indices(field.pixels.shape)
-        self._xy = columns + 1j * rows
+        self._xy: NDArray[np.complex128] = np.add(columns, 1j * rows)
         self._middle = self._xy.mean()
         self.plain = classifier.classify_image(field.path)
 
