@@ -1,0 +1,114 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from radioclf import Classifier, RadioclfError, runtime
+from radioclf.card import Card, shipped_models
+from radioclf.model import Model
+from radioclf.survey import CLASSES
+from tests.helpers import field, saved
+
+SHIPPED = list(shipped_models())
+
+
+def has_cuda():
+    try:
+        return Model(gpu=True).provider == runtime.CUDA
+    except RadioclfError:
+        return False
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("side", [300, 167])
+@pytest.mark.parametrize("label", CLASSES)
+def test_turns_and_mirrors_change_no_probability(name, side, label):
+    classifier, hdu = Classifier(name), field(label, side=side, peak_mjy=3)
+    pixels, answers = hdu.data, []
+    for turns in range(8):
+        hdu.data = np.rot90(pixels.T if turns >= 4 else pixels, turns)
+        answers.append(classifier.classify_image(saved(hdu, f"{turns}.fits")).probabilities)
+    assert all(answer == pytest.approx(answers[0], abs=2e-4) for answer in answers)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_card_holds_the_score_that_the_model_gets(data, name):
+    from training import griese
+
+    model, galaxies = Model(name), griese.held_out_galaxies()
+    probabilities = griese.predict(model, [galaxy.emission for galaxy in galaxies])
+    right = (probabilities.argmax(axis=1) == griese.labels(galaxies)) & probabilities.any(axis=1)
+    assert len(galaxies) == 400
+    assert right.mean() == pytest.approx(model.card.scores["test"]["accuracy"], abs=0.003)
+
+
+def test_a_raw_fits_gets_the_label_of_its_griese_image(data):
+    from training import fields, griese
+
+    classifier, raw = Classifier(), fields.raw_fields()
+    with (data / "first_raw/index.csv").open() as file:
+        index = {Path(row["file"]).name: row for row in csv.DictReader(file)}
+    assert {f.path.name: f.galaxy.fold for f in raw} == {
+        name: int(row["griese_fold"]) for name, row in index.items()
+    }
+    clipped = griese.predict(classifier.model, [f.galaxy.emission for f in raw]).argmax(axis=1)
+    labels = classifier.classify_images([f.path for f in raw]).table["label"]
+    assert np.mean(labels == np.array(CLASSES)[clipped]) >= 0.92
+
+
+def test_a_target_accuracy_picks_the_lowest_threshold_that_reaches_it(cli):
+    table = Model().card.threshold_table
+    threshold = Classifier(target_accuracy=0.95).pipeline.threshold
+    reached = [row["accuracy"] >= 0.95 for row in table if row["threshold"] <= threshold]
+    assert reached == [False] * (len(reached) - 1) + [True]
+    assert "the best is" in cli("classify", saved(field()), "--target-accuracy", 1).err
+
+
+def test_models_lists_each_with_its_thresholds(cli):
+    listing = cli("models").out
+    for card in map(Card.load, shipped_models().values()):
+        assert card.identity in listing
+        assert f"* {card.threshold:.2f}" in listing
+    assert [card["name"] for card in cli("models", "--json").rows] == ["default", "ensemble"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"sha256": "0" * 64}, "damaged or replaced"),
+        ({"format_version": 2}, "newer radioclf"),
+        ({"preprocessing": "other"}, "needs preprocessing"),
+        ({"classes": ["a", "b"]}, "not for the classes"),
+        ({"format_version": None}, "not a readable model card"),
+    ],
+)
+def test_a_model_folder_is_checked(change, cause):
+    card = Path(shutil.copytree(Model().folder, "mine")) / "card.json"
+    assert Model("mine").card == Model().card
+    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+    with pytest.raises(RadioclfError, match=cause):
+        Model("mine")
+
+
+@pytest.mark.skipif(has_cuda(), reason="needs a machine without CUDA")
+@pytest.mark.parametrize("command", [("classify", "--ra", 1, "--dec", 1), ("benchmark",)])
+def test_gpu_never_falls_back_to_the_cpu(cli, command):
+    outcome = cli(*command, "--gpu", "--json")
+    assert (outcome.code, outcome.out) == (1, "")
+    assert "no usable GPU" in outcome.err
+    assert 'pip install ".[gpu]"' in outcome.err
+
+
+@pytest.mark.skipif(not has_cuda(), reason="needs CUDA")
+@pytest.mark.parametrize("name", SHIPPED)
+def test_cuda_agrees_with_the_cpu(demo, name):
+    cpu, gpu = (
+        Classifier(name, images=demo.field, gpu=gpu).classify_catalogue(demo.catalogue)
+        for gpu in (False, True)
+    )
+    assert gpu.provenance["provider"] == runtime.CUDA
+    for column in ("p_compact", "p_fri", "p_frii", "p_bent"):
+        np.testing.assert_allclose(gpu.table[column][:12], cpu.table[column][:12], atol=2e-4)
