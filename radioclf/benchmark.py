@@ -74,7 +74,7 @@ def run_benchmark(
         usable = {
             file: prepared.inputs
             for file in files[:_DISTINCT_IMAGES]
-            if (prepared := classifier.pipeline.prepare(Target(file))).inputs is not None
+            if (prepared := classifier.pipeline.prepare(Target.of_file(file))).inputs is not None
         }
         if not usable:
             raise RadioclfError("none of the images holds a source to classify")

@@ -1,6 +1,5 @@
 """The entry point of the Python API."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -107,14 +106,7 @@ class Classifier:
         result = self._classify(Target(position))
         nothing_there = result.status in (Status.NO_SOURCE, Status.NO_COVERAGE)
         if nothing_there and not ra_unit and parse_angle(ra).is_bare and position.ra_deg < 24:
-            with suppress(ValueError):
-                other = self._classify(Target(Position.parse(ra, dec, RaUnit.HOURS)))
-                if other.label:
-                    note = (
-                        f"read as hours ({other.position}), the RA has a source: {other.label}, "
-                        f"{other.confidence:.2f}, {other.status}; ask for it with --ra {ra}h"
-                    )
-                    return replace(result, message=f"{result.message}; {note}", hours_reading=other)
+            return self._with_hours_reading(result, ra, dec)
         return result
 
     def classify_name(self, name: str) -> Result:
@@ -125,7 +117,7 @@ class Classifier:
 
     def classify_image(self, path: str | Path) -> Result:
         """Classify the source at the centre of a FITS image."""
-        return self._classify(Target(Path(path)))
+        return self._classify(Target.of_file(Path(path)))
 
     def classify_images(
         self, paths: Paths, output: str | Path | None = None, progress: "Progress | None" = None
@@ -175,6 +167,18 @@ class Classifier:
 
     def _classify(self, target: Target) -> Result:
         return self.pipeline.run([target])[0]
+
+    def _with_hours_reading(self, result: Result, ra: str | float, dec: str | float) -> Result:
+        other = self._classify(Target(Position.parse(ra, dec, RaUnit.HOURS)))
+        if other.label:
+            found = f"has a source: {other.label}, {other.confidence:.2f}, {other.status}"
+        elif other.status is Status.FETCH_FAILED:
+            found = "could not be checked"
+        else:
+            return result
+        note = f"the RA read as hours ({other.position}) {found}; ask for it with --ra {ra}h"
+        hours_reading = other if other.label else None
+        return replace(result, message=f"{result.message}; {note}", hours_reading=hours_reading)
 
     def _run(
         self, catalogue: "Catalogue", output: Path | None, progress: "Progress | None"

@@ -37,6 +37,11 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise UsageError(f"{path} is an input, and would be overwritten: choose another name")
 
 
+def path_text(path: Path) -> str:
+    """A path for a table. Unlike a file name, a cell must be valid Unicode."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def stamp(path: Path) -> str:
     """Text that changes when the file does."""
     try:

@@ -54,7 +54,7 @@ class Pipeline:
         if target.where is None:
             raise BadInput(target.problem)
         if isinstance(target.where, Path):
-            return central_cutout(target.where)
+            return central_cutout(target.where, target.file_name)
         return self.images.cutout(target.where)
 
     def prepare(self, target: Target) -> Prepared:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
+from radioclf.files import path_text
 from radioclf.positions import Position
 from radioclf.result import Cautions
 
@@ -14,6 +16,12 @@ class Target:
     where: Position | Path | None
     problem: str = ""
     cautions: Cautions = field(default_factory=dict)
+    file_name: str = ""
+
+    @classmethod
+    def of_file(cls, path: Path) -> Self:
+        """The path is made absolute, since a cluster's workers start in another folder."""
+        return cls(path.absolute(), file_name=path_text(path))
 
     @property
     def position(self) -> Position | None:

@@ -35,7 +35,7 @@ def source_at_the_hours_reading(serve):
 
 def test_a_bare_ra_shows_both_readings_and_swaps_neither(cli, source_at_the_hours_reading):
     where = ("classify", "--ra", "0.0585", "--dec", "0.4656")
-    degrees, hours = cli(*where, "--plot", "both.png").out.split("RA read as hours")
+    degrees, hours = cli(*where, "--plot", "both.png").out.split("RA read as hours:")
     assert "RA read as degrees: RA 0.05850" in degrees
     assert "no_source" in degrees
     assert "--ra 0.0585h" in degrees

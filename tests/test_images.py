@@ -1,4 +1,5 @@
 import gzip
+import os
 from pathlib import Path
 
 import numpy as np
@@ -165,6 +166,11 @@ def test_an_unusable_image_is_bad_input_with_its_cause(classify, cause):
 def test_a_packed_image_past_the_limit_is_refused(classify, monkeypatch):
     monkeypatch.setattr(fits_file, "MAX_UNPACKED_BYTES", 1000)
     assert "unpack it" in classify(gzipped(field())).message
+
+
+def test_a_file_name_that_is_not_unicode(cli):
+    saved(field(), os.fsdecode(b"caf\xe9.fits"))
+    assert cli("classify", ".", "--json").rows[0]["file"] == "caf\\xe9.fits"
 
 
 def test_files_keep_their_order_and_folders_are_sorted(cli):

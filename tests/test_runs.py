@@ -194,7 +194,9 @@ def cluster():
         process.wait()
 
 
-def test_a_dask_run_survives_a_killed_worker_within_the_connection_limit(serve, cli, cluster, demo):
+def test_a_dask_run_survives_a_killed_worker_within_the_connection_limit(
+    serve, cli, cluster, monkeypatch
+):
     address, workers = cluster
     catalogue = spread(400)
     skyview = serve("SKYVIEW", lambda request: Reply(sky(request), delay=0.02))
@@ -209,5 +211,9 @@ def test_a_dask_run_survives_a_killed_worker_within_the_connection_limit(serve, 
     cli("classify", catalogue, "-o", "clean.csv")
     assert same("dask.csv", "clean.csv")
 
-    local = ("classify", demo.catalogue, "--images", demo.field, "--json")
-    assert cli(*local, "--scheduler", address).rows == cli(*local).rows
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    field().writeto("sky.fits")
+    for local in ([catalogue_of([(180, 30)]), "--images", "sky.fits"], ["."]):
+        (row,) = cli("classify", *local, "--json", "--scheduler", address).rows
+        assert (row["label"], row["image_source"]) == ("Bent", "sky.fits")

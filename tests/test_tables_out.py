@@ -5,6 +5,7 @@ from astropy.table import MaskedColumn, Table
 
 from radioclf import Classifier
 from radioclf.result import COLUMNS
+from radioclf.tables import write
 from radioclf.tables.write import neutralise
 from tests.helpers import read_csv, written
 
@@ -94,3 +95,12 @@ def test_csv_keeps_text_as_text_in_cells_and_headings(classifier):
         ("dec", "-00:30:00"),
         ("note", "a\r=b"),
     ]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", *TYPED])
+def test_awkward_text_survives_every_format(classifier, suffix, monkeypatch):
+    monkeypatch.setattr(write, "BATCH_ROWS", 4)
+    ids = ["#1", 'a "b", c', "x\ny", "<b>&amp;", "é;\\", ""]
+    given = Table({"id": ids, "ra": [1.0] * 6, "dec": [0.0] * 6})
+    classifier.classify_catalogue(given, f"out{suffix}")
+    assert list(classifier.classify_catalogue(f"out{suffix}").table["id"]) == ids

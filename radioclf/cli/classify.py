@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from radioclf.cli import display, options, terminal
 from radioclf.errors import Unclassifiable, UsageError
+from radioclf.files import path_text
 from radioclf.machine import usable_cores
 from radioclf.result import Result, Status
 from radioclf.settings import Network
@@ -106,7 +107,7 @@ def classify(
     classifier.check_output(output, inputs)
     started = time.perf_counter()
     if inputs:
-        given, result = {"file": str(inputs[0])}, classifier.classify_image(inputs[0])
+        given, result = {"file": path_text(inputs[0])}, classifier.classify_image(inputs[0])
     elif name:
         given, result = {"name": name}, classifier.classify_name(name)
     else:
@@ -116,10 +117,10 @@ def classify(
     _report_one(classifier, result, given, output, as_json)
     if plot:
         _plot(classifier, result, inputs, plot)
+    display.show_speed(1, seconds, classifier.model.provider)
     if result.status is Status.FETCH_FAILED:
         terminal.advise_on_failure(1, result.message)
         raise Exit(1)
-    display.show_speed(1, seconds, classifier.model.provider)
 
 
 def _report_many(results: "Results", output: Path | None, as_json: bool) -> None:
@@ -128,6 +129,7 @@ def _report_many(results: "Results", output: Path | None, as_json: bool) -> None
     display.show_summary(results)
     if output:
         terminal.note(f"Wrote {output}")
+    display.show_speed(results.classified, results.seconds, results.provenance["provider"])
     if results.failures:
         terminal.advise_on_failure(results.failures, results.first_message(Status.FETCH_FAILED))
         raise Exit(1)

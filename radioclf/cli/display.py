@@ -96,9 +96,8 @@ def show_summary(results: "Results") -> None:
     note(f"Rows: {len(results):,}. Distinct sources (group_id): {results.groups:,}.")
     if results.counts[Status.BAD_INPUT, ""]:
         note(f"The first bad_input: {results.first_message(Status.BAD_INPUT)}.", "yellow")
-    show_speed(results.classified, results.seconds, results.provenance["provider"])
 
 
 def show_speed(rows: int, seconds: float, provider: str) -> None:
     device = provider.removesuffix("ExecutionProvider")
-    note(f"Classified {rows:,} in {seconds:.2f} s ({rows / seconds:,.1f}/s) on {device}.", "dim")
+    note(f"Speed: {rows:,} in {seconds:.2f} s ({rows / seconds:,.1f}/s) on {device}.", "dim")

@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -30,6 +31,8 @@ class _Notes(logging.Handler):
 def set_up() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # Real headers often break the FITS standard. Where it matters, the row's status says so.
+    warnings.filterwarnings("ignore", module="astropy")
     log = logging.getLogger("radioclf")
     log.handlers = [_Notes()]
     log.setLevel(logging.INFO)

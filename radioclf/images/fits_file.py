@@ -1,14 +1,14 @@
 """Finding FITS files, and the sky images in them."""
 
+import bz2
+import gzip
 import io
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from astropy.io import fits
-from astropy.utils.exceptions import AstropyWarning
 
 from radioclf.errors import BadInput, RadioclfError, Unclassifiable
 from radioclf.images.cutout import Cutout
@@ -16,15 +16,10 @@ from radioclf.images.image import SkyImage, reading_fits
 
 MAX_UNPACKED_BYTES = 2**29
 
-_PACKED_SUFFIXES = (".gz", ".bz2")
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 SUFFIXES = tuple(
-    name + packing
-    for name in (".fits", ".fit", ".fts")
-    for packing in ("", ".fz", *_PACKED_SUFFIXES)
+    name + packing for name in (".fits", ".fit", ".fts") for packing in ("", ".fz", *_UNPACKERS)
 )
-
-# SkyView's own headers break the standard. A filter, because `catch_warnings` is not thread-safe.
-warnings.filterwarnings("ignore", category=AstropyWarning, module=r"astropy\.io\.fits")
 
 
 def find_fits(paths: Iterable[str | Path]) -> list[Path]:
@@ -50,9 +45,14 @@ class FitsFile:
     """An open FITS file. Its pixels are mapped, not read, unless the whole file is packed."""
 
     def __init__(self, source: Path | bytes, name: str = "") -> None:
-        self.name = name or str(source)
-        self.is_packed = isinstance(source, Path) and source.suffix.lower() in _PACKED_SUFFIXES
+        self.name = name
+        unpack = _UNPACKERS.get(source.suffix.lower()) if isinstance(source, Path) else None
+        self.is_packed = bool(unpack)
         with reading_fits():
+            if unpack:
+                # Merely opening the file would make astropy unpack all of it.
+                with unpack(source) as stream:
+                    _check_unpacked_size(fits.Header.fromfile(stream))
             # Given a name, astropy would download anything that looks like a URL.
             self._stream = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
             try:
@@ -92,12 +92,8 @@ class FitsFile:
     def image(self, index: int) -> SkyImage:
         with reading_fits():
             hdu = self._hdus[index]
-            size = math.prod(hdu.shape) * abs(hdu.header["BITPIX"]) // 8
-            if self.is_packed and size > MAX_UNPACKED_BYTES:
-                raise BadInput(
-                    f"a packed image must be read whole, and this one is over "
-                    f"{MAX_UNPACKED_BYTES >> 20} MiB: unpack it, or compress it with fpack"
-                )
+            if self.is_packed:
+                _check_unpacked_size(hdu.header)
             return SkyImage(hdu, self.name, self._hdus[0].header if index else None)
 
     def is_catalogue(self) -> bool:
@@ -108,15 +104,24 @@ class FitsFile:
             )
 
 
-def central_cutout(path: Path) -> Cutout:
+def central_cutout(path: Path, name: str = "") -> Cutout:
     """The sky at the centre of a file's first image."""
-    with FitsFile(path) as file:
+    with FitsFile(path, name) as file:
         image = file.first_image()
         try:
             return image.cutout()
         except Unclassifiable as problem:
             problem.position = image.centre
             raise
+
+
+def _check_unpacked_size(header: fits.Header) -> None:
+    pixels = math.prod(header[f"NAXIS{axis + 1}"] for axis in range(header["NAXIS"]))
+    if pixels * abs(header["BITPIX"]) // 8 > MAX_UNPACKED_BYTES:
+        raise BadInput(
+            "a packed image must be read whole, and this one is over "
+            f"{MAX_UNPACKED_BYTES >> 20} MiB: unpack it, or compress it with fpack"
+        )
 
 
 def _is_image(hdu: Any) -> bool:

@@ -1,7 +1,6 @@
 """Where an image's pixels lie on the sky."""
 
 import re
-import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -94,12 +93,11 @@ class Grid:
     def _wcs(self) -> "WCS":
         from astropy.wcs import WCS
 
-        with warnings.catch_warnings(action="ignore"):
-            try:
-                return WCS(fits.Header(self._cards), naxis=2)
-            except (ValueError, KeyError, MemoryError) as error:
-                reason = str(error).strip().splitlines()[-1]
-                raise BadInput(f"the image's sky coordinates are invalid: {reason}") from error
+        try:
+            return WCS(fits.Header(self._cards), naxis=2)
+        except (ValueError, KeyError, MemoryError) as error:
+            reason = str(error).strip().splitlines()[-1]
+            raise BadInput(f"the image's sky coordinates are invalid: {reason}") from error
 
 
 def _is_j2000(cards: dict[str, Any]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from radioclf.errors import BadInput, NoCoverage, RadioclfError, Unclassifiable
-from radioclf.files import stamp
+from radioclf.files import path_text, stamp
 from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile, find_fits
 from radioclf.images.image import SkyImage
@@ -30,6 +30,7 @@ class Footprint(NamedTuple):
     """An image, with the circles that fit inside it and round it."""
 
     path: Path
+    name: str
     hdu: int
     centre: Position
     inner_arcsec: float
@@ -69,7 +70,7 @@ class LocalImages:
             try:
                 cutout = self._open.cutout(footprint, position)
             except Unclassifiable as problem:
-                problems.append(type(problem)(f"{problem} ({footprint.path.name})"))
+                problems.append(type(problem)(f"{problem} ({footprint.name})"))
                 continue
             filled = cutout.filled(CUTOUT_PIXELS / 2 - 1)
             if filled == 1 and not cutouts:
@@ -115,7 +116,13 @@ def _footprint(path: Path, hdu: int, image: SkyImage) -> Footprint:
     # Far from its centre, a projection can put more sky in a pixel.
     outer = np.hypot(*sides) / 2 * (1.02 + sides.max() * _ARCSEC / 2)
     return Footprint(
-        path, hdu, image.centre, sides.min() / 2, outer, image.origin.survey == "FIRST"
+        path.absolute(),
+        path_text(path),
+        hdu,
+        image.centre,
+        sides.min() / 2,
+        outer,
+        image.origin.survey == "FIRST",
     )
 
 
@@ -146,7 +153,7 @@ class _OpenImages:
     def _take(self, footprint: Footprint) -> tuple[FitsFile, SkyImage, int]:
         if footprint in self._images:
             return self._images.pop(footprint)
-        file = FitsFile(footprint.path)
+        file = FitsFile(footprint.path, footprint.name)
         return file, file.image(footprint.hdu), 0
 
     def _close_oldest(self) -> None:

@@ -73,7 +73,7 @@ class Run:
             # Neighbours on the sky share a mosaic, which then has to be opened only once.
             ra, dec = self.catalogue.coordinates[rows].T
             rows = rows[np.lexsort((ra, np.floor(2 * dec)))]
-        size = _REMOTE_CHUNK if self.connections else _LOCAL_CHUNK
+        size = _REMOTE_CHUNK if self.connections else max(_LOCAL_CHUNK, self.pipeline.batch_size)
         chunks = (
             (chunk, list(map(self.catalogue.target, chunk)))
             for chunk in batched(map(int, rows), size)

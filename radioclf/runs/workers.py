@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from functools import lru_cache
@@ -86,6 +87,7 @@ def _keep_busy(
 
 def _start_worker(pickled: bytes) -> None:
     global _pipeline
+    warnings.filterwarnings("ignore", module="astropy")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _pipeline = pickle.loads(pickled)

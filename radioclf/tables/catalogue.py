@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf.errors import RadioclfError
-from radioclf.files import stamp
+from radioclf.files import path_text, stamp
 from radioclf.positions import Frame, Position, RaUnit, parse_angle
 from radioclf.result import Cautions, Flag
 from radioclf.tables.arrow import Sheet, from_astropy, iterate
@@ -80,7 +80,7 @@ class Catalogue:
     @classmethod
     def of_files(cls, files: Iterable[Path]) -> Self:
         files = list(files)
-        table = pa.table({"file": pa.array([str(file) for file in files], pa.string())})
+        table = pa.table({"file": pa.array(map(path_text, files), pa.string())})
         return cls(table, np.zeros((len(files), 2)), files=files)
 
     def __len__(self) -> int:
@@ -88,7 +88,7 @@ class Catalogue:
 
     def target(self, row: int) -> Target:
         if self.files:
-            return Target(self.files[row])
+            return Target.of_file(self.files[row])
         if row in self.problems:
             return Target(None, self.problems[row])
         position = Position.rounded(*self.coordinates[row].tolist())
@@ -109,6 +109,7 @@ class Catalogue:
         self, columns: PositionColumns, names: str | None, choice: ColumnChoice
     ) -> None:
         unit = choice.ra_unit or stated_unit(columns.ra)
+        stated_unit(columns.dec)  # Raises if it is no angle.
         self.coordinates, self.problems = from_columns(self.table, columns, unit)
         named = from_names(self.table, names) if names else None
 

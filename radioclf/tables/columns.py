@@ -29,13 +29,17 @@ class PositionColumns(NamedTuple):
 
 _UNIT = r"(?P<unit>deg(?:ree)?s?|d|h(?:ou)?rs?|h|rad(?:ian)?s?|hms|dms|hhmmss|ddmmss|sexagesimal)?"
 _EPOCH = r"(?:j?2000|icrs|fk5|b?1950|fk4)?"
-# In order of preference. A heading is matched in lower case, without its punctuation.
+# A heading is matched in lower case, without its punctuation. A bare "alpha" is a spectral index.
 _STEMS = {
-    "ra": ["ra|rightascension", "alpha"],
-    "dec": ["dec|de|decl|declination", "delta"],
-    "lon": ["glon|galacticlongitude|lii", "l"],
-    "lat": ["glat|galacticlatitude|bii", "b"],
+    "ra": "ra|rightascension|alphaj2000",
+    "dec": "dec|de|decl|declination|deltaj2000",
+    "lon": "glon|galacticlongitude|lii",
+    "lat": "glat|galacticlatitude|bii",
 }
+# Matched exactly, since L is a luminosity and B a magnitude.
+_SYMBOLS = {"lon": "l", "lat": "b"}
+# More often a radius and a difference in energy, so any other match goes first.
+_DOUBTFUL = {"rad", "de"}
 _UCDS = {
     "ra": "pos.eq.ra",
     "dec": "pos.eq.dec",
@@ -103,17 +107,17 @@ def _by_ucd(schema: pa.Schema, axis: str) -> str:
 
 
 def _by_name(names: list[str], axis: str) -> str:
-    for stem in _STEMS[axis]:
-        pattern = re.compile(rf"(?:{stem}){_EPOCH}(?:in)?{_UNIT}{_EPOCH}")
-        found = [name for name in names if pattern.fullmatch(_squashed(name))]
-        if found:
-            return min(found, key=lambda name: "1950" in name)
-    return ""
+    found = [name for name in names if name == _SYMBOLS.get(axis) or _heading(name, _STEMS[axis])]
+    return min(found, key=lambda name: ("1950" in name, _squashed(name) in _DOUBTFUL), default="")
+
+
+def _heading(name: str, stems: str) -> re.Match[str] | None:
+    return re.fullmatch(rf"(?:{stems}){_EPOCH}(?:in)?{_UNIT}{_EPOCH}", _squashed(name))
 
 
 def _by_word(names: list[str], axis: str) -> list[str]:
     """Headings such as ``host_ra``, but not ``ra_err``."""
-    stems = set(_STEMS[axis][0].split("|"))
+    stems = set(_STEMS[axis].split("|"))
     return [
         name
         for name in names
@@ -135,7 +139,7 @@ def _parts(names: list[str], axis: str) -> list[str]:
     """Columns such as RAh, RAm, RAs, or DE-, DEd, DEm, DEs."""
 
     def part(suffix: str) -> list[str]:
-        pattern = re.compile(rf"(?:{_STEMS[axis][0]})(?:{suffix})")
+        pattern = re.compile(rf"(?:{_STEMS[axis]})(?:{suffix})")
         return [name for name in names if pattern.fullmatch(_squashed(name.replace("-", "sign")))][
             :1
         ]
@@ -149,8 +153,7 @@ def _parts(names: list[str], axis: str) -> list[str]:
 
 def _unit_in(heading: str) -> str:
     """The unit that a heading such as ``RAh`` or ``RA (deg)`` names."""
-    stems = "|".join(stem for stems in _STEMS.values() for stem in stems)
-    match = re.fullmatch(rf"(?:{stems}){_EPOCH}(?:in)?{_UNIT}{_EPOCH}", _squashed(heading))
+    match = _heading(heading, "|".join(_STEMS.values()))
     match = match or re.fullmatch(_UNIT, "".join(_words(heading)[1:][-1:]))
     return (match and match["unit"]) or ""
 

@@ -31,7 +31,7 @@ def stated_unit(axis: Axis) -> RaUnit | None:
     except ValueError:
         raise RadioclfError(
             f"the column {axis} is in {axis.unit!r}, not degrees or hours: choose the columns with "
-            "--ra-col and --dec-col, or the unit with --ra-unit"
+            "--ra-col and --dec-col"
         ) from None
 
 

@@ -86,7 +86,7 @@ def _lines(text: IO[str]) -> Iterator[str]:
         if len(line) > _MAX_LINE_CHARACTERS:
             raise ValueError(f"a line is over the limit of {_MAX_LINE_CHARACTERS:,} characters")
         if "\0" in line:
-            raise ValueError("it is not UTF-8 text")
+            raise ValueError("it holds NUL bytes, so it is not UTF-8 text")
         yield line
 
 

@@ -75,10 +75,19 @@ def _without_nan(value: Any) -> Any:
 
 
 def _write_ecsv(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
-    converted = to_astropy(table)
-    converted.meta.update(provenance)
+    from astropy.io import ascii
+
     with path.open("w", encoding="utf-8", newline="") as text:
-        converted.write(text, format="ascii.ecsv")
+        # In slices, since astropy makes a Python string of every cell before it writes any.
+        for start in range(0, max(len(table), 1), BATCH_ROWS):
+            part = to_astropy(table.slice(start, BATCH_ROWS))
+            part.meta.update(provenance)
+            lines = ascii.get_writer(ascii.Ecsv, fast_writer=False).write(part)
+            header, rows = lines[: -len(part) - 1], lines[-len(part) - 1 :]
+            if not start:
+                text.writelines(f"{line}\n" for line in header)
+            # Unquoted, a row that starts with # would be read back as a comment.
+            text.writelines(re.sub(r"^#\S*", r'"\g<0>"', row) + "\n" for row in rows[bool(start) :])
 
 
 def _write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
