@@ -18,7 +18,7 @@ from radioclf import runtime
 from radioclf.classifier import Classifier
 from radioclf.errors import RadioclfError
 from radioclf.images.fits_file import central_cutout, find_fits
-from radioclf.machine import usable_cores
+from radioclf.machine import single_threaded_blas, usable_cores
 from radioclf.positions import Position
 from radioclf.quality import inspect
 from radioclf.simulate import SimulatedSource, simulate_field
@@ -65,7 +65,7 @@ def run_benchmark(
     The images are simulated unless FITS files or folders are given, and repeat to make up `count`.
     """
     classifier = Classifier(model, gpu=gpu, batch_size=batch_size)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, single_threaded_blas():
         files = (
             find_fits(images)[:count]
             if images

@@ -67,8 +67,8 @@ class Emission:
 
 def noise_rms(pixels: NDArray) -> float:
     """Standard deviation, clipped at 3 sigma, of a sample of the pixels that are not NaN."""
-    sample = pixels[_sample_lines(pixels.shape[0])][:, _sample_lines(pixels.shape[1])]
-    values = np.sort(sample, axis=None)
+    values = pixels.take(_sample_lines(pixels.shape[0]), 0).take(_sample_lines(pixels.shape[1]), 1)
+    values = np.sort(values, axis=None)
     values = values[: values.searchsorted(np.float32(np.inf))].astype(np.float64)
     if len(values) < 2:
         return 0.0
@@ -78,7 +78,7 @@ def noise_rms(pixels: NDArray) -> float:
     rms = (values[int(0.84 * len(values))] - values[int(0.16 * len(values))]) / 2
     for _ in range(2):
         kept = values[values.searchsorted(-3 * rms) : values.searchsorted(3 * rms, "right")]
-        rms = np.sqrt(np.square(kept).mean())
+        rms = (kept @ kept / len(kept)) ** 0.5
     return float(rms)
 
 
@@ -96,8 +96,8 @@ def _number_islands(rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArra
     rows, columns = _squeeze(rows), _squeeze(columns)
     grid = np.zeros((rows.max() + 1, columns.max() + 1), bool)
     grid[rows, columns] = True
-    labels, _ = ndimage.label(grid, _EIGHT_NEIGHBOURS)
-    return labels[rows, columns].astype(np.intp) - 1
+    labels, _ = ndimage.label(grid, _EIGHT_NEIGHBOURS, np.intp)
+    return labels[rows, columns] - 1
 
 
 def _squeeze(index: NDArray[np.intp]) -> NDArray[np.intp]:

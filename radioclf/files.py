@@ -48,4 +48,4 @@ def stamp(path: Path) -> str:
         status = path.stat()
     except OSError:
         return f"{path} missing"
-    return f"{path.absolute()} {status.st_size} {status.st_mtime_ns}"
+    return f"{os.path.abspath(path)} {status.st_size} {status.st_mtime_ns}"

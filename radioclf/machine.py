@@ -2,7 +2,15 @@
 
 import math
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Our matrices are tiny: BLAS's own threads would only spin on cores that we need."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 def usable_cores() -> int:

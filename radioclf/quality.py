@@ -20,7 +20,7 @@ MAX_SIZE_ARCSEC = 180.0
 SURROUNDINGS_ARCSEC = 60.0
 OFF_CENTRE_ARCSEC = 20.0
 
-_DIRECTIONS = np.exp(-1j * np.pi * np.arange(8) / 8)[:, None]
+_DIRECTIONS = np.array([(math.cos(a), math.sin(a)) for a in np.arange(8) * math.pi / 8])
 _STEPS = np.array([2, -2, 2j, -2j])[:, None]
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
@@ -86,7 +86,7 @@ def inspect(cutout: Cutout) -> Findings:
 
 def _require_noise(cutout: Cutout) -> None:
     """Every step starts from the noise, which a clipped or rescaled image no longer shows."""
-    sample = cutout.pixels[::4, ::4]
+    sample = cutout.pixels[:: len(cutout.pixels) // 16 + 1]
     if not cutout.rms or np.count_nonzero(sample < 0) < 0.02 * np.count_nonzero(sample == sample):
         raise BadInput("the image has no noise round zero: give the original, unclipped pixels")
 
@@ -115,7 +115,7 @@ def _empty_sky(cutout: Cutout, islands: Islands) -> Findings:
 def _size_arcsec(source: Emission) -> float:
     """The greatest width of the contour at 3 sigma, or at 1% of the peak if that is higher."""
     xy = source.xy[source.excess >= source.excess.max() / 100]
-    along = (xy * _DIRECTIONS).real
+    along = _DIRECTIONS @ (xy.real, xy.imag)
     return float((along.max(axis=1) - along.min(axis=1)).max() + 1) * PIXEL_ARCSEC
 
 
@@ -134,6 +134,8 @@ def _fades_from_view(islands: Islands, peak: float) -> bool:
 
 
 def _meets_edge(source: Emission, cutout: Cutout) -> bool:
+    if not cutout.has_blanks and cutout.filled(abs(source.xy).max() + 2) == 1:
+        return False
     beside = source.xy + cutout.centre + _STEPS
     rows, columns = np.rint(beside.imag).astype(int), np.rint(beside.real).astype(int)
     height, width = cutout.pixels.shape

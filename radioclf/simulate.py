@@ -67,7 +67,7 @@ def simulate_field(
     pixels *= TYPICAL_RMS_JY / pixels.std()
     grid = Grid(header, list(header))
     for source in sources:
-        _draw(pixels, source, grid.to_pixel(source.position))
+        _draw(pixels, source, grid.locate(source.position)[0])
     return fits.PrimaryHDU(pixels, header)
 
 

@@ -6,7 +6,10 @@ alone, so the network sees the same picture however the sky was turned or mirror
 same picture wherever on the source the position lay.
 """
 
+import cmath
+import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +37,8 @@ SHAPE = (len(LENSES), SIDE, SIDE, CHANNELS)
 _GRID = np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2
 _TAPER = 1 / (1 + (np.hypot(*np.meshgrid(_GRID, _GRID)) / (0.4 * SIDE)) ** 8)
 
+Offsets = TypeVar("Offsets", complex, NDArray[np.complex128])
+
 
 @dataclass(frozen=True)
 class Pose:
@@ -44,10 +49,10 @@ class Pose:
     mirrored: bool
     zoom: float
 
-    def in_view(self, xy: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    def in_view(self, xy: Offsets) -> Offsets:
         """Offsets from the position, in sky pixels, as offsets from the view's middle."""
         turned = (xy - self.centre) * (1 / (self.axis * self.zoom))
-        return turned.conj() if self.mirrored else turned
+        return turned.conjugate() if self.mirrored else turned
 
 
 def posed_views(emission: Emission) -> NDArray[np.float32]:
@@ -70,17 +75,19 @@ def render(emission: Emission, pose: Pose) -> NDArray[np.float32]:
     inside = np.maximum(abs(xy.real), abs(xy.imag)) < SIDE / 2 + 2
     xy, excess = xy[inside], emission.excess[inside]
     # Each sky pixel is drawn as a Gaussian wide enough that neither grid shows through.
-    width = np.hypot(0.5 / pose.zoom, 0.4)
-    down, across = _gaussians(xy, width)
-    image = (down * (excess / excess.max(initial=1e-30)).astype(np.float32)) @ across.T
+    down, across = _gaussians(xy, math.hypot(0.5 / pose.zoom, 0.4))
+    down *= (excess / excess.max(initial=1e-30)).astype(np.float32)
+    image = down @ across.T
     image /= max((image * _TAPER).max(), 1e-6)
 
     view = np.empty((SIDE, SIDE, CHANNELS), np.float32)
     view[..., 0] = np.minimum(image, 1.5, out=image)
     view[..., 1] = np.sqrt(np.sqrt(image + 1e-3)) - 1e-3**0.25
-    view[..., 2] = np.log(pose.zoom) / 2
+    view[..., 2] = math.log(pose.zoom) / 2
     # A catalogue's position is often the host galaxy, which tells a core from a hot spot.
-    view[..., 3] = np.outer(*_gaussians(pose.in_view(np.zeros(1, complex)), 4 / pose.zoom))
+    mark = pose.in_view(0j)
+    marker = np.exp(np.square(_GRID - [[mark.imag], [mark.real]]) * (-0.5 * (pose.zoom / 4) ** 2))
+    view[..., 3] = np.multiply.outer(*np.maximum(marker, 1e-11))
     return view
 
 
@@ -101,23 +108,24 @@ def _pose(xy: NDArray[np.complex128], weight: NDArray[np.float64], lens: Lens) -
     centre = 0j
     for _ in range(3):
         share = weight * _window(xy - centre, lens.reach)
-        share /= share.sum()
-        centre = complex((share * xy).sum())
+        total = float(share.sum())
+        centre = complex(share @ xy) / total
     offset = xy - centre
-    axis = np.exp(0.5j * np.angle((share * offset * offset).sum()))
     radius2 = (offset * offset.conj()).real
-    skew = (share * radius2 * offset).sum() / axis
+    outer_share = share * radius2
+    axis = cmath.exp(0.5j * cmath.phase(share @ (offset * offset)))
+    skew = complex(outer_share @ offset) / axis
     if skew.real < 0:
         axis, skew = -axis, -skew
     # The fourth moment follows the outer lobes, which a bright core would outweigh in the second.
-    extent = (share * radius2 * radius2).sum() ** 0.25
+    extent = float(outer_share @ radius2 / total) ** 0.25
     zoom = min(max(3.3 * extent / SIDE, lens.min_zoom), lens.max_zoom)
-    return Pose(centre, complex(axis), bool(skew.imag < 0), float(zoom))
+    return Pose(centre, axis, skew.imag < 0, zoom)
 
 
 def _gaussians(centres: NDArray[np.complex128], width: float) -> NDArray[np.float32]:
     """A Gaussian for each centre, sampled down the view and across it: (2, `SIDE`, centres)."""
-    scale = np.float32(np.sqrt(0.5) / width)
+    scale = 0.5**0.5 / width
     scaled = np.array([centres.imag, centres.real], np.float32) * scale
     exponent = _GRID[:, None] * scale - scaled[:, None]
     exponent *= exponent

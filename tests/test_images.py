@@ -78,6 +78,13 @@ def coordinates_only(hdu):
     return saved(fits.PrimaryHDU(hdu.data.astype(float), WCS(hdu.header).to_header()))
 
 
+def skyviews_remarks(hdu):
+    hdu.header["SURVEY"] = "FIRST"
+    for number in range(90):
+        hdu.header.insert(6, ("HISTORY", f"END of step {number}"))
+    return saved(hdu)
+
+
 def awkward_name(hdu):
     return saved(hdu, "3C 1 [a] $HOME é+1.FITS")
 
@@ -85,7 +92,7 @@ def awkward_name(hdu):
 @pytest.mark.parametrize(
     "form",
     [four_axes, in_extension, tile_compressed, gzipped, scaled_integers, with_cd_matrix,
-     swapped_axes, galactic, b1950, coordinates_only, awkward_name],
+     swapped_axes, galactic, b1950, coordinates_only, skyviews_remarks, awkward_name],
 )  # fmt: skip
 def test_the_same_pixels_in_another_form(classify, form):
     clean = classify(saved(field(), "clean.fits"))

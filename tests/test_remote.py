@@ -1,4 +1,5 @@
 import shutil
+import socket
 import time
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from astropy.io import fits
 
 from radioclf import Classifier, Network, Position, RadioclfError
+from radioclf.remote import http
 from radioclf.remote.cache import Cache
 from tests.helpers import HERE, as_bytes, catalogue_of, field, finish, read_csv, start
 from tests.stand_in import ERROR_PAGE, NO_DATA, Reply, cutout_at, sky
@@ -156,6 +158,15 @@ def test_a_service_that_is_down_is_left_alone_and_no_row_is_lost(serve, cli):
     assert outcome.code == 1
     assert len(skyview.requests) < 40
     assert [row["status"] for row in read_csv("out.csv")] == ["fetch_failed"] * 1000
+
+
+def test_a_host_that_never_accepts_is_given_up_on_before_the_deadline(monkeypatch):
+    monkeypatch.setattr(http, "CONNECT_TIMEOUT_S", 0.2)
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as full:
+        address = full.getsockname()
+        with socket.create_connection(address):
+            result = classify(skyview_url=f"http://127.0.0.1:{address[1]}/", timeout=20)
+    assert "SkyView: no connection" in result.message
 
 
 def test_with_no_network_the_command_fails_quickly_and_helps():

@@ -3,7 +3,6 @@
 Each command imports what it needs when it runs, so that ``--help`` is instant.
 """
 
-import os
 import sys
 from typing import Annotated
 
@@ -47,8 +46,6 @@ def _radioclf(
 
 
 def main() -> None:
-    # Our matrices are tiny, and BLAS's own threads would only spin on cores that we need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     terminal.set_up()
     try:
         app(prog_name="radioclf")

@@ -1,5 +1,6 @@
 """A piece of sky on FIRST's pixel scale, and the interface of whatever supplies one."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -44,9 +45,13 @@ class Cutout:
     def emission(self) -> Emission:
         return Emission.above(CLIP_SIGMA * self.rms, self.pixels, self.centre)
 
+    @cached_property
+    def has_blanks(self) -> bool:
+        return math.isnan(self.pixels.min())
+
     def east_north(self, offset: complex) -> complex:
         """A step in pixels as arcseconds on the sky."""
-        return complex(*self.to_sky @ (offset.real, offset.imag))
+        return complex(*(self.to_sky @ (offset.real, offset.imag)).tolist())
 
     def filled(self, reach: float) -> float:
         """The share of the square within `reach` pixels of the position that has data."""
@@ -54,7 +59,8 @@ class Cutout:
         inside = self.pixels[
             max(rows.start, 0) : max(rows.stop, 0), max(columns.start, 0) : max(columns.stop, 0)
         ]
-        return np.count_nonzero(inside == inside) / (len(rows) * len(columns))
+        with_data = np.count_nonzero(inside == inside) if self.has_blanks else inside.size
+        return with_data / (len(rows) * len(columns))
 
 
 class ImageSource(Protocol):
@@ -72,4 +78,4 @@ class ImageSource(Protocol):
 def span(middle: float, reach: float) -> range:
     """The pixel indices within `reach` of `middle`, alike on both sides of it."""
     # The slack keeps rounding error from tipping a whole or half pixel either way.
-    return range(int(np.ceil(middle - reach - 0.01)), int(np.floor(middle + reach + 0.01)) + 1)
+    return range(math.ceil(middle - reach - 0.01), math.floor(middle + reach + 0.01) + 1)

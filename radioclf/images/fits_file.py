@@ -4,9 +4,10 @@ import bz2
 import gzip
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from astropy.io import fits
 
@@ -16,6 +17,11 @@ from radioclf.images.image import SkyImage, reading_fits
 
 MAX_UNPACKED_BYTES = 2**29
 
+_SMALL_BYTES = 2**19
+_BLOCK = 2880
+_CARD = re.compile(rb".{80}", re.DOTALL)
+_HEADER = re.compile(rb"(?=SIMPLE  =)(?:.{80})*?END {77}", re.DOTALL)
+_REMARKS = (b"COMMENT ", b"HISTORY ")
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 SUFFIXES = tuple(
     name + packing for name in (".fits", ".fit", ".fts") for packing in ("", ".fz", *_UNPACKERS)
@@ -42,7 +48,7 @@ def find_fits(paths: Iterable[str | Path]) -> list[Path]:
 
 
 class FitsFile:
-    """An open FITS file. Its pixels are mapped, not read, unless the whole file is packed."""
+    """An open FITS file. Its pixels are mapped, not read, unless it is small or packed."""
 
     def __init__(self, source: Path | bytes, name: str = "") -> None:
         self.name = name
@@ -53,8 +59,7 @@ class FitsFile:
                 # Merely opening the file would make astropy unpack all of it.
                 with unpack(source) as stream:
                     _check_unpacked_size(fits.Header.fromfile(stream))
-            # Given a name, astropy would download anything that looks like a URL.
-            self._stream = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+            self._stream = _open(source)
             try:
                 self._hdus = fits.open(self._stream, do_not_scale_image_data=True)
             except Exception:
@@ -113,6 +118,29 @@ def central_cutout(path: Path, name: str = "") -> Cutout:
         except Unclassifiable as problem:
             problem.position = image.centre
             raise
+
+
+def _open(source: Path | bytes) -> IO[bytes]:
+    """A stream, since astropy would download a name that looks like a URL."""
+    if isinstance(source, Path) and source.stat().st_size > _SMALL_BYTES:
+        return source.open("rb")
+    return io.BytesIO(
+        _without_remarks(source if isinstance(source, bytes) else source.read_bytes())
+    )
+
+
+def _without_remarks(content: bytes) -> bytes:
+    """Drop the 180 COMMENT and HISTORY cards of a SkyView cutout, which double astropy's time.
+
+    Any other file is left alone, as its history may be all that tells its survey and beam.
+    """
+    if not (header := _HEADER.match(content)) or b"SURVEY  = 'FIRST " not in header[0]:
+        return content
+    cards = b"".join(card for card in _CARD.findall(header[0]) if not card.startswith(_REMARKS))
+    return (
+        cards.ljust(len(cards) + -len(cards) % _BLOCK)
+        + content[header.end() + -header.end() % _BLOCK :]
+    )
 
 
 def _check_unpacked_size(header: fits.Header) -> None:

@@ -1,5 +1,6 @@
 """Where an image's pixels lie on the sky."""
 
+import math
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ _WCS_KEYWORD = re.compile(
 )
 _PLAIN_KEYWORDS = {f"{key}{axis}" for key in ("CTYPE", "CRVAL", "CRPIX", "CDELT") for axis in "12"}
 _FRAME_KEYWORDS = {"RADESYS", "RADECSYS", "EQUINOX", "EPOCH"}
-_SAME_DEG = 1e-6
+_SAME_ARCSEC = 0.004
 
 
 class Grid:
@@ -40,11 +41,20 @@ class Grid:
         self._is_j2000 = "RA" in axes and _is_j2000(self._cards)
         self._reference = self._plain_reference()
 
-    def to_pixel(self, position: Position) -> complex:
-        """``column + i row``, counted from 0. NaN if the projection does not reach so far."""
-        if self._reference and position.arcsec_to(self._reference[1]) < _SAME_DEG * 3600:
-            return self._reference[0]
-        return complex(*self._project([position])[0])
+    def locate(self, position: Position) -> tuple[complex, NDArray[np.float64]]:
+        """A position's ``column + i row``, from 0, and the `Cutout.to_sky` matrix there.
+
+        Both are NaN if the projection does not reach so far.
+        """
+        if self._reference and position.arcsec_to(self._reference[1]) < _SAME_ARCSEC:
+            scales = [[self._cards["CDELT1"], 0.0], [0.0, self._cards["CDELT2"]]]
+            return self._reference[0], np.multiply(scales, 3600)
+        step = 10.0
+        nearby = [position, position.moved(step), position.moved(step * 1j)]
+        here, east, north = (complex(*xy) for xy in self._project(nearby).tolist())
+        east, north = east - here, north - here
+        area = (east.conjugate() * north).imag or math.nan
+        return here, np.multiply([[north.imag, -north.real], [-east.imag, east.real]], step / area)
 
     def to_position(self, pixel: complex) -> Position:
         if self._reference and pixel == self._reference[0]:
@@ -58,17 +68,6 @@ class Grid:
         if not np.isfinite(ra + dec):
             raise BadInput("the image's centre is not on the sky")
         return Position.rounded(ra, dec)
-
-    def to_sky(self, position: Position) -> NDArray[np.float64]:
-        """The matrix that turns a step (column, row) there into arcseconds (east, north)."""
-        if self._reference and position.arcsec_to(self._reference[1]) < _SAME_DEG * 3600:
-            return np.diag([self._cards["CDELT1"], self._cards["CDELT2"]]) * 3600.0
-        step = 10.0
-        here, east, north = self._project([position, *map(position.moved, (step, step * 1j))])
-        (a, c), (b, d) = (east - here) / step, (north - here) / step
-        if not abs(a * d - b * c) > 0:
-            raise BadInput("the image's pixel scale makes no sense")
-        return np.array([[d, -b], [-c, a]]) / (a * d - b * c)
 
     def _plain_reference(self) -> tuple[complex, Position] | None:
         """The reference pixel and its position, if the axes run straight along RA and Dec."""

@@ -59,7 +59,10 @@ class SkyImage:
         self.grid = Grid(header, keywords)
         self.middle = complex(self.width - 1, self.height - 1) / 2
         self.centre = self.grid.to_position(self.middle)
-        self.pixel_arcsec = np.linalg.norm(self.grid.to_sky(self.centre), axis=0)
+        self._to_sky = self.grid.locate(self.centre)[1]
+        if not np.isfinite(self._to_sky).all():
+            raise BadInput("the image's pixel scale makes no sense")
+        self.pixel_arcsec = np.linalg.norm(self._to_sky, axis=0)
         if primary is not None:
             # An extension's beam and survey are often stated once, for the whole file.
             header = header.copy()
@@ -78,14 +81,13 @@ class SkyImage:
     def cutout(self, position: Position | None = None) -> Cutout:
         """The sky round a position, by default the image's centre."""
         if position is None:
-            position, centre = self.centre, self.middle
+            position, centre, to_sky = self.centre, self.middle, self._to_sky
         else:
-            centre = self.grid.to_pixel(position)
+            centre, to_sky = self.grid.locate(position)
         if not self.contains(centre):
             raise NoCoverage("the position is outside the image")
         self._check_resolution()
 
-        to_sky = self.grid.to_sky(position)
         as_it_is = resample.is_first_scale(to_sky)
         reach = CUTOUT_PIXELS / 2
         if not as_it_is:

@@ -11,7 +11,8 @@ NORTH_UP = np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
 
 def is_first_scale(to_sky: NDArray[np.float64]) -> bool:
     """Whether the pixels are 1.8" squares. The model does not care which way up they are."""
-    return bool(abs(to_sky.T @ to_sky / PIXEL_ARCSEC**2 - np.eye(2)).max() < 0.04)
+    (a, b), (c, d) = (to_sky / PIXEL_ARCSEC).tolist()
+    return max(abs(a * a + c * c - 1), abs(b * b + d * d - 1), abs(a * b + c * d)) < 0.04
 
 
 def smooth_to_first_beam(

@@ -15,6 +15,8 @@ from radioclf import __version__
 from radioclf.settings import MAX_CONNECTIONS
 
 USER_AGENT = f"radioclf/{__version__} (classifier of FIRST radio sources)"
+# A firewall that drops packets would otherwise use up the whole deadline.
+CONNECT_TIMEOUT_S = 4.0
 
 T = TypeVar("T")
 
@@ -38,9 +40,11 @@ class Session(requests.Session):
             self.mount(scheme, HTTPAdapter(pool_maxsize=MAX_CONNECTIONS))
 
     def request(self, method: Any, url: Any, **options: Any) -> requests.Response:  # type: ignore[override]
-        options |= {"stream": True, "timeout": self._timeout}
+        options |= {"stream": True, "timeout": (CONNECT_TIMEOUT_S, self._timeout)}
         try:
             return within(self._timeout, lambda: self._exchange(method, url, options))
+        except requests.ConnectTimeout:
+            raise BadReply("no connection") from None
         except (TimeoutError, requests.Timeout, urllib3.exceptions.ReadTimeoutError):
             raise BadReply(f"no complete reply in {self._timeout:g} s") from None
         except requests.exceptions.SSLError:

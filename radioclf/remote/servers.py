@@ -61,7 +61,7 @@ def read_reply(body: bytes, position: Position, server: str) -> Cutout:
     try:
         with FitsFile(body, server) as file:
             image = file.first_image()
-            pixel = image.grid.to_pixel(position)
+            pixel, _ = image.grid.locate(position)
             if server == SKYVIEW:
                 whole = image.width == image.height == CUTOUT_PIXELS
                 right = whole and abs(pixel - image.middle) <= _MAX_MISS_PIXELS

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from radioclf.errors import NoCoverage
-from radioclf.remote.http import BadReply
+from radioclf.remote.http import CONNECT_TIMEOUT_S, BadReply
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Service:
 
     def call(self, request: Callable[[], T]) -> T:
         """The first attempt that does not raise `BadReply`, or the last one's error."""
-        attempt = 0
+        attempt, started = 0, time.monotonic()
         while True:
             try:
                 self.wait_for_turn()
@@ -44,8 +44,7 @@ class Service:
                     raise
                 self._record(failure)
                 attempt += 1
-                # A service that has never answered is more likely out of reach than flaky.
-                if attempt >= (6 if self._has_answered else 3) or self._is_down:
+                if attempt >= self._attempts(time.monotonic() - started) or self._is_down:
                     raise
                 time.sleep(FIRST_WAIT_S * 2 ** (attempt - 1) * random.uniform(0.7, 1.3))
             else:
@@ -70,6 +69,12 @@ class Service:
         now = time.monotonic()
         keeps_failing = self._failures >= FAILURES_UNTIL_DOWN and now < self._failed_at + REST_S
         return keeps_failing or self._quiet_until > now + REST_S
+
+    def _attempts(self, spent_s: float) -> int:
+        """A service that has never answered is more likely out of reach than flaky."""
+        if self._has_answered:
+            return 6
+        return 3 if spent_s < CONNECT_TIMEOUT_S else 2
 
     def _record(self, failure: BadReply) -> None:
         self._failures += 1

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf import __version__
+from radioclf.machine import single_threaded_blas
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
 from radioclf.runs.groups import group_ids
@@ -47,7 +48,7 @@ class Run:
         """Classify what is still to do, and write the output."""
         path = journal_path(output) if output else None
         total = len(self.catalogue)
-        with open_journal(path, self._fingerprint()) as journal:
+        with open_journal(path, self._fingerprint()) as journal, single_threaded_blas():
             pending = journal.pending(total)
             done = total - len(pending)
             if done:

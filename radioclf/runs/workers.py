@@ -14,6 +14,7 @@ from typing import Any
 from uuid import uuid4
 
 from radioclf.errors import RadioclfError
+from radioclf.machine import single_threaded_blas
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
 from radioclf.target import Target
@@ -91,6 +92,7 @@ def _start_worker(pickled: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _pipeline = pickle.loads(pickled)
+    single_threaded_blas()
 
 
 def _exit_with_parent() -> None:
