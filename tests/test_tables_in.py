@@ -64,6 +64,7 @@ SAVED_AS = {
     "VizieR's TSV": "#RESOURCE=x\n\nid\t_RAJ2000\t_DEJ2000\n \tdeg\tdeg\n--\t----\t----\n"
     "007\t150.125\t+2.25\nb\t010.5\t-0.5\n",
     "look-alikes beside": "id,rad,dE,alpha,ra,dec\n007,1,1,1,150.125,2.25\nb,1,1,1,10.5,-0.5\n",
+    "J-names with a note": f"id,name,note\n007,{NAMES[0]},check RA and Dec\nb,{NAMES[1]},\n",
     "L and B beside": f"id,name,L,B\n007,{NAMES[0]},1,1\nb,{NAMES[1]},1,1\n",
     "SExtractor": CLEAN.replace("ra,dec", "ALPHA_J2000,DELTA_J2000"),
     "errors beside": "id,ra_err,host_ra,e_dec,host_dec\n007,1,150.125,1,2.25\nb,1,10.5,1,-0.5\n",

@@ -32,7 +32,7 @@ class Header(NamedTuple):
 
 def read_delimited(head: list[str], rest: Iterable[str], choice: ColumnChoice) -> Sheet:
     """Read a table whose header is among the lines in `head`."""
-    header = _named_header(head, choice) or _j_name_header(head) or _first_line(head)
+    header = _find_header(head, choice)
     records = _records(chain(head[header.end :], rest), header)
     first = next(records, None)
     units = [""] * len(header.names)
@@ -52,20 +52,34 @@ def read_delimited(head: list[str], rest: Iterable[str], choice: ColumnChoice) -
     return Sheet(table.select(used), problems)
 
 
-def _named_header(lines: list[str], choice: ColumnChoice) -> Header | None:
-    """The line that names the coordinates. A title may too, but then no data follow it."""
-    found = None
+def _find_header(lines: list[str], choice: ColumnChoice) -> Header:
+    """A title, a comment or a note may mention RA and Dec too, so the rows below must agree."""
+    best, best_fit = None, (False, False, False)
+    for header in _candidates(lines, choice):
+        below = (line for line in lines[header.end :] if _is_data(line, header.delimiter))
+        width = len(_cells(next(below, ""), header.delimiter))
+        is_comment = lines[header.end - 1].startswith("#")
+        fit = (width > 0, width == len(header.names), not is_comment)
+        if all(fit):
+            return header
+        if fit >= best_fit:
+            best, best_fit = header, fit
+    if best and best_fit[0]:
+        return best
+    return _j_name_header(lines) or best or _first_line(lines)
+
+
+def _candidates(lines: list[str], choice: ColumnChoice) -> Iterator[Header]:
+    """The lines that name the coordinates, down to the first data under one of them."""
+    latest = None
     for index, line in enumerate(lines):
-        if found and _is_data(line, found.delimiter):
-            break
+        if latest and _is_data(line, latest.delimiter):
+            return
         for delimiter in _DELIMITERS:
             names = _cells(line.lstrip("# "), delimiter)
             if _names_positions(names, choice):
-                header = Header(names, delimiter, index + 1)
-                if not found or _fit(header, lines) >= _fit(found, lines):
-                    found = header
+                yield (latest := Header(names, delimiter, index + 1))
                 break
-    return found
 
 
 def _names_positions(names: list[str], choice: ColumnChoice) -> bool:
@@ -79,13 +93,6 @@ def _names_positions(names: list[str], choice: ColumnChoice) -> bool:
         return False
     except RadioclfError:
         return True  # Too many candidates, which the caller will report.
-
-
-def _fit(header: Header, lines: list[str]) -> tuple[bool, bool]:
-    """Whether the data below have a header's width, and whether it is not a comment."""
-    below = (line for line in lines[header.end :] if _is_data(line, header.delimiter))
-    width = len(_cells(next(below, ""), header.delimiter))
-    return width == len(header.names), not lines[header.end - 1].startswith("#")
 
 
 def _is_data(line: str, delimiter: str) -> bool:
