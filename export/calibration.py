@@ -1,5 +1,6 @@
 """Calibration and thresholds, from predictions for sources that the model did not train on."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,8 @@ def fit_calibration(truth: Labels, probabilities: Probabilities) -> dict[str, An
 
 
 def choose_threshold(truth: Labels, probabilities: Probabilities) -> float:
-    """The lowest threshold, in hundredths, that makes accepted labels `DEFAULT_ACCURACY` right."""
-    rows = _rows(truth, probabilities, range(25, 100))
+    """The lowest threshold, in thousandths, that makes accepted labels `DEFAULT_ACCURACY` right."""
+    rows = _rows(truth, probabilities, range(250, 1000))
     reached = [row for row in rows if row["accuracy"] >= DEFAULT_ACCURACY]
     return (reached[0] if reached else max(rows, key=lambda row: row["accuracy"]))["threshold"]
 
@@ -42,10 +43,12 @@ def choose_threshold(truth: Labels, probabilities: Probabilities) -> float:
 def threshold_table(
     truth: Labels, probabilities: Probabilities, default: float
 ) -> list[dict[str, Any]]:
-    percents = {0, *range(50, 100, 5), 98, round(100 * default)}
-    return _rows(truth, probabilities, sorted(percents))
+    per_mille = {0, *range(500, 1000, 50), 930, 970, round(1000 * default)}
+    return _rows(truth, probabilities, sorted(per_mille))
 
 
-def _rows(truth: Labels, probabilities: Probabilities, percents: Any) -> list[dict[str, Any]]:
-    rows = [metrics.at_threshold(truth, probabilities, percent / 100) for percent in percents]
+def _rows(
+    truth: Labels, probabilities: Probabilities, per_mille: Iterable[int]
+) -> list[dict[str, Any]]:
+    rows = [metrics.at_threshold(truth, probabilities, step / 1000) for step in per_mille]
     return [row for row in rows if row["coverage"] * len(truth) >= _FEWEST_ACCEPTED]

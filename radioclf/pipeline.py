@@ -78,9 +78,9 @@ class Pipeline:
             offset_arcsec=findings.offset_arcsec,
             anchor=findings.anchor,
         )
-        if findings.absence:
+        if findings.emission is None:
             return Prepared(_explained(result, findings.absence, cautions))
-        return Prepared(result, self.model.preprocess(cutout.emission), cautions)
+        return Prepared(result, self.model.preprocess(findings.emission), cautions)
 
     def finish(self, sources: list[Prepared]) -> list[Result]:
         inputs = (source.inputs for source in sources if source.inputs is not None)

@@ -27,7 +27,10 @@ _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 @dataclass(frozen=True)
 class Findings:
-    """Measurements as in `Result`. If there is no source, `absence` says what there is."""
+    """Measurements as in `Result`. If there is no source, `absence` says what there is.
+
+    If there is one, `emission` is what the model should see of the sky.
+    """
 
     rms_mjy: float | None
     peak_mjy: float | None = None
@@ -36,6 +39,7 @@ class Findings:
     anchor: Position | None = None
     cautions: Cautions = field(default_factory=dict)
     absence: str = ""
+    emission: Emission | None = None
 
 
 def inspect(cutout: Cutout) -> Findings:
@@ -81,6 +85,7 @@ def inspect(cutout: Cutout) -> Findings:
         offset_arcsec=round(float(offset), 1),
         anchor=cutout.position.moved(cutout.east_north(centres[flux.argmax()] / PIXEL_ARCSEC)),
         cautions=cautions,
+        emission=_without_brighter_neighbours(cutout.emission, islands, members),
     )
 
 
@@ -110,6 +115,15 @@ def _empty_sky(cutout: Cutout, islands: Islands) -> Findings:
         cautions=cutout.cautions,
         absence=absence,
     )
+
+
+def _without_brighter_neighbours(
+    emission: Emission, islands: Islands, members: NDArray[np.bool_]
+) -> Emission:
+    """Beside a far brighter, unrelated galaxy, the model would classify that instead."""
+    if islands.flux[~members].max(initial=0) < 3 * islands.flux[members].sum():
+        return emission
+    return emission[~np.isin(emission.island, islands.number[~members])]
 
 
 def _size_arcsec(source: Emission) -> float:

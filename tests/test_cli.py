@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib.image
 import pytest
+from astropy.table import Table
 
 from radioclf.result import COLUMNS
 from tests.helpers import catalogue_of, field, read_csv, saved
@@ -79,6 +80,12 @@ def test_rows_go_to_stdout_and_notes_to_stderr(cli, demo):
     assert len(outcome.out.splitlines()) == 15
     assert "Positions: ra (degrees) and dec" in outcome.err
     assert "Distinct sources (group_id): 12" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["table.fits", "table.fits.gz"])
+def test_a_fits_table_is_taken_for_a_catalogue(cli, name):
+    Table({"ra": [180.0], "dec": [30.0]}).write(name)
+    assert cli("classify", name, "--images", saved(field()), "--json").rows[0]["label"] == "Bent"
 
 
 def test_the_threshold_decides_the_status(cli):

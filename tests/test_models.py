@@ -71,7 +71,7 @@ def test_models_lists_each_with_its_thresholds(cli):
     listing = cli("models").out
     for card in map(Card.load, shipped_models().values()):
         assert card.identity in listing
-        assert f"* {card.threshold:.2f}" in listing
+        assert f"* {card.threshold:.3f}" in listing
     assert [card["name"] for card in cli("models", "--json").rows] == ["default", "ensemble"]
 
 

@@ -73,6 +73,12 @@ def test_a_faint_point_source_is_compact_and_flagged():
     assert (result.label, result.flags) == ("Compact", ("faint",))
 
 
+@pytest.mark.parametrize("label", ["FRI", "FRII", "Bent"])
+def test_a_faint_point_source_beside_a_bright_galaxy_is_compact(label):
+    galaxy = SimulatedSource(label, HERE.moved(110), peak_mjy=200)
+    assert classify(point(0, 1.5), galaxy).label == "Compact"
+
+
 def test_a_brighter_neighbour_does_not_take_over():
     assert classify(SimulatedSource("Bent", HERE, peak_mjy=8), point(170, 2000)).label == "Bent"
 

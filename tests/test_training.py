@@ -25,7 +25,7 @@ TINY = Recipe(steps=6, width=2, batch_size=4)
 def test_an_export_that_differs_from_keras_is_refused():
     model = averaged([two_view_network(2, 0.0) for _ in range(2)], build.MIRRORS)
     weights, expected = convert(model, EXAMPLES), np.asarray(model(EXAMPLES))
-    check_parity(weights, EXAMPLES[:, :, ::-1].copy(), expected)
+    check_parity(weights, EXAMPLES[:, :, ::-1, ::-1].copy(), expected)
     with pytest.raises(ExportError, match="differ by"):
         check_parity(weights, EXAMPLES, expected + 2e-5)
 

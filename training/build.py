@@ -29,7 +29,8 @@ from training.folders import MODELS, WORK, checkpoints, fold_model
 from training.griese import FOLDS, labels, training_galaxies
 from training.recipe import Recipe
 
-MIRRORS = ((), (2,), (3,), (2, 3))
+# Each network sees a view and its half turn. All four mirror images validated no better.
+MIRRORS = ((), (2, 3))
 TRAINING_DATA = {
     "data": "The 1,758 training sources of Griese, Kummer & Rustige (doi:10.5281/zenodo.7120632, "
     "MIT), labelled by the authors of MiraBest, CoNFIG, FRICAT, FRIICAT, FR0CAT and Proctor 2011. "

@@ -40,7 +40,7 @@ def _show(card: Card) -> None:
     for row in card.threshold_table:
         is_default = row["threshold"] == card.threshold
         table.add_row(
-            f"{'* ' * is_default}{row['threshold']:.2f}",
+            f"{'* ' * is_default}{row['threshold']:.3f}",
             f"{row['coverage']:.0%}",
             f"{row['accuracy']:.1%}",
             *(f"{row['purity'][c] or 0:.0%}/{row['completeness'][c]:.0%}" for c in card.classes),

@@ -59,7 +59,7 @@ class FitsFile:
                 # Merely opening the file would make astropy unpack all of it.
                 with unpack(source) as stream:
                     _check_unpacked_size(fits.Header.fromfile(stream))
-            self._stream = _open(source)
+            self._stream = unpack(source) if unpack else _open(source)
             try:
                 self._hdus = fits.open(self._stream, do_not_scale_image_data=True)
             except Exception:
