@@ -23,25 +23,23 @@ Row = tuple[str, str, bool]
 def local_pixels(scratch: Path) -> Iterator[Row]:
     out = scratch / "out.csv"
     folder = inputs.cutouts(scratch / "cutouts", 10_000)
-    paper = json.loads(python("-m", "benchmarks.paper_pipeline", folder).output)
+    papers = {}
+    for name, one_dnn in (("without oneDNN", "0"), ("with oneDNN", "1")):
+        os.environ["TF_ENABLE_ONEDNN_OPTS"] = one_dnn
+        papers[name] = json.loads(python("-m", "benchmarks.paper_pipeline", folder).output)
     report = json.loads(radioclf("benchmark", "--images", folder, "--json").output)
     print({key: value for key, value in report.items() if key != "hardware"}, flush=True)
     bare = report["images_per_second"]
-    ratio = bare / paper["network"]
-    yield (
-        f"Model alone {bare:.0f}/s, ConvXpress {paper['network']:.1f}/s: {ratio:.1f}x",
-        "20x",
-        ratio >= 20,
-    )
-
     files = radioclf("classify", folder, "-o", out)
-    rate = 10_000 / files.seconds
-    ratio = rate / paper["pipeline"]
-    yield (
-        f"10,000 FITS {rate:.0f}/s, the paper {paper['pipeline']:.1f}/s: {ratio:.1f}x",
-        "10x",
-        ratio >= 10,
-    )
+    for name, paper in papers.items():
+        for what, ours, theirs, target in (
+            ("Model alone", bare, paper["network"], 20),
+            ("10,000 FITS", 10_000 / files.seconds, paper["pipeline"], 10),
+        ):
+            measured = (
+                f"{what} {ours:.0f}/s, the paper's {name} {theirs:.1f}/s: {ours / theirs:.1f}x"
+            )
+            yield measured, f"{target}x", ours >= target * theirs
     yield f"10,000 FITS: {files.peak_mb:.0f} MB", "under 700", files.peak_mb < 700
 
     sources = inputs.mosaics(scratch / "mosaics")

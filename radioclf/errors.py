@@ -1,4 +1,4 @@
-"""The two ways in which things go wrong: for the whole run, or for one row."""
+"""The ways in which things go wrong: for the whole run, for one row, or for one request."""
 
 from radioclf.positions import Position
 from radioclf.result import Status
@@ -30,3 +30,11 @@ class NoCoverage(Unclassifiable):
 
 class FetchFailed(Unclassifiable):
     status = Status.FETCH_FAILED
+
+
+class BadReply(Exception):
+    """A request brought nothing usable. `retry_after` is how long the server asks us to wait."""
+
+    def __init__(self, reason: str, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after

@@ -58,24 +58,26 @@ class Pipeline:
         return self.images.cutout(target.where)
 
     def prepare(self, target: Target) -> Prepared:
-        result = Result(Status.NO_SOURCE, self.model.card.identity, target.position)
+        model, cutout = self.model.card.identity, None
         try:
             cutout = self.cutout(target)
-            result = replace(result, position=cutout.position, image_source=cutout.source)
             findings = inspect(cutout)
         except Unclassifiable as problem:
-            result = replace(
-                result, status=problem.status, position=result.position or problem.position
-            )
+            position = cutout.position if cutout else target.position or problem.position
+            source = cutout.source if cutout else ""
+            result = Result(problem.status, model, position, image_source=source)
             return Prepared(_explained(result, str(problem), target.cautions))
 
         cautions = target.cautions | findings.cautions
-        result = replace(
-            result,
+        result = Result(
+            Status.NO_SOURCE,
+            model,
+            cutout.position,
             peak_mjy=findings.peak_mjy,
             rms_mjy=findings.rms_mjy,
             size_arcsec=findings.size_arcsec,
             offset_arcsec=findings.offset_arcsec,
+            image_source=cutout.source,
             anchor=findings.anchor,
         )
         if findings.emission is None:

@@ -10,6 +10,8 @@ from platformdirs import user_cache_path
 from radioclf.errors import UsageError
 
 MAX_CONNECTIONS = 16
+# A firewall that drops packets would otherwise use up the whole deadline.
+CONNECT_TIMEOUT_S = 4.0
 
 _ENDPOINTS = {
     "SKYVIEW": "https://skyview.gsfc.nasa.gov/current/cgi/runquery.pl",

@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that ``--help`` is instant.
 """
 
+import os
 import sys
 from typing import Annotated
 
@@ -46,6 +47,8 @@ def _radioclf(
 
 
 def main() -> None:
+    # Spares each process the start of threads that `single_threaded_blas` would only park.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     terminal.set_up()
     try:
         app(prog_name="radioclf")

@@ -137,10 +137,9 @@ def _without_remarks(content: bytes) -> bytes:
     if not (header := _HEADER.match(content)) or b"SURVEY  = 'FIRST " not in header[0]:
         return content
     cards = b"".join(card for card in _CARD.findall(header[0]) if not card.startswith(_REMARKS))
-    return (
-        cards.ljust(len(cards) + -len(cards) % _BLOCK)
-        + content[header.end() + -header.end() % _BLOCK :]
-    )
+    padding = b" " * (-len(cards) % _BLOCK)
+    data = memoryview(content)[header.end() + -header.end() % _BLOCK :]
+    return b"".join([cards, padding, data])
 
 
 def _check_unpacked_size(header: fits.Header) -> None:

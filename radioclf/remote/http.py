@@ -12,21 +12,12 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from radioclf import __version__
-from radioclf.settings import MAX_CONNECTIONS
+from radioclf.errors import BadReply
+from radioclf.settings import CONNECT_TIMEOUT_S, MAX_CONNECTIONS
 
 USER_AGENT = f"radioclf/{__version__} (classifier of FIRST radio sources)"
-# A firewall that drops packets would otherwise use up the whole deadline.
-CONNECT_TIMEOUT_S = 4.0
 
 T = TypeVar("T")
-
-
-class BadReply(Exception):
-    """A request brought nothing usable. `retry_after` is how long the server asks us to wait."""
-
-    def __init__(self, reason: str, retry_after: float = 0) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
 
 
 class Session(requests.Session):

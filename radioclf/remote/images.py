@@ -2,18 +2,20 @@
 
 import threading
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from radioclf import survey
-from radioclf.errors import FetchFailed, NoCoverage
+from radioclf.errors import BadReply, FetchFailed, NoCoverage
 from radioclf.images.cutout import Cutout
 from radioclf.positions import Position
 from radioclf.remote import servers
 from radioclf.remote.cache import Cache
-from radioclf.remote.http import BadReply, Session
 from radioclf.remote.service import Service
 from radioclf.settings import Network
+
+if TYPE_CHECKING:
+    from radioclf.remote.http import Session
 
 MAX_REPLY_BYTES = 8 * 2**20
 
@@ -27,14 +29,9 @@ class RemoteImages:
         self.concurrency = 1 if network.offline else 3 * network.connections
         self._cache = Cache(network.cache_dir)
         self._connections = threading.BoundedSemaphore(network.connections)
-        self._session = Session(network.timeout, MAX_REPLY_BYTES)
         self._servers = {
-            Service(servers.SKYVIEW): partial(
-                servers.ask_skyview, self._session, network.skyview_url
-            ),
-            Service(servers.FIRST_SERVER): partial(
-                servers.ask_first_server, self._session, network.first_url
-            ),
+            Service(servers.SKYVIEW): (servers.ask_skyview, network.skyview_url),
+            Service(servers.FIRST_SERVER): (servers.ask_first_server, network.first_url),
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -57,6 +54,13 @@ class RemoteImages:
         if self.network.offline:
             raise FetchFailed("offline, and the cutout is not in the cache")
         return self._download(position)
+
+    @cached_property
+    def _session(self) -> "Session":
+        """Made late, since a cached cutout should not wait for the HTTP libraries to load."""
+        from radioclf.remote.http import Session
+
+        return Session(self.network.timeout, MAX_REPLY_BYTES)
 
     def _download(self, position: Position) -> tuple[bytes, Cutout]:
         # A blank image may be a passing fault, so it is neither cached nor the last word.
@@ -81,9 +85,10 @@ class RemoteImages:
         raise blank or FetchFailed("; ".join(failures))
 
     def _ask(self, service: Service, position: Position) -> tuple[bytes, Cutout]:
+        ask, url = self._servers[service]
         with self._connections:
             service.wait_for_turn()
-            body = self._servers[service](position)
+            body = ask(self._session, url, position)
         return body, servers.read_reply(body, position, service.name)
 
 

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote
 
-from radioclf.errors import RadioclfError
+from radioclf.errors import BadReply, RadioclfError
 from radioclf.positions import Position, parse_j_name
-from radioclf.remote.http import BadReply, Session
+from radioclf.remote.http import Session
 from radioclf.remote.service import Service
 from radioclf.settings import Network, endpoint
 

@@ -14,9 +14,9 @@ from astropy.io import votable
 from astropy.io.votable.tree import VOTableFile
 from astropy.table import Table
 
-from radioclf.errors import RadioclfError, UsageError
+from radioclf.errors import BadReply, RadioclfError, UsageError
 from radioclf.positions import Position
-from radioclf.remote.http import BadReply, Session
+from radioclf.remote.http import Session
 from radioclf.remote.service import Service
 from radioclf.settings import Network, endpoint, is_redirected
 

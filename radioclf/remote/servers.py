@@ -1,13 +1,16 @@
 """How to ask each cutout server, and how to tell a good reply: failures come with status 200."""
 
 import re
+from typing import TYPE_CHECKING
 
-from radioclf.errors import BadInput, NoCoverage
+from radioclf.errors import BadInput, BadReply, NoCoverage
 from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile
 from radioclf.positions import Position
-from radioclf.remote.http import BadReply, Session
 from radioclf.survey import CUTOUT_PIXELS, PIXEL_ARCSEC
+
+if TYPE_CHECKING:
+    from radioclf.remote.http import Session
 
 SKYVIEW = "SkyView"
 FIRST_SERVER = "FIRST cutout server"
@@ -19,7 +22,7 @@ class SurveyEndsHere(NoCoverage):
     """The cutout server's own word, which unlike a blank image cannot be a passing fault."""
 
 
-def ask_skyview(session: Session, url: str, position: Position) -> bytes:
+def ask_skyview(session: "Session", url: str, position: Position) -> bytes:
     query = {
         # SkyView would take a number in exponent form for a name.
         "Position": f"{position.ra_deg:.6f},{position.dec_deg:.6f}",
@@ -36,7 +39,7 @@ def ask_skyview(session: Session, url: str, position: Position) -> bytes:
     return session.get(url, params=query).content
 
 
-def ask_first_server(session: Session, url: str, position: Position) -> bytes:
+def ask_first_server(session: "Session", url: str, position: Position) -> bytes:
     form = {
         "RA": f"{position.ra_deg / 15:.8f} {position.dec_deg:+.7f}",
         "Equinox": "J2000",

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from radioclf.errors import NoCoverage
-from radioclf.remote.http import CONNECT_TIMEOUT_S, BadReply
+from radioclf.errors import BadReply, NoCoverage
+from radioclf.settings import CONNECT_TIMEOUT_S
 
 log = logging.getLogger(__name__)
 

@@ -31,7 +31,7 @@ Progress = Callable[[int, int], None]
 
 # Starting a worker takes about as long as classifying this many sources.
 _ROWS_PER_WORKER = 750
-_LOCAL_CHUNK, _REMOTE_CHUNK = 128, 16
+_LOCAL_CHUNK, _REMOTE_CHUNK = 64, 16
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Running chunks of a catalogue in other processes, on this machine or a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -93,6 +94,8 @@ def _start_worker(pickled: bytes) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _pipeline = pickle.loads(pickled)
     single_threaded_blas()
+    # Or the collector would keep going through everything that was imported.
+    gc.freeze()
 
 
 def _exit_with_parent() -> None:
