@@ -45,7 +45,7 @@ def test_no_test_source_is_among_the_training_sources(data):
         for galaxies in (griese.training_galaxies(), griese.held_out_galaxies())
     )
     assert (len(set(train)), len(test)) == (1758, 400)
-    assert KDTree(train).query(test)[0].min() > np.radians(1 / 3600)
+    assert KDTree(train).query(test)[0].min() > np.radians(30 / 3600)
 
 
 def test_examples_owe_nothing_to_the_held_out_fold(data):

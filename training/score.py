@@ -3,7 +3,9 @@
 Run it once. A choice made after seeing these scores would make them worthless.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,18 +39,19 @@ def score(
 def _mean_scores(truth: metrics.Labels, by_fold: list[metrics.Probabilities]) -> dict[str, Any]:
     """The mean of the single models' scores, which is how the published record is given."""
     scores: dict[str, Any] = {"sources": len(truth)}
+    stacked = np.stack(by_fold, axis=1)
     for metric in (metrics.mpca, metrics.brier):
-
-        def mean(
-            labels: metrics.Labels, stacked: metrics.Probabilities, metric: Any = metric
-        ) -> float:
-            return float(np.mean([metric(labels, one) for one in stacked.swapaxes(0, 1)]))
-
-        stacked = np.stack(by_fold, axis=1)
-        scores[metric.__name__] = round(mean(truth, stacked), 4)
-        scores[f"{metric.__name__}_interval"] = metrics.interval(mean, truth, stacked)
-        scores[f"{metric.__name__}_of_each"] = [round(metric(truth, one), 4) for one in by_fold]
+        name, mean = metric.__name__, partial(_mean, metric)
+        scores[name] = round(mean(truth, stacked), 4)
+        scores[f"{name}_interval"] = metrics.interval(mean, truth, stacked)
+        scores[f"{name}_of_each"] = [round(metric(truth, one), 4) for one in by_fold]
     return scores
+
+
+def _mean(
+    metric: Callable[..., float], truth: metrics.Labels, stacked: metrics.Probabilities
+) -> float:
+    return float(np.mean([metric(truth, one) for one in stacked.swapaxes(0, 1)]))
 
 
 if __name__ == "__main__":
