@@ -9,8 +9,8 @@ from radioclf.survey import CLASSES, CUTOUT_PIXELS
 def convxpress() -> keras.Model:
     """The table prints a pooling stride of 1, but only 2 gives the paper's parameter count."""
     x = inputs = keras.Input((CUTOUT_PIXELS, CUTOUT_PIXELS, 1))
-    for filters, first_stride in ((32, 2), (64, 2), (128, 1), (256, 1)):
-        for stride in (first_stride, 1, 1):
+    for filters, strides in ((32, (2, 1, 1)), (64, (2, 1, 1)), (128, (1, 1, 1)), (256, (1, 1))):
+        for stride in strides:
             x = layers.Conv2D(
                 filters, 3, stride, "same", activation="relu", kernel_initializer="he_normal"
             )(x)

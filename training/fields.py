@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-import fitsio
 import numpy as np
+from astropy.io import fits
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -51,7 +51,7 @@ def raw_fields() -> list[Field]:
     paths = catalogs.files("first_raw/frdeep") + catalogs.files("first_raw/mirabest")
     fields = []
     for number, path in enumerate(paths):
-        pixels, header = fitsio.read(path, header=True)
+        pixels, header = fits.getdata(path, header=True, memmap=False)
         distance = np.hypot(
             (ra - header["CRVAL1"]) * np.cos(np.radians(dec)), dec - header["CRVAL2"]
         )
