@@ -54,7 +54,8 @@ def test_2000_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve,
     skyview = serve("SKYVIEW", flaky(0))
     command = ("classify", catalogue, "-o", "out.csv", "--timeout", 0.5, "--connections", 16)
     for stop, after in ((signal.SIGKILL, 900), (signal.SIGINT, 1800), (signal.SIGKILL, 2700)):
-        process = start(*command)
+        # A shell's background job would pass on to it that Ctrl-C is to be ignored.
+        process = start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_until(lambda after=after: len(skyview.requests) > after)
         process.send_signal(stop)
         assert finish(process).code in (130, -signal.SIGKILL)
