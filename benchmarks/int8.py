@@ -19,7 +19,7 @@ def compare() -> None:
     from onnxruntime import quantization
 
     model = Model()
-    inputs = np.stack([model.preprocess(galaxy.emission) for galaxy in training_galaxies()])
+    inputs = np.stack([model.preprocess(g.cutout, g.emission) for g in training_galaxies()])
     feeds = [{"inputs": inputs[start : start + 32]} for start in range(0, len(inputs), 32)]
     examples = iter(feeds[::5])
     with tempfile.TemporaryDirectory() as folder:

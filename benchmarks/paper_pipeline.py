@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from radioclf.images.fits_file import find_fits
 from radioclf.threads import batched
-from training.convxpress import convxpress
+from training.architectures import ARCHITECTURES
 
 
 def prepare(path: Path) -> NDArray[np.float32]:
@@ -26,7 +26,7 @@ def prepare(path: Path) -> NDArray[np.float32]:
 
 def measure(files: list[Path]) -> dict[str, float]:
     """Images a second, for the whole pipeline and for its network alone."""
-    network = convxpress()
+    network = ARCHITECTURES["CXP"].build()
     network.predict_on_batch(np.stack([prepare(file) for file in files[:32]]))
     started, in_network = time.perf_counter(), 0.0
     for batch in batched(files, 32):

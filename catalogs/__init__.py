@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 import pooch
 
+from radioclf.errors import RadioclfError
+
 
 def files(dataset: str) -> list[Path]:
     """Every file of a data set, verified: from ``RADIOCLF_DATA`` if set, else downloaded."""
@@ -18,13 +20,16 @@ def files(dataset: str) -> list[Path]:
 def file(dataset: str, name: str) -> Path:
     """One file of a data set, verified, and downloaded first if it is missing."""
     entry = _registry()[dataset]
-    root = Path(os.environ.get("RADIOCLF_DATA") or pooch.os_cache("radioclf-data"))
-    path = root / dataset / name
+    path = root() / dataset / name
     if not path.exists():
         pooch.retrieve(entry["url"] + quote(name), entry["sha256"][name], name, path.parent)
     elif pooch.file_hash(str(path)) != entry["sha256"][name]:
-        raise ValueError(f"{path} is not the published file: its checksum differs")
+        raise RadioclfError(f"{path} is not the published file: its checksum differs")
     return path
+
+
+def root() -> Path:
+    return Path(os.environ.get("RADIOCLF_DATA") or pooch.os_cache("radioclf-data"))
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from radioclf import metrics
 from radioclf.metrics import Labels, Probabilities
@@ -13,6 +13,15 @@ from radioclf.model import calibrate
 DEFAULT_ACCURACY = 0.93
 
 _FEWEST_ACCEPTED = 50
+
+
+def calibrated_fields(truth: Labels, raw: Probabilities) -> dict[str, Any]:
+    """A card's calibration, threshold and table of thresholds."""
+    calibration = fit_calibration(truth, raw)
+    calibrated = calibrate(raw, **calibration)
+    threshold = choose_threshold(truth, calibrated)
+    table = threshold_table(truth, calibrated, threshold)
+    return {"calibration": calibration, "threshold": threshold, "threshold_table": table}
 
 
 def fit_calibration(truth: Labels, probabilities: Probabilities) -> dict[str, Any]:
@@ -26,7 +35,8 @@ def fit_calibration(truth: Labels, probabilities: Probabilities) -> dict[str, An
         calibrated = calibrate(probabilities, np.exp(values[0]), [0, *values[1:]])
         return float(np.average(-np.log(calibrated[np.arange(len(truth)), truth]), weights=weights))
 
-    best = minimize(loss, np.zeros(probabilities.shape[1])).x
+    # Without bounds, a class of a few sources that are all told apart would run away.
+    best = minimize(loss, np.zeros(probabilities.shape[1]), bounds=Bounds(-3, 3)).x
     return {
         "temperature": round(float(np.exp(best[0])), 3),
         "bias": [0.0, *best[1:].round(3).tolist()],
@@ -51,4 +61,4 @@ def _rows(
     truth: Labels, probabilities: Probabilities, per_mille: Iterable[int]
 ) -> list[dict[str, Any]]:
     rows = [metrics.at_threshold(truth, probabilities, step / 1000) for step in per_mille]
-    return [row for row in rows if row["coverage"] * len(truth) >= _FEWEST_ACCEPTED]
+    return [row for row in rows if row["coverage"] >= min(_FEWEST_ACCEPTED / len(truth), 0.5)]

@@ -8,13 +8,14 @@ import tensorflow as tf
 import tf2onnx
 from numpy.typing import NDArray
 
+from radioclf.errors import RadioclfError
 from radioclf.runtime import open_session
 
 TOLERANCE = 1e-5
 
 
-class ExportError(Exception):
-    """The ONNX model would not give the answers that Keras gives."""
+class ExportError(RadioclfError):
+    """No ONNX model can be made that gives the answers that Keras gives."""
 
 
 def convert(model: Callable[..., Any], examples: NDArray[np.float32]) -> bytes:

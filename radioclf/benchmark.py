@@ -92,7 +92,7 @@ def run_benchmark(
             "read": _ms_each(central_cutout, list(usable)),
             "noise": _ms_each(lambda cutout: cutout.emission, cutouts),
             "quality": _ms_each(inspect, cutouts),
-            "preprocess": _ms_each(lambda c: classifier.model.preprocess(c.emission), cutouts),
+            "preprocess": _ms_each(lambda c: classifier.model.preprocess(c, c.emission), cutouts),
             "model": 1e3 / statistics.mean(rates),
         }
         whole = classifier.classify_images(list(islice(cycle(files), count)))

@@ -28,6 +28,7 @@ class Card:
     sha256: str
     training: dict[str, Any]
     scores: dict[str, Any]
+    reference: list[list[float]] | None = None
     classes: tuple[str, ...] = CLASSES
     pixel_arcsec: float = PIXEL_ARCSEC
     format_version: int = FORMAT_VERSION
@@ -39,6 +40,7 @@ class Card:
             stored = json.loads(path.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise RadioclfError(f"{path} is from a newer radioclf: upgrade to use it")
+            stored.setdefault("reference", None)
             card = cls(**{field.name: stored[field.name] for field in fields(cls)})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise RadioclfError(f"{path} is not a readable model card: {error!r}") from error

@@ -14,7 +14,7 @@ def decide(
     if label != "Compact":
         cautions = {flag: why for flag, why in cautions.items() if flag is not Flag.MULTIPLE}
     # A faint source can be seen to be small, but any structure in it may be noise.
-    harmless = {Flag.FAINT} if label == "Compact" else set()
+    harmless = {Flag.IN_TRAINING, Flag.FAINT} if label == "Compact" else {Flag.IN_TRAINING}
 
     reasons = list(cautions.values())
     if cautions.keys() <= harmless:

@@ -34,6 +34,13 @@ def recalls(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
     return np.array([right[truth == label].mean() for label in np.unique(truth)])
 
 
+def precision_recall_f1(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
+    """A row of each, with a column for each class. A share of nothing is 0."""
+    counts = confusion(truth, probabilities)
+    named, present = counts.sum(axis=0), np.bincount(truth, minlength=len(CLASSES))
+    return counts.diagonal() / np.maximum([named, present, (named + present) / 2], 0.5)
+
+
 def accuracy(truth: Labels, probabilities: Probabilities) -> float:
     return float(is_right(truth, probabilities).mean())
 

@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 
 from radioclf import runtime
 from radioclf.card import WEIGHTS_FILE, Card, find_model
+from radioclf.emission import Emission
 from radioclf.errors import RadioclfError
+from radioclf.images.cutout import Cutout
 from radioclf.machine import usable_cores
 from radioclf.preprocessing import PREPROCESSING
+from radioclf.reference import TOLERANCE, reference_cutouts
+from radioclf.trained_on import TrainedOn
 
 
 class Model:
@@ -26,7 +30,7 @@ class Model:
             raise RadioclfError(
                 f"{self.folder} needs preprocessing {self.card.preprocessing!r}: upgrade radioclf"
             )
-        self.preprocess = PREPROCESSING[self.card.preprocessing]
+        self.trained_on = TrainedOn.load(self.folder)
         self._session = runtime.open_session(self._weights(), gpu, threads or usable_cores())
 
     def __reduce__(self) -> tuple[type, tuple[Path, bool, int]]:
@@ -38,11 +42,33 @@ class Model:
         """The ONNX Runtime provider that really runs the network."""
         return self._session.get_providers()[0]
 
+    def preprocess(self, cutout: Cutout, emission: Emission) -> NDArray[np.float32]:
+        """One input for the network. `emission` is what the quality checks kept of the cutout."""
+        return PREPROCESSING[self.card.preprocessing](cutout, emission, self.card.input_shape)
+
     def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float64]:
         """Calibrated probabilities, of shape (sources, classes), for preprocessed inputs."""
         (probabilities,) = self._session.run(None, {self._session.get_inputs()[0].name: inputs})
         calibration = self.card.calibration
         return calibrate(probabilities, calibration["temperature"], calibration["bias"])
+
+    def reference_outputs(self) -> NDArray[np.float64]:
+        """Its probabilities, here and now, for the cutouts of `radioclf.reference`."""
+        return self.predict(np.stack([self.preprocess(c, c.emission) for c in reference_cutouts()]))
+
+    def verify(self) -> float | None:
+        """How far its outputs lie from its card's, or None if the card has none. Raises if far."""
+        if self.card.reference is None:
+            return None
+        outputs = self.reference_outputs()
+        if np.shape(self.card.reference) != outputs.shape:
+            raise RadioclfError(f"the reference outputs in the card of {self.folder} are damaged")
+        if not (gap := float(abs(outputs - self.card.reference).max())) <= TOLERANCE:
+            raise RadioclfError(
+                f"on {self.provider}, {self.folder} gives probabilities up to {gap:.2g} away from "
+                "those in its card"
+            )
+        return gap
 
     def _weights(self) -> bytes:
         path = self.folder / WEIGHTS_FILE

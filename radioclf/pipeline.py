@@ -13,8 +13,8 @@ from radioclf.images.cutout import Cutout, ImageSource
 from radioclf.images.fits_file import central_cutout
 from radioclf.model import Model
 from radioclf.quality import inspect
-from radioclf.result import Cautions, Result, Status
-from radioclf.survey import CLASSES
+from radioclf.result import Cautions, Flag, Result, Status
+from radioclf.survey import CLASSES, SAME_SOURCE_ARCSEC
 from radioclf.target import Target
 from radioclf.threads import batched, map_ahead
 
@@ -82,7 +82,11 @@ class Pipeline:
         )
         if findings.emission is None:
             return Prepared(_explained(result, findings.absence, cautions))
-        return Prepared(result, self.model.preprocess(findings.emission), cautions)
+        # A row may lie on any part of a galaxy.
+        reach = SAME_SOURCE_ARCSEC + (findings.size_arcsec or 0) / 2
+        if self.model.trained_on.has(cutout.position, reach):
+            cautions[Flag.IN_TRAINING] = "the model was trained on this source"
+        return Prepared(result, self.model.preprocess(cutout, findings.emission), cautions)
 
     def finish(self, sources: list[Prepared]) -> list[Result]:
         inputs = (source.inputs for source in sources if source.inputs is not None)

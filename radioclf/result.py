@@ -28,6 +28,7 @@ class Flag(StrEnum):
     OTHER_SURVEY = "other_survey"
     NAME_MISMATCH = "name_mismatch"
     SIDELOBE = "sidelobe"
+    IN_TRAINING = "in_training"
 
 
 Cautions = dict[Flag, str]

@@ -6,6 +6,7 @@ PIXEL_ARCSEC = 1.8
 BEAM_ARCSEC = 5.4
 FWHM_PER_SIGMA = 2.3548
 TYPICAL_RMS_JY = 0.15e-3
+SAME_SOURCE_ARCSEC = 10.0
 CUTOUT_PIXELS = 300
 
 # The published edges are approximate, and a wrong "no coverage" would never be retried.

@@ -39,7 +39,7 @@ def test_the_card_holds_the_score_that_the_model_gets(data, name):
     from training import griese
 
     model, galaxies = Model(name), griese.held_out_galaxies()
-    probabilities = griese.predict(model, [galaxy.emission for galaxy in galaxies])
+    probabilities = griese.predict(model, galaxies)
     right = (probabilities.argmax(axis=1) == griese.labels(galaxies)) & probabilities.any(axis=1)
     assert len(galaxies) == 400
     assert right.mean() == pytest.approx(model.card.scores["test"]["accuracy"], abs=0.003)
@@ -54,7 +54,7 @@ def test_a_raw_fits_gets_the_label_of_its_griese_image(data):
     assert {f.path.name: f.galaxy.fold for f in raw} == {
         name: int(row["griese_fold"]) for name, row in index.items()
     }
-    clipped = griese.predict(classifier.model, [f.galaxy.emission for f in raw]).argmax(axis=1)
+    clipped = griese.predict(classifier.model, [f.galaxy for f in raw]).argmax(axis=1)
     labels = classifier.classify_images([f.path for f in raw]).table["label"]
     assert np.mean(labels == np.array(CLASSES)[clipped]) >= 0.92
 

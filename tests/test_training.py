@@ -9,11 +9,10 @@ from scipy.spatial import KDTree
 import catalogs
 from export.ensembles import averaged
 from export.onnx import ExportError, check_parity, convert
-from radioclf import Classifier, Position, views
+from radioclf import Classifier, Position, RadioclfError, views
 from tests.helpers import field, saved
 from training import build, fit, griese
 from training.augment import Examples
-from training.convxpress import convxpress
 from training.folders import fold_model
 from training.network import two_view_network
 from training.recipe import Recipe
@@ -33,10 +32,6 @@ def test_an_export_that_differs_from_keras_is_refused():
 def test_an_export_that_will_not_load_is_refused():
     with pytest.raises(ExportError, match="cannot run"):
         convert(lambda x, training: keras.ops.gelu(x, approximate=False), EXAMPLES)
-
-
-def test_convxpress_has_the_papers_parameter_count():
-    assert convxpress().count_params() == 3_415_944
 
 
 def test_no_test_source_is_among_the_training_sources(data):
@@ -62,8 +57,8 @@ def test_data_that_is_not_the_published_file_is_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("RADIOCLF_DATA", str(tmp_path))
     (tmp_path / "catalogs").mkdir()
     (tmp_path / "catalogs/unLRG_manifest.csv").write_text("edited")
-    with pytest.raises(ValueError, match="checksum"):
-        catalogs.files("catalogs")
+    with pytest.raises(RadioclfError, match="checksum"):
+        catalogs.file("catalogs", "unLRG_manifest.csv")
 
 
 def test_a_stopped_run_goes_on_from_its_checkpoint(data, monkeypatch):

@@ -4,4 +4,4 @@ import os
 
 # Read when TensorFlow is first imported: oneDNN is much the faster CPU back end here.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import keras
 
+from radioclf.errors import UsageError
 from radioclf.files import replacing
 from training.augment import Examples
 from training.network import two_view_network
@@ -38,14 +39,18 @@ def fit(recipe: Recipe, held_out: int | None, folder: Path) -> keras.Model:
     return network
 
 
-def _compiled(recipe: Recipe) -> keras.Model:
-    network = two_view_network(recipe.width, recipe.dropout)
+def optimizer(recipe: Recipe) -> keras.optimizers.Optimizer:
     warm_up = max(1, recipe.steps // 15)
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, recipe.steps - warm_up, warmup_target=recipe.learning_rate, warmup_steps=warm_up
     )
+    return keras.optimizers.AdamW(rate, weight_decay=recipe.weight_decay)
+
+
+def _compiled(recipe: Recipe) -> keras.Model:
+    network = two_view_network(recipe.width, recipe.dropout)
     network.compile(
-        keras.optimizers.AdamW(rate, weight_decay=recipe.weight_decay),
+        optimizer(recipe),
         keras.losses.CategoricalCrossentropy(
             from_logits=True, label_smoothing=recipe.label_smoothing
         ),
@@ -59,6 +64,6 @@ def _claim(folder: Path, recipe: Recipe) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     path, text = folder / "recipe.txt", str(asdict(recipe))
     if path.exists() and path.read_text() != text:
-        raise ValueError(f"{folder} was trained with another recipe: choose another folder")
+        raise UsageError(f"{folder} was trained with another recipe: choose another folder")
     with replacing(path) as temporary:
         temporary.write_text(text)

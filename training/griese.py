@@ -12,12 +12,20 @@ from numpy.typing import NDArray
 
 import catalogs
 from radioclf.emission import Emission
+from radioclf.images.cutout import Cutout
 from radioclf.model import Model
-from radioclf.survey import CLASSES, CUTOUT_PIXELS
+from radioclf.positions import Position
+from radioclf.survey import CLASSES, CUTOUT_PIXELS, PIXEL_ARCSEC
+from radioclf.threads import batched
 
+CREDIT = (
+    "Griese, Kummer & Rustige (doi:10.5281/zenodo.7120632, MIT), labelled by the authors of "
+    "MiraBest, CoNFIG, FRICAT, FRIICAT, FR0CAT and Proctor 2011"
+)
 FOLDS = range(5)
 CENTRE = (CUTOUT_PIXELS - 1) / 2 * (1 + 1j)
 
+_EAST_LEFT = np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
 _PUBLISHED_ORDER = ("FRI", "FRII", "Compact", "Bent")
 
 
@@ -34,6 +42,16 @@ class Galaxy:
     ra_deg: float
     dec_deg: float
     fold: int | None
+
+    @property
+    def position(self) -> Position:
+        return Position(self.ra_deg, self.dec_deg)
+
+    @property
+    def cutout(self) -> Cutout:
+        """Its noise measures zero, so the runtime's clip leaves it as it is."""
+        pixels = self.pixels.astype(np.float32)
+        return Cutout(pixels, self.position, CENTRE, _EAST_LEFT, None, "Griese et al.")
 
     @cached_property
     def emission(self) -> Emission:
@@ -55,12 +73,17 @@ def labels(galaxies: Sequence[Galaxy]) -> NDArray[np.intp]:
     return np.array([galaxy.label for galaxy in galaxies])
 
 
-def predict(model: Model, emissions: Sequence[Emission]) -> NDArray[np.float64]:
+def predict(
+    model: Model, galaxies: Sequence[Galaxy], emissions: Sequence[Emission] | None = None
+) -> NDArray[np.float64]:
     """Probabilities through the runtime, entering after its clipping and its quality checks.
 
-    An empty image gets all zeros, which scores as a miss.
+    `emissions` take the place of the galaxies' own. An empty image gets all zeros, which scores
+    as a miss.
     """
-    probabilities = model.predict(np.stack([model.preprocess(emission) for emission in emissions]))
+    emissions = emissions or [galaxy.emission for galaxy in galaxies]
+    inputs = map(model.preprocess, (galaxy.cutout for galaxy in galaxies), emissions)
+    probabilities = np.concatenate([model.predict(np.stack(some)) for some in batched(inputs, 32)])
     probabilities[[not len(emission) for emission in emissions]] = 0
     return probabilities
 

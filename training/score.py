@@ -1,4 +1,4 @@
-"""Score a frozen build on the 400 test sources: ``python -m training.score``.
+"""Score frozen models on the 400 test sources: ``python -m training.score NAME...``.
 
 Run it once. A choice made after seeing these scores would make them worthless.
 """
@@ -14,25 +14,28 @@ import typer
 
 from radioclf import metrics
 from radioclf.model import Model
-from training import griese
+from training import command, griese
 from training.folders import MODELS, WORK, fold_model
 
 
 def score(
-    work: Annotated[Path, typer.Option(help="The build's folder.")] = WORK,
-    models: Annotated[Path, typer.Option(help="The models whose cards get the scores.")] = MODELS,
+    names: Annotated[list[str], typer.Argument(help="The models whose cards get the scores.")],
+    work: Annotated[Path, typer.Option(help="The build's folder, for its fold models.")] = WORK,
+    models: Annotated[Path, typer.Option(help="Where the models are.")] = MODELS,
 ) -> None:
     """Write the test scores into the cards."""
     galaxies = griese.held_out_galaxies()
-    truth, emissions = griese.labels(galaxies), [galaxy.emission for galaxy in galaxies]
-    by_fold = [griese.predict(Model(fold_model(work, fold)), emissions) for fold in griese.FOLDS]
-    for name in ("default", "ensemble"):
+    truth = griese.labels(galaxies)
+    for name in names:
         model = Model(models / name)
-        probabilities = griese.predict(model, emissions)
+        probabilities = griese.predict(model, galaxies)
         test = metrics.summary(truth, probabilities)
         test["at_threshold"] = metrics.at_threshold(truth, probabilities, model.card.threshold)
-        scores = {"test": test, "fold_models_mean_on_test": _mean_scores(truth, by_fold)}
-        replace(model.card, scores=model.card.scores | scores).save(model.folder)
+        scores = model.card.scores | {"test": test}
+        if "fold_models_out_of_fold" in scores:
+            by_fold = [griese.predict(Model(fold_model(work, f)), galaxies) for f in griese.FOLDS]
+            scores["fold_models_mean_on_test"] = _mean_scores(truth, by_fold)
+        replace(model.card, scores=scores).save(model.folder)
         print(f"{name}: accuracy {test['accuracy']:.2%}, Brier score {test['brier']:.3f}")
 
 
@@ -55,4 +58,4 @@ def _mean(
 
 
 if __name__ == "__main__":
-    typer.run(score)
+    command.run(score)

@@ -1,6 +1,5 @@
 """How a build's fold models hold up, out of fold: ``python -m training.validate``."""
 
-import csv
 import json
 import tempfile
 from collections.abc import Sequence
@@ -9,21 +8,18 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from scipy.spatial import KDTree
 
-import catalogs
-from radioclf import Classifier, Position, Result, metrics
+from catalogs import ma
+from radioclf import Classifier, Result, metrics
 from radioclf.emission import Emission
-from radioclf.positions import parse_j_name
+from radioclf.matching import nearest
 from radioclf.survey import CLASSES, PIXEL_ARCSEC
-from training import griese
+from training import command, griese
 from training.fields import raw_fields
 from training.folders import WORK, fold_model
 from training.trials import Trial
 
 OFFSET_ARCSEC = 15
-
-_MURG_LABELS = {"1": "Compact", "1F": "Compact", "2": "FRI", "3": "FRII", "4": "Bent"}
 
 
 def validate(work: Annotated[Path, typer.Option(help="The build's folder.")] = WORK) -> None:
@@ -40,7 +36,9 @@ def _on_griese(classifiers: list[Classifier]) -> dict[str, Any]:
         probabilities = np.empty((len(galaxies), len(CLASSES)))
         for fold, classifier in enumerate(classifiers):
             rows = [row for row, galaxy in enumerate(galaxies) if galaxy.fold == fold]
-            probabilities[rows] = griese.predict(classifier.model, [emissions[row] for row in rows])
+            probabilities[rows] = griese.predict(
+                classifier.model, [galaxies[row] for row in rows], [emissions[row] for row in rows]
+            )
         return probabilities
 
     centred = out_of_fold([galaxy.emission for galaxy in galaxies])
@@ -62,16 +60,9 @@ def _on_griese(classifiers: list[Classifier]) -> dict[str, Any]:
 
 def _murg_labels(galaxies: list[griese.Galaxy]) -> tuple[metrics.Labels, metrics.Labels]:
     """For each MURG source within 10" of a galaxy: that galaxy's index, and MURG's label."""
-    with catalogs.file("catalogs", "unLRG_manifest.csv").open(newline="") as file:
-        sources = [
-            (position.vector(), CLASSES.index(_MURG_LABELS[row["Type-MAN"]]))
-            for row in csv.DictReader(file)
-            if (position := parse_j_name(row["Name"]))
-        ]
-    tree = KDTree([Position(galaxy.ra_deg, galaxy.dec_deg).vector() for galaxy in galaxies])
-    distance, rows = tree.query([vector for vector, _ in sources])
-    matched = distance < np.radians(10 / 3600)
-    return rows[matched], np.array([label for _, label in sources])[matched]
+    sources = ma.murg()
+    rows = nearest([s.position for s in sources], [galaxy.position for galaxy in galaxies])
+    return rows[rows >= 0], np.array([source.label for source in sources])[rows >= 0]
 
 
 def _on_raw_fields(classifiers: list[Classifier]) -> dict[str, Any]:
@@ -88,7 +79,7 @@ def _on_raw_fields(classifiers: list[Classifier]) -> dict[str, Any]:
 def _outcomes(trial: Trial, classifier: Classifier) -> dict[str, list[bool]]:
     field, plain = trial.field, trial.plain
     truth = CLASSES[field.galaxy.label]
-    clipped = CLASSES[griese.predict(classifier.model, [field.galaxy.emission]).argmax()]
+    clipped = CLASSES[griese.predict(classifier.model, [field.galaxy]).argmax()]
 
     def trusted_compact(result: Result) -> bool:
         return result.status == "ok" and result.label == "Compact"
@@ -112,4 +103,4 @@ def _outcomes(trial: Trial, classifier: Classifier) -> dict[str, list[bool]]:
 
 
 if __name__ == "__main__":
-    typer.run(validate)
+    command.run(validate)

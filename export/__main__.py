@@ -1,0 +1,32 @@
+"""``python -m export CHECKPOINT... -o FOLDER``"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from radioclf.errors import UsageError
+from training import command
+
+
+def export(
+    checkpoints: Annotated[
+        list[Path], typer.Argument(exists=True, help="Folders that training.reproduce wrote.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+) -> None:
+    """Turn a checkpoint, or the ensemble of several, into a model that radioclf loads."""
+    from export.checkpoints import export_checkpoints
+    from training.checkpoint import Checkpoint
+
+    if any(output.resolve() == folder.resolve() for folder in checkpoints):
+        raise UsageError(f"{output} is a checkpoint: choose another folder")
+    members = [Checkpoint(folder) for folder in checkpoints]
+    keys = ", ".join(member.settings["architecture"] for member in members)
+    description = f"The mean of {keys}." if len(members) > 1 else f"One {keys} network."
+    export_checkpoints(members, output, description, "python -m export")
+    print(f"Wrote {output}. Use it with: radioclf classify --model {output}")
+
+
+if __name__ == "__main__":
+    command.run(export)

@@ -1,0 +1,83 @@
+"""A checkpoint, or the mean of several, as a model folder."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from export.calibration import calibrated_fields
+from export.folder import FIRST_TERMS, write_model
+from export.merge import MAX_BYTES, crop, mean_of
+from export.onnx import ExportError, check_parity, convert
+from radioclf import metrics
+from radioclf.model import calibrate
+from radioclf.preprocessing import PREPROCESSING
+from radioclf.reference import reference_cutouts
+from training.checkpoint import Checkpoint, mean_predictions
+
+
+def export_checkpoints(
+    members: list[Checkpoint], folder: Path, description: str, command: str
+) -> None:
+    """It is calibrated on the members' validation set, and its card gets their test scores."""
+    _check(members)
+    shape = max(member.input_shape for member in members)
+    preprocessing = members[0].settings["preprocessing"]
+    examples = np.stack(
+        [PREPROCESSING[preprocessing](c, c.emission, shape) for c in reference_cutouts()]
+    )
+    truth, raw = mean_predictions(members, "valid")
+    fields = calibrated_fields(truth, raw)
+    scores = {}
+    for part in members[0].parts:
+        truth, raw = mean_predictions(members, part)
+        name = "validation" if part == "valid" else f"{part}_test"
+        scores[name] = metrics.summary(truth, calibrate(raw, **fields["calibration"]))
+    training = {
+        "data": members[0].record["data"],
+        "terms": FIRST_TERMS,
+        "command": command,
+        "members": [member.settings for member in members],
+    }
+    write_model(
+        folder,
+        _weights(members, examples),
+        description,
+        members[0].trained_on,
+        input_shape=shape,
+        preprocessing=preprocessing,
+        training=training,
+        scores=scores,
+        **fields,
+    )
+
+
+def _check(members: list[Checkpoint]) -> None:
+    first = members[0]
+    for member in members:
+        if member.settings["preprocessing"] != first.settings["preprocessing"]:
+            raise ExportError(f"{first.folder} and {member.folder} take different preprocessing")
+        if member.record["validated_on"] != first.record["validated_on"]:
+            raise ExportError(
+                f"{first.folder} and {member.folder} were validated on different sources, so "
+                "their mean cannot be calibrated: take members of one experiment and seed"
+            )
+    if (size := 4 * sum(member.record["parameters"] for member in members)) > MAX_BYTES:
+        raise ExportError(
+            f"these weights come to {size / 1e9:.2f} GB, and an ONNX file holds under "
+            f"{MAX_BYTES / 1e9:.2f}: leave some members out"
+        )
+
+
+def _weights(members: list[Checkpoint], examples: NDArray[np.float32]) -> bytes:
+    converted, expected = [], []
+    # One at a time, as TensorFlow's graphs have the same limit and hold some weights twice.
+    for member in members:
+        network, inputs = member.network(), crop(examples, member.input_shape)
+        converted.append(convert(network, inputs))
+        expected.append(np.asarray(network(inputs, training=False)))
+    if len(members) == 1:
+        return converted[0]
+    weights = mean_of(converted, list(examples.shape[1:]))
+    check_parity(weights, examples, np.mean(expected, axis=0))
+    return weights

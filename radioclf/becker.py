@@ -1,0 +1,69 @@
+"""The preprocessing of Becker et al. 2021, for the models that were trained their way."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.emission import CLIP_SIGMA
+from radioclf.images.cutout import Cutout
+from radioclf.survey import CUTOUT_PIXELS
+
+_THRESHOLD_DEVIATIONS = 3
+_GRIESE_LEVELS = 255
+
+
+def thresholded(cutout: Cutout, side: int = CUTOUT_PIXELS) -> NDArray[np.float32]:
+    """The paper's steps on raw pixels. The result is the central (side, side, 1)."""
+    return _threshold(_frame(cutout), side)
+
+
+def clipped_and_thresholded(cutout: Cutout, side: int = CUTOUT_PIXELS) -> NDArray[np.float32]:
+    """First what Griese et al. did to their images, which changes none of those images."""
+    excess = np.maximum(_frame(cutout) - CLIP_SIGMA * cutout.rms, 0)
+    return _threshold(np.floor(_GRIESE_LEVELS * excess / (excess.max() or 1)), side)
+
+
+def central(side: int) -> slice:
+    """The rows, or columns, of a central crop."""
+    start = (CUTOUT_PIXELS - side) // 2
+    return slice(start, start + side)
+
+
+def _threshold(frame: NDArray[np.float64], side: int) -> NDArray[np.float32]:
+    scaled = (frame - frame.min()) / (np.ptp(frame) or 1)
+    scaled[scaled < scaled.mean() + _THRESHOLD_DEVIATIONS * scaled.std()] = 0
+    return scaled[central(side), central(side), None].astype(np.float32)
+
+
+def _frame(cutout: Cutout) -> NDArray[np.float64]:
+    """300 x 300 pixels round the position, as SkyView lays them out, and 0 where data lack."""
+    pixels, centre = _upright(cutout)
+    frame = np.zeros((CUTOUT_PIXELS, CUTOUT_PIXELS))
+    into, out_of = [], []
+    for middle, length in zip(centre, pixels.shape, strict=True):
+        # The slack keeps rounding error from tipping a position on a pixel's centre either way.
+        start = math.floor(middle - (CUTOUT_PIXELS - 1) / 2 + 0.51)
+        first, stop = max(start, 0), min(start + CUTOUT_PIXELS, length)
+        out_of.append(slice(first, stop))
+        into.append(slice(first - start, stop - start))
+    frame[tuple(into)] = pixels[tuple(out_of)]
+    frame[np.isnan(frame)] = 0
+    return frame
+
+
+def _upright(cutout: Cutout) -> tuple[NDArray[np.float32], tuple[float, float]]:
+    """Pixels turned and mirrored as near to north up and east left as whole pixels allow.
+
+    The networks learn every angle but are not invariant, so the way in which a file happens to be
+    stored would otherwise change its probabilities. Also gives the position's (row, column).
+    """
+    pixels, to_sky = cutout.pixels, cutout.to_sky
+    row, column = cutout.centre.imag, cutout.centre.real
+    if abs(to_sky[0, 1]) > abs(to_sky[0, 0]):
+        pixels, to_sky, row, column = pixels.T, to_sky[:, ::-1], column, row
+    if to_sky[0, 0] > 0:
+        pixels, column = pixels[:, ::-1], pixels.shape[1] - 1 - column
+    if to_sky[1, 1] < 0:
+        pixels, row = pixels[::-1], pixels.shape[0] - 1 - row
+    return pixels, (row, column)

@@ -1,0 +1,77 @@
+"""The ways in which a run is not the paper's."""
+
+from radioclf.survey import CUTOUT_PIXELS
+from training.architectures import ARCHITECTURES
+from training.becker.batches import ROTATIONS
+from training.becker.plan import EXPERIMENTS, Plan
+from training.becker.profiles import SEEDS, Timing
+from training.becker.protocol import EPOCHS
+
+_PAPER_SOURCES = (1328, 14093)
+
+
+def departures(plan: Plan) -> dict[str, str]:
+    """A short name for each, and a sentence."""
+    profile, timing = plan.profile, plan.profile.timing
+    budgets = [profile.budget(key, name) for key in plan.keys for name in EXPERIMENTS]
+    have = (
+        f"{len(plan.mlrg):,} of MLRG's {_PAPER_SOURCES[0]:,} sources and {len(plan.murg):,} of "
+        f"MURG's {_PAPER_SOURCES[1]:,} ({plan.murg.counts['Compact']:,} of them Compact)"
+    )
+    possible = (
+        (
+            plan.stands_in,
+            "Griese images for SkyView's",
+            f"These are already clipped, and cover {have}. They keep the labels of Ma et al. A "
+            "class too small for its quota gives 60% to training and 24% to validation, and is "
+            "repeated to weigh as much as the others. Griese test sources are only ever tested on.",
+        ),
+        (
+            not plan.stands_in and (len(plan.mlrg), len(plan.murg)) != _PAPER_SOURCES,
+            "missing cutouts",
+            f"The servers had images of {have}.",
+        ),
+        (
+            profile.most_sources,
+            "a handful of sources",
+            f"Each part has at most {profile.most_sources} of a class. The scores mean nothing.",
+        ),
+        (
+            any(budget.side < CUTOUT_PIXELS for budget in budgets),
+            "central crops",
+            "Some networks see only the centre, as the budgets below say. Their parameters, FLOPs "
+            "and memory are still given at 300 x 300.",
+        ),
+        (
+            any(budget.rotations < ROTATIONS or budget.epochs < EPOCHS for budget in budgets),
+            "shorter training",
+            "Some networks get fewer than 24 rotations an epoch or 16 epochs, as the budgets say.",
+        ),
+        (
+            set(plan.seeds) != set(SEEDS),
+            f"{len(plan.seeds)} seed{'s' * (len(plan.seeds) > 1)}",
+            f"The seeds are {', '.join(map(str, plan.seeds))}, and not the paper's three.",
+        ),
+        (
+            len(plan.keys) < len(ARCHITECTURES),
+            f"{len(plan.keys)} architectures",
+            "Ranks and ensembles are among these alone.",
+        ),
+        (
+            timing != Timing(),
+            "shorter timing",
+            f"Inference is timed on {timing.runs} runs of {timing.images} images"
+            f"{'' if timing.full_size else ' of the crop'}, and scaled to 3,072.",
+        ),
+        (
+            profile.ranks_unconverged,
+            "unconverged networks ranked",
+            "None is left out, so that every table and figure gets made.",
+        ),
+        (
+            True,
+            "top four chosen on validation",
+            "SKAAI Net's members are picked by validation MPCA, so that its test score is fair.",
+        ),
+    )
+    return {name: sentence for applies, name, sentence in possible if applies}

@@ -1,0 +1,59 @@
+"""The round-robin tournament of section 7.6, and the correlations of sections 7.1 and 7.5."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from radioclf.survey import CLASSES
+
+Table = Mapping[str, Mapping[str, Any]]
+"""For each architecture, its figures under the headings of ``published.csv``."""
+
+_RECOGNITION = ("mpca", *(f"f1_{name.lower()}" for name in CLASSES))
+_COMPUTATION = ("memory_mb", "flops", "seconds")
+
+
+def rank(table: Table, converged: Collection[str]) -> dict[str, dict[str, int | None]]:
+    """Best first. One that has not converged has a computational rank only, and comes last."""
+    recognition = _tournament({key: table[key] for key in converged}, _RECOGNITION)
+    computation = {key: -score for key, score in _tournament(table, _COMPUTATION).items()}
+    overall = {key: score + computation[key] for key, score in recognition.items()}
+    order = sorted(table, key=lambda key: (-overall.get(key, -math.inf), -table[key]["mpca"]))
+    return {
+        key: {
+            "recognition_rank": recognition.get(key),
+            "computational_rank": computation[key],
+            "overall_rank": overall.get(key),
+        }
+        for key in order
+    }
+
+
+def correlations(table: Table, converged: Collection[str]) -> dict[str, float | None]:
+    """Pearson's r with the MPCA, or None where there is too little to correlate."""
+    rows = [table[key] for key in converged]
+    against = {
+        "log_flops": [math.log(row["flops"]) for row in rows],
+        "log_parameters": [math.log(row["parameters"]) for row in rows],
+        "receptive_field": [row["receptive_field"] for row in rows],
+        "effective_stride": [row["effective_stride"] for row in rows],
+    }
+    mpca = [row["mpca"] for row in rows]
+    return {
+        name: float(np.corrcoef(values, mpca)[0, 1])
+        if len(rows) > 2 and np.ptp(values) and np.ptp(mpca)
+        else None
+        for name, values in against.items()
+    }
+
+
+def _tournament(table: Table, categories: Iterable[str]) -> dict[str, int]:
+    """Each pair meets once in each category, and the higher takes a point from the lower."""
+    return {
+        key: sum(
+            int(np.sign(row[name] - other[name])) for name in categories for other in table.values()
+        )
+        for key, row in table.items()
+    }

@@ -1,0 +1,150 @@
+"""From a run's checkpoints to every figure that the paper reports."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from radioclf import metrics
+from radioclf.survey import CLASSES
+from training.architectures import ARCHITECTURES
+from training.becker.departures import departures
+from training.becker.plan import EXPERIMENTS, Plan
+from training.becker.protocol import has_converged
+from training.becker.ranking import correlations, rank
+from training.checkpoint import Checkpoint, Predictions, mean_predictions
+from training.costs import costs
+from training.runner import Record, read_record
+
+TOP = 4
+
+_THRESHOLDS = np.arange(25, 100, 5) / 100
+
+
+def collect(plan: Plan) -> Record:
+    """What goes into results.json."""
+    experiments = {name: _experiment(plan, name) for name in EXPERIMENTS}
+    networks = experiments["murg"]["networks"]
+    computation = {key: _computation(plan, key) for key in plan.keys}
+    table = {key: computation[key] | networks[key]["murg"] for key in plan.keys}
+    ranked = [k for k in plan.keys if networks[k]["converged"] or plan.profile.ranks_unconverged]
+    top_fours = [top_four(plan, "murg", seed) for seed in plan.seeds]
+    return {
+        "paper": "becker",
+        "profile": plan.request.profile,
+        "seeds": plan.seeds,
+        "departures": departures(plan),
+        "images": {"mlrg": plan.mlrg.counts, "murg": plan.murg.counts},
+        "computation": computation,
+        "experiments": experiments,
+        "ranking": rank(table, ranked),
+        "correlations": correlations(table, ranked),
+        "coverage": _coverage([mean_predictions(top, "murg") for top in top_fours if top]),
+    }
+
+
+def top_four(plan: Plan, experiment: str, seed: int) -> list[Checkpoint]:
+    """SKAAI Net's members, by this seed's validation: another's would overlap its test set."""
+    networks = _converged(plan, experiment, seed).values()
+    return sorted(networks, key=lambda one: -metrics.mpca(*one.predictions("valid")))[:TOP]
+
+
+def winners(plan: Plan) -> list[str]:
+    """The tournament's top three with the first seed, on validation scores and not the test's."""
+    converged = _converged(plan, "murg", plan.seeds[0])
+    table = {
+        key: _computation(plan, key)
+        | _scores([plan.checkpoint("murg", key, plan.seeds[0]).predictions("valid")])
+        for key in plan.keys
+    }
+    return [key for key in rank(table, converged) if key in converged][:3]
+
+
+def _converged(plan: Plan, experiment: str, seed: int) -> dict[str, Checkpoint]:
+    return {
+        key: checkpoint
+        for key in plan.keys
+        if has_converged((checkpoint := plan.checkpoint(experiment, key, seed)).record["history"])
+        or plan.profile.ranks_unconverged
+    }
+
+
+def _computation(plan: Plan, key: str) -> Record:
+    """At the paper's 300 x 300 pixels, whatever crop it was trained on."""
+    cost = costs(ARCHITECTURES[key])
+    timing = read_record(plan.timing_folder(key))["timing"]
+    return asdict(cost) | {"flops": cost.flops, "memory_mb": cost.memory_mb} | timing
+
+
+def _experiment(plan: Plan, experiment: str) -> Record:
+    by_key = {key: [plan.checkpoint(experiment, key, s) for s in plan.seeds] for key in plan.keys}
+    networks = {
+        key: asdict(plan.profile.budget(key, experiment))
+        | {"converged": all(has_converged(one.record["history"]) for one in seeds)}
+        | _parts([[one] for one in seeds])
+        for key, seeds in by_key.items()
+    }
+    ensembles = {
+        "ENA": [list(members) for members in zip(*by_key.values(), strict=True)],
+        "SKN": [top for seed in plan.seeds if (top := top_four(plan, experiment, seed))],
+    }
+    return {
+        "sources": plan.split(experiment, plan.seeds[0]).counts,
+        "networks": networks,
+        "ensembles": {
+            name: {"members": [[m.settings["architecture"] for m in one] for one in seeds]}
+            | _parts(seeds)
+            for name, seeds in ensembles.items()
+            if seeds
+        },
+    }
+
+
+def _parts(members_by_seed: list[list[Checkpoint]]) -> Record:
+    return {
+        part: _scores([mean_predictions(members, part) for members in members_by_seed])
+        for part in members_by_seed[0][0].parts
+    }
+
+
+def _scores(by_seed: Sequence[Predictions]) -> Record:
+    """Means over the seeds. `mpca_error` is the binomial error from the test set's size."""
+    each = [metrics.mpca(*predictions) for predictions in by_seed]
+    by_class = np.mean([metrics.precision_recall_f1(*one) for one in by_seed], axis=0)
+    sizes = np.bincount(by_seed[0][0], minlength=len(CLASSES)).clip(1)
+    return {
+        "mpca": np.mean(each),
+        "mpca_of_each": each,
+        "mpca_std": np.std(each, ddof=1) if len(each) > 1 else None,
+        "mpca_error": np.sqrt((by_class[1] * (1 - by_class[1]) / sizes).sum()) / len(CLASSES),
+        **{
+            f"{score}_{name.lower()}": value
+            for score, values in zip(("precision", "recall", "f1"), by_class, strict=True)
+            for name, value in zip(CLASSES, values, strict=True)
+        },
+        "confusion": np.mean([metrics.confusion(*one) for one in by_seed], axis=0).tolist(),
+    }
+
+
+def _coverage(by_seed: Sequence[Predictions]) -> list[Record]:
+    """Over the seeds' test sets together. A class with nothing left has no F1."""
+    if not by_seed:
+        return []
+    truth, probabilities = (np.concatenate(arrays) for arrays in zip(*by_seed, strict=True))
+    rows = []
+    for threshold in _THRESHOLDS:
+        kept = probabilities.max(axis=1) >= threshold
+        if not kept.any():
+            break
+        left = np.bincount(truth[kept], minlength=len(CLASSES))
+        f1 = metrics.precision_recall_f1(truth[kept], probabilities[kept])[2]
+        rows.append(
+            {
+                "threshold": threshold,
+                "coverage": kept.mean(),
+                "mpca": metrics.mpca(truth[kept], probabilities[kept]),
+                "class_coverage": (left / np.bincount(truth, minlength=len(left)).clip(1)).tolist(),
+                "f1": [score if count else None for score, count in zip(f1, left, strict=True)],
+            }
+        )
+    return rows

@@ -1,0 +1,82 @@
+"""``python -m training.reproduce [becker|fatehi] [--profile smoke|cpu|paper]``"""
+
+import logging
+import re
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from radioclf.errors import UsageError
+from radioclf.machine import usable_cores
+from training import command
+from training.request import Request
+from training.runner import write_json
+
+log = logging.getLogger("training")
+
+RESULTS_FILE = "results.json"
+
+
+class Paper(StrEnum):
+    BECKER = "becker"
+    FATEHI = "fatehi"
+
+
+class Profile(StrEnum):
+    SMOKE = "smoke"
+    CPU = "cpu"
+    PAPER = "paper"
+
+
+def reproduce(
+    paper: Annotated[Paper | None, Argument(help="By default, both.")] = None,
+    profile: Annotated[
+        Profile, Option(help="smoke: minutes. cpu: hours on two cores. paper: exact, for a GPU.")
+    ] = Profile.SMOKE,
+    out: Annotated[Path | None, Option(help="By default, runs/PAPER-PROFILE.")] = None,
+    arch: Annotated[list[str] | None, Option(help="Only these, as in MCRG,RGZ.")] = None,
+    seeds: Annotated[list[str] | None, Option(help="Only these, as in 8901,1826.")] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Networks at once: one a core, or 1 for paper.")
+    ] = None,
+    imagenet: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="Your copy of ImageNet 64x64.")
+    ] = None,
+) -> None:
+    """Reproduce a paper. Run the same command again to go on from the last finished network."""
+    if arch and not paper:
+        raise UsageError("--arch needs a paper: name becker or fatehi")
+    if not all(seed.isdecimal() and int(seed) < 2**32 for seed in _items(seeds)):
+        raise UsageError("--seeds takes whole numbers, as in 8901,1826")
+    found = {}
+    for name in [paper] if paper else list(Paper):
+        folder = (out if paper else out / name) if out else Path("runs", f"{name}-{profile}")
+        request = Request(
+            profile.value,
+            folder,
+            jobs or (1 if profile is Profile.PAPER else usable_cores()),
+            _items(arch),
+            list(dict.fromkeys(map(int, _items(seeds)))),
+            imagenet,
+        )
+        found[name.value] = import_module(f"training.{name}.reproduce").reproduce(request)
+        write_json(folder / RESULTS_FILE, found[name.value])
+        print(f"Wrote {folder / RESULTS_FILE} and {folder / 'report.html'}")
+    if out and not paper:
+        write_json(out / RESULTS_FILE, found)
+    if profile is Profile.SMOKE:
+        log.info(
+            "That was the smoke profile, whose scores mean nothing. For real ones, add "
+            "--profile cpu (hours on two cores) or --profile paper (a GPU and a network)."
+        )
+
+
+def _items(values: list[str] | None) -> list[str]:
+    return re.findall(r"[^,\s]+", ",".join(values or []))
+
+
+if __name__ == "__main__":
+    command.run(reproduce)
