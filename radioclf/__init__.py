@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from radioclf.positions import Position
     from radioclf.remote.search import search_first
     from radioclf.result import Flag, Result, Status
+    from radioclf.review.evaluation import evaluate
+    from radioclf.review.page import write_report
     from radioclf.runs.results import Results
     from radioclf.settings import Network
     from radioclf.tables.choice import ColumnChoice
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Classifier",
     "ColumnChoice",
@@ -25,8 +27,10 @@ __all__ = [
     "Result",
     "Results",
     "Status",
+    "evaluate",
     "fetch_cutouts",
     "search_first",
+    "write_report",
 ]
 
 # Each is imported on first use, so that the command line starts quickly.
@@ -40,8 +44,10 @@ _MODULES = {
     "Result": "result",
     "Results": "runs.results",
     "Status": "result",
+    "evaluate": "review.evaluation",
     "fetch_cutouts": "fetch",
     "search_first": "remote.search",
+    "write_report": "review.page",
 }
 
 

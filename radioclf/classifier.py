@@ -1,28 +1,34 @@
 """The entry point of the Python API."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from radioclf.errors import UsageError
+from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.files import check_output
 from radioclf.images.cutout import Cutout, ImageSource
 from radioclf.images.fits_file import find_fits
+from radioclf.images.in_memory import InMemory, as_fits
 from radioclf.model import Model
 from radioclf.pipeline import Pipeline
 from radioclf.positions import Position, RaUnit, parse_angle
 from radioclf.remote.images import RemoteImages
 from radioclf.result import Result, Status
-from radioclf.settings import Network, Paths, as_paths
+from radioclf.settings import Network, Paths, Progress, as_paths
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.formats import output_format
 from radioclf.target import Target
 
 if TYPE_CHECKING:
+    import numpy as np
+    from astropy.coordinates import SkyCoord
+    from astropy.io.fits import Header
     from astropy.table import Table
+    from astropy.wcs import WCS
+    from numpy.typing import NDArray
 
     from radioclf.runs.results import Results
-    from radioclf.runs.run import Progress
     from radioclf.tables.catalogue import Catalogue
 
 MAX_BATCH_SIZE = 4096
@@ -92,13 +98,18 @@ class Classifier:
         )
 
     def classify_position(
-        self, ra: str | float, dec: str | float, ra_unit: RaUnit | str | None = None
+        self,
+        ra: "str | float | SkyCoord",
+        dec: str | float | None = None,
+        ra_unit: RaUnit | str | None = None,
     ) -> Result:
-        """Classify the source at one ICRS position, given in decimal or sexagesimal.
+        """Classify the source at one `SkyCoord`, or at an ICRS RA and Dec, decimal or sexagesimal.
 
         A bare RA is degrees. If that finds nothing and the same number as hours finds a source,
         the result is still that of the degrees, and holds the other as `hours_reading`.
         """
+        if dec is None:
+            return self._classify(Target(_position_of(ra)))
         try:
             position = Position.parse(ra, dec, RaUnit(ra_unit) if ra_unit else None)
         except ValueError as error:
@@ -115,12 +126,22 @@ class Classifier:
 
         return self._classify(Target(resolve(name, self.network)))
 
-    def classify_image(self, path: str | Path) -> Result:
-        """Classify the source at the centre of a FITS image."""
-        return self._classify(Target.of_file(Path(path)))
+    def classify_image(
+        self, path: str | Path | InMemory, header: "Header | WCS | None" = None
+    ) -> Result:
+        """Classify the source at the centre of a FITS file, an HDU, an HDU list or an array.
+
+        An array has the shape (rows, columns), and its noise left in. With no `header` or WCS it
+        is taken for FIRST's 1.8" pixels in Jy/beam, and the result has no position.
+        """
+        if isinstance(path, str | os.PathLike):
+            return self._classify(Target.of_file(Path(path)))
+        result = self._classify(Target(as_fits(path, header), file_name="memory"))
+        is_placed = header is not None or hasattr(path, "writeto")
+        return result if is_placed else replace(result, position=None, anchor=None)
 
     def classify_images(
-        self, paths: Paths, output: str | Path | None = None, progress: "Progress | None" = None
+        self, paths: Paths, output: str | Path | None = None, progress: Progress | None = None
     ) -> "Results":
         """Classify the centre of each FITS file, in order, with folders sorted by name."""
         from radioclf.tables.catalogue import Catalogue
@@ -130,12 +151,12 @@ class Classifier:
 
     def classify_catalogue(
         self,
-        catalogue: "str | Path | Table",
+        catalogue: "str | Path | Table | SkyCoord",
         output: str | Path | None = None,
         columns: ColumnChoice | None = None,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> "Results":
-        """Classify each row of a table file or an astropy table.
+        """Classify each row of a table file or an astropy table, or each of a `SkyCoord`.
 
         With an `output`, the results are written there, and a run that is cut short goes on from
         where it stopped when it is called again.
@@ -149,6 +170,18 @@ class Classifier:
     def cutout(self, where: Position | Path) -> Cutout:
         """The pixels that a position, or a file's centre, is classified from."""
         return self.pipeline.cutout(Target(where))
+
+    def explain(self, where: Position | Path) -> "NDArray[np.float64]":
+        """For each pixel of the `cutout`, how much of the label's probability it is worth.
+
+        NaN where there is no emission, and negative where it speaks against the label.
+        """
+        from radioclf.explain import explain
+
+        try:
+            return explain(self.model, self.cutout(where))
+        except Unclassifiable as problem:
+            raise RadioclfError(f"there is no class to explain: {problem}") from problem
 
     def check_output(self, output: str | Path | None, inputs: list[Path]) -> Path | None:
         """Refuse a table of results that has no known format, or would overwrite an input."""
@@ -181,7 +214,7 @@ class Classifier:
         return replace(result, message=f"{result.message}; {note}", hours_reading=hours_reading)
 
     def _run(
-        self, catalogue: "Catalogue", output: Path | None, progress: "Progress | None"
+        self, catalogue: "Catalogue", output: Path | None, progress: Progress | None
     ) -> "Results":
         from radioclf.runs.run import Run
 
@@ -189,3 +222,12 @@ class Classifier:
         connections = None if is_local else self.network.connections
         run = Run(self.pipeline, catalogue, connections, self._workers, self._scheduler)
         return run.complete(output, progress)
+
+
+def _position_of(coordinate: Any) -> Position:
+    if not hasattr(coordinate, "icrs") or not coordinate.isscalar:
+        raise UsageError("give an RA and a Dec, or one SkyCoord. classify_catalogue takes many")
+    try:
+        return Position.parse(coordinate.icrs.ra.deg, coordinate.icrs.dec.deg)
+    except ValueError as error:
+        raise UsageError(str(error)) from error

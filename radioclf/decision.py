@@ -1,5 +1,7 @@
 """From probabilities and cautions to a status."""
 
+from collections.abc import Iterable
+
 from radioclf.result import Cautions, Flag, Status
 
 
@@ -13,11 +15,15 @@ def decide(
     # Several parts are what an extended source should have, and a compact one should not.
     if label != "Compact":
         cautions = {flag: why for flag, why in cautions.items() if flag is not Flag.MULTIPLE}
-    # A faint source can be seen to be small, but any structure in it may be noise.
-    harmless = {Flag.IN_TRAINING, Flag.FAINT} if label == "Compact" else {Flag.IN_TRAINING}
 
     reasons = list(cautions.values())
-    if cautions.keys() <= harmless:
+    if not rules_out_trust(label, cautions):
         return Status.OK, tuple(cautions), "; ".join(reasons)
     reasons.append(f"the runner-up is {runner_up} ({probabilities[runner_up]:.2f})")
     return Status.UNCERTAIN, tuple(cautions), "; ".join(reasons)
+
+
+def rules_out_trust(label: str, flags: Iterable[str]) -> bool:
+    # A faint source can be seen to be small, but any structure in it may be noise.
+    harmless = {Flag.IN_TRAINING, Flag.FAINT} if label == "Compact" else {Flag.IN_TRAINING}
+    return not harmless.issuperset(flags)

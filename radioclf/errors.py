@@ -1,5 +1,7 @@
 """The ways in which things go wrong: for the whole run, for one row, or for one request."""
 
+import warnings
+
 from radioclf.positions import Position
 from radioclf.result import Status
 
@@ -38,3 +40,8 @@ class BadReply(Exception):
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+
+
+def ignore_astropy_warnings() -> None:
+    """Real headers often break the FITS standard. Where it matters, the row's status says so."""
+    warnings.filterwarnings("ignore", module="astropy")

@@ -1,6 +1,5 @@
 """Saving a catalogue's cutouts as FITS files, for a machine with no network."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -12,7 +11,7 @@ from radioclf.images.fits_file import central_cutout
 from radioclf.positions import Position
 from radioclf.remote.images import RemoteImages
 from radioclf.result import Status
-from radioclf.settings import Network
+from radioclf.settings import Network, Progress
 from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.choice import ColumnChoice
 from radioclf.target import Target
@@ -35,7 +34,7 @@ def fetch_cutouts(
     folder: str | Path,
     columns: ColumnChoice | None = None,
     network: Network | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Fetched]:
     """Save each row's cutout in `folder`, as its server sent it. Those already there are kept."""
     rows = Catalogue.load(catalogue, columns or ColumnChoice())

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from radioclf.positions import Position
+from radioclf.positions import ARCSEC, Position
 from radioclf.survey import SAME_SOURCE_ARCSEC
 
-_CHORD = np.radians(SAME_SOURCE_ARCSEC / 3600)
+_CHORD = SAME_SOURCE_ARCSEC * ARCSEC
 
 
 def nearest(positions: Sequence[Position], among: Sequence[Position]) -> NDArray[np.intp]:

@@ -74,6 +74,21 @@ def interval(
     return np.percentile(scores, [2.5, 97.5]).round(4).tolist()
 
 
+def plausible_confusions(counts: NDArray, draws: int = _RESAMPLES) -> NDArray[np.float64]:
+    """Draws of what the matrix might have been, with half a count more of right and of wrong.
+
+    Unlike a bootstrap's, they vary even where no mistake was seen, and cost the same at any size.
+    """
+    prior = np.where(np.eye(len(CLASSES)), 0.5, 0.5 / (len(CLASSES) - 1))
+    return np.random.default_rng(0).gamma(counts + prior, size=(draws, *counts.shape))
+
+
+def spread(estimate: float, draws: NDArray[np.float64]) -> list[float]:
+    """The central 95% of the draws, stretched to hold an estimate that lies on a limit."""
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return np.round([min(low, estimate), max(high, estimate)], 4).tolist()
+
+
 def proportion(outcomes: Any) -> dict[str, Any]:
     """The share of true `outcomes`, with Wilson's 95% interval."""
     count, total, z = int(np.count_nonzero(outcomes)), len(outcomes), 1.96

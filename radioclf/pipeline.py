@@ -14,7 +14,7 @@ from radioclf.images.fits_file import central_cutout
 from radioclf.model import Model
 from radioclf.quality import inspect
 from radioclf.result import Cautions, Flag, Result, Status
-from radioclf.survey import CLASSES, SAME_SOURCE_ARCSEC
+from radioclf.survey import CLASSES
 from radioclf.target import Target
 from radioclf.threads import batched, map_ahead
 
@@ -53,7 +53,7 @@ class Pipeline:
     def cutout(self, target: Target) -> Cutout:
         if target.where is None:
             raise BadInput(target.problem)
-        if isinstance(target.where, Path):
+        if isinstance(target.where, Path | bytes):
             return central_cutout(target.where, target.file_name)
         return self.images.cutout(target.where)
 
@@ -82,9 +82,7 @@ class Pipeline:
         )
         if findings.emission is None:
             return Prepared(_explained(result, findings.absence, cautions))
-        # A row may lie on any part of a galaxy.
-        reach = SAME_SOURCE_ARCSEC + (findings.size_arcsec or 0) / 2
-        if self.model.trained_on.has(cutout.position, reach):
+        if self.model.trained_on.has(cutout.position, findings.size_arcsec or 0):
             cautions[Flag.IN_TRAINING] = "the model was trained on this source"
         return Prepared(result, self.model.preprocess(cutout, findings.emission), cautions)
 

@@ -1,21 +1,32 @@
-"""A source's cutout beside its probabilities."""
+"""A source's cutout beside its probabilities, and what other figures share with it."""
 
 import textwrap
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.colors import AsinhNorm
+from matplotlib.colors import AsinhNorm, CenteredNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import Circle
 from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
 
 from radioclf.errors import UsageError
 from radioclf.files import check_output, replacing
 from radioclf.images.cutout import Cutout
 from radioclf.result import Result, Status
 from radioclf.survey import BEAM_ARCSEC, CLASSES
+
+
+class Panel(NamedTuple):
+    """`importance` is a map from `radioclf.explain`."""
+
+    result: Result
+    cutout: Cutout
+    importance: NDArray[np.float64] | None = None
 
 
 def check_plot_path(path: Path, inputs: list[Path]) -> None:
@@ -26,37 +37,82 @@ def check_plot_path(path: Path, inputs: list[Path]) -> None:
     check_output(path, inputs)
 
 
-def save_plot(panels: list[tuple[Result, Cutout]], threshold: float, path: Path) -> None:
-    """Draw a row for each result. The format follows the suffix."""
-    figure = Figure(figsize=(9.5, 4.6 * len(panels)), layout="constrained")
-    rows = figure.subplots(len(panels), 2, squeeze=False, width_ratios=(5, 4))
-    for (sky, bars), (result, cutout) in zip(rows, panels, strict=True):
-        _draw_sky(sky, result, cutout)
-        _draw_probabilities(bars, result, threshold)
+def save_plot(panels: list[Panel], threshold: float, path: Path) -> None:
+    """Draw a row for each result."""
+    widths = (5, 5, 4) if any(panel.importance is not None for panel in panels) else (5, 4)
+    figure = Figure(figsize=(1.05 * sum(widths), 4.6 * len(panels)), layout="constrained")
+    rows = figure.subplots(len(panels), len(widths), squeeze=False, width_ratios=widths)
+    for (sky, *middle, bars), panel in zip(rows, panels, strict=True):
+        _draw_sky(sky, panel.result, panel.cutout)
+        for axes in middle:
+            _draw_importance(axes, panel)
+        _draw_probabilities(bars, panel.result, threshold)
+    save_figure(figure, path)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """The format follows the suffix."""
     with replacing(path) as temporary:
         figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=130)
+
+
+def reach_arcsec(size_arcsec: float, offset_arcsec: float) -> float:
+    """How far from the position a picture must go to show a source, with sky round it."""
+    return min(max(60, 0.7 * size_arcsec + offset_arcsec + 15), 270)
+
+
+def draw_confusion(axes: Axes, counts: NDArray) -> None:
+    """Each cell's share of its true class, over its count."""
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(shares):
+        text, colour = f"{share:.1%}\n{counts[row, column]:,.0f}", "w" if share > 0.55 else "k"
+        axes.text(column, row, text, color=colour, ha="center", va="center")
+    axes.set_xticks(range(len(CLASSES)), CLASSES)
+    axes.set_yticks(range(len(CLASSES)), CLASSES)
+    axes.set(xlabel="Predicted", ylabel="Labelled")
+
+
+def _draw_map(
+    axes: Axes, result: Result, cutout: Cutout, values: NDArray, colours: str, norm: Normalize
+) -> AxesImage:
+    to_sky = np.eye(3)
+    to_sky[:2, :2] = cutout.to_sky
+    shift = Affine2D().translate(-cutout.centre.real, -cutout.centre.imag)
+    image = axes.imshow(
+        values,
+        cmap=colours,
+        norm=norm,
+        origin="lower",
+        interpolation="nearest",
+        transform=shift + Affine2D(to_sky) + axes.transData,
+    )
+    reach = reach_arcsec(result.size_arcsec or 0, result.offset_arcsec or 0)
+    axes.set(xlim=(reach, -reach), ylim=(-reach, reach), facecolor="0.8")
+    axes.set(xlabel="East (arcsec)", ylabel="North (arcsec)")
+    axes.plot(0, 0, "+", color="cyan", markersize=9, markeredgewidth=0.9)
+    axes.add_patch(Circle((0.9 * reach, -0.9 * reach), BEAM_ARCSEC / 2, color="white"))
+    return image
+
+
+def _draw_importance(axes: Axes, panel: Panel) -> None:
+    if panel.importance is None:
+        axes.set_axis_off()
+        return
+    # A floor on the scale keeps changes too small to matter from looking decisive.
+    norm = CenteredNorm(halfrange=max(np.nanmax(abs(panel.importance)), 0.02))
+    image = _draw_map(axes, panel.result, panel.cutout, panel.importance, "RdBu_r", norm)
+    axes.set_title(f"For {panel.result.label} (red) and against (blue)")
+    axes.figure.colorbar(image, ax=axes, label="Fall in probability when hidden", shrink=0.8)
 
 
 def _draw_sky(axes: Axes, result: Result, cutout: Cutout) -> None:
     unit = cutout.mjy_per_unit or 1
     rms = cutout.rms * unit or 1
     peak = max(result.peak_mjy or float(np.nanmax(cutout.pixels)) * unit, 8 * rms)
-    to_sky = np.eye(3)
-    to_sky[:2, :2] = cutout.to_sky
-    shift = Affine2D().translate(-cutout.centre.real, -cutout.centre.imag)
-    image = axes.imshow(
-        cutout.pixels * unit,
-        cmap="magma",
-        norm=AsinhNorm(4 * rms, -rms, peak),
-        origin="lower",
-        interpolation="nearest",
-        transform=shift + Affine2D(to_sky) + axes.transData,
-    )
-    reach = min(max(60, 0.7 * (result.size_arcsec or 0) + (result.offset_arcsec or 0) + 15), 270)
-    axes.set(xlim=(reach, -reach), ylim=(-reach, reach), facecolor="0.8")
-    axes.set(xlabel="East (arcsec)", ylabel="North (arcsec)", title=str(result.position))
-    axes.plot(0, 0, "+", color="cyan", markersize=9, markeredgewidth=0.9)
-    axes.add_patch(Circle((0.9 * reach, -0.9 * reach), BEAM_ARCSEC / 2, color="white"))
+    norm = AsinhNorm(4 * rms, -rms, peak)
+    image = _draw_map(axes, result, cutout, cutout.pixels * unit, "magma", norm)
+    axes.set_title(str(result.position))
     label = "mJy/beam" if cutout.mjy_per_unit else "pixel value"
     ticks = [
         0,

@@ -5,6 +5,8 @@ import re
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+ARCSEC = math.radians(1 / 3600)
+
 
 class RaUnit(StrEnum):
     DEGREES = "deg"

@@ -1,7 +1,7 @@
 """The settings of a classifier, and the environment variables behind their defaults."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,10 @@ from platformdirs import user_cache_path
 
 from radioclf.errors import UsageError
 
+Progress = Callable[[int, int], None]
+"""Called with the rows done and the rows in all."""
+
+DEFAULT_PICTURES = 1000
 MAX_CONNECTIONS = 16
 # A firewall that drops packets would otherwise use up the whole deadline.
 CONNECT_TIMEOUT_S = 4.0

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from radioclf.images.grid import Grid
+from radioclf.images.in_memory import first_header
 from radioclf.positions import Position
 from radioclf.survey import BEAM_ARCSEC, CUTOUT_PIXELS, FWHM_PER_SIGMA, PIXEL_ARCSEC, TYPICAL_RMS_JY
 
@@ -60,7 +61,9 @@ def simulate_field(
     seed: int = 0,
 ) -> fits.PrimaryHDU:
     """A square image with FIRST's pixels, beam and noise level, marked as simulated."""
-    header = _header(centre, side)
+    header = first_header(centre, (side, side))
+    header.update(OBJECT="SIMULATED FIELD", ORIGIN="radioclf simulator")
+    header["COMMENT"] = "Simulated by radioclf. This is not the real sky."
     white = np.random.default_rng(seed).standard_normal((side, side), np.float32)
     # An interferometer's noise is correlated over about a beam.
     pixels = ndimage.gaussian_filter(white, BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA / 2**0.5)
@@ -86,17 +89,3 @@ def _draw(pixels: NDArray[np.float32], source: SimulatedSource, centre: complex)
     across = np.exp(-0.5 * ((columns[:, None] - xy.real) / sigma) ** 2)
     image = (down * fluxes / sigma**2) @ across.T
     pixels[np.ix_(rows, columns)] += image * (source.peak_mjy / 1e3 / image.max())
-
-
-def _header(centre: Position, side: int) -> fits.Header:
-    scale, middle = PIXEL_ARCSEC / 3600, (side + 1) / 2
-    header = fits.Header()
-    header["OBJECT"] = "SIMULATED FIELD"
-    header["ORIGIN"] = "radioclf simulator"
-    header["BUNIT"] = "JY/BEAM"
-    header["BMAJ"] = header["BMIN"] = BEAM_ARCSEC / 3600
-    header["RADESYS"] = "ICRS"
-    header.update(CTYPE1="RA---TAN", CRVAL1=centre.ra_deg, CRPIX1=middle, CDELT1=-scale)
-    header.update(CTYPE2="DEC--TAN", CRVAL2=centre.dec_deg, CRPIX2=middle, CDELT2=scale)
-    header["COMMENT"] = "Simulated by radioclf. This is not the real sky."
-    return header

@@ -11,9 +11,9 @@ from radioclf.result import Cautions
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """A position, the centre of a FITS file, or nowhere because of a `problem` in its row."""
+    """A position, the centre of a FITS file or of its bytes, or nowhere because of a `problem`."""
 
-    where: Position | Path | None
+    where: Position | Path | bytes | None
     problem: str = ""
     cautions: Cautions = field(default_factory=dict)
     file_name: str = ""

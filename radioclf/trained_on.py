@@ -8,6 +8,7 @@ from typing import Self
 from radioclf.errors import RadioclfError
 from radioclf.files import replacing
 from radioclf.positions import Position
+from radioclf.survey import SAME_SOURCE_ARCSEC
 
 FILE = "trained_on.csv"
 
@@ -32,7 +33,9 @@ class TrainedOn:
         with replacing(folder / FILE) as temporary:
             temporary.write_text(f"ra_deg,dec_deg\n{rows}", "utf-8")
 
-    def has(self, position: Position, within_arcsec: float) -> bool:
+    def has(self, position: Position, size_arcsec: float) -> bool:
+        """Whether a source of this size is one of them. The position may be on any part of it."""
+        within_arcsec = SAME_SOURCE_ARCSEC + size_arcsec / 2
         first, stop = (
             bisect(self._declinations, position.dec_deg + sign * within_arcsec / 3600)
             for sign in (-1, 1)

@@ -6,8 +6,14 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from astropy.table import Table
+
+from radioclf.card import Card, find_model
 from radioclf.positions import Position
+from radioclf.result import PROBABILITY_COLUMNS
 from radioclf.simulate import SimulatedSource, simulate_field
+from radioclf.survey import CLASSES
 
 HERE = Position(180.0, 30.0)
 
@@ -66,3 +72,19 @@ def catalogue_of(positions, name="catalogue.csv"):
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def made_up_results(truth, recall=0.85, seed=0):
+    """Rows from a model that is right this often, with mistakes that are even and less sure."""
+    random, size = np.random.default_rng(seed), len(truth)
+    right = random.random(size) < recall
+    labels = np.where(right, truth, (truth + random.integers(1, 4, size)) % 4)
+    confidence = (0.4 + 0.6 * random.beta(np.where(right, 5, 2), 2)).round(4)
+    table = Table({"id": np.arange(size), "mine": np.array(CLASSES, "U12")[truth]})
+    table["ra_deg"], table["dec_deg"] = 120 + table["id"] % 500 / 4, table["id"] // 500 / 4
+    table["status"] = np.where(confidence >= 0.8, "ok", "uncertain")
+    table["label"] = np.array(CLASSES)[labels]
+    for label, column in enumerate(PROBABILITY_COLUMNS):
+        table[column] = np.where(labels == label, confidence, (1 - confidence) / 3).round(4)
+    table["model"] = Card.load(find_model("default")).identity
+    return table

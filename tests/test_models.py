@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.wcs import WCS
 
 from radioclf import Classifier, RadioclfError, runtime
 from radioclf.card import Card, shipped_models
@@ -22,7 +23,7 @@ def has_cuda():
         return False
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", ["default", "ensemble"])
 @pytest.mark.parametrize("side", [300, 167])
 @pytest.mark.parametrize("label", CLASSES)
 def test_turns_and_mirrors_change_no_probability(name, side, label):
@@ -35,6 +36,17 @@ def test_turns_and_mirrors_change_no_probability(name, side, label):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("side", [300, 167])
+def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
+    classifier, hdu = Classifier(name), field(side=side, peak_mjy=3)
+    expected, wcs = classifier.classify_image(hdu).probabilities, WCS(hdu.header)
+    flipped = hdu.header.copy()
+    flipped["CDELT1"], flipped["CDELT2"] = -flipped["CDELT1"], -flipped["CDELT2"]
+    for stored in ((hdu.data[::-1, ::-1], flipped), (hdu.data.T, wcs.swapaxes(0, 1))):
+        assert classifier.classify_image(*stored).probabilities == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
 def test_the_card_holds_the_score_that_the_model_gets(data, name):
     from training import griese
 
@@ -43,20 +55,23 @@ def test_the_card_holds_the_score_that_the_model_gets(data, name):
     right = (probabilities.argmax(axis=1) == griese.labels(galaxies)) & probabilities.any(axis=1)
     assert len(galaxies) == 400
     assert right.mean() == pytest.approx(model.card.scores["test"]["accuracy"], abs=0.003)
+    assert len(model.trained_on.positions) == 1758
+    assert not any(model.trained_on.has(galaxy.position, 30) for galaxy in galaxies)
 
 
-def test_a_raw_fits_gets_the_label_of_its_griese_image(data):
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_raw_fits_gets_the_label_of_its_griese_image(data, name):
     from training import fields, griese
 
-    classifier, raw = Classifier(), fields.raw_fields()
+    classifier, raw = Classifier(name), fields.raw_fields()
     with (data / "first_raw/index.csv").open() as file:
         index = {Path(row["file"]).name: row for row in csv.DictReader(file)}
     assert {f.path.name: f.galaxy.fold for f in raw} == {
-        name: int(row["griese_fold"]) for name, row in index.items()
+        file: int(row["griese_fold"]) for file, row in index.items()
     }
     clipped = griese.predict(classifier.model, [f.galaxy for f in raw]).argmax(axis=1)
     labels = classifier.classify_images([f.path for f in raw]).table["label"]
-    assert np.mean(labels == np.array(CLASSES)[clipped]) >= 0.92
+    assert np.mean(labels == np.array(CLASSES)[clipped]) >= (0.92 if name == "default" else 0.9)
 
 
 def test_a_target_accuracy_picks_the_lowest_threshold_that_reaches_it(cli):
@@ -72,7 +87,31 @@ def test_models_lists_each_with_its_thresholds(cli):
     for card in map(Card.load, shipped_models().values()):
         assert card.identity in listing
         assert f"* {card.threshold:.3f}" in listing
-    assert [card["name"] for card in cli("models", "--json").rows] == ["default", "ensemble"]
+    assert [card["name"] for card in cli("models", "--json").rows] == SHIPPED
+    assert SHIPPED == ["convxpress", "default", "ensemble", "mcrgnet", "rgz"]
+    assert sum(file.stat().st_size for file in Model().folder.parent.glob("*/*")) < 49e6
+
+
+def test_verify_passes_the_shipped_models_and_catches_other_outputs_or_weights(cli):
+    assert [check["ok"] for check in cli("models", "--verify", "--json").rows] == [True] * 5
+    card = Path(shutil.copytree(Model().folder, "mine")) / "card.json"
+    stored = json.loads(card.read_text())
+    stored["reference"][2][1] += 0.002
+    card.write_text(json.dumps(stored))
+    outcome = cli("models", "mine", "--verify")
+    assert (outcome.code, "up to 0.002 away" in outcome.out) == (1, True)
+    Path("mine/model.onnx").write_bytes(b"other")
+    assert "damaged or replaced" in cli("models", "mine", "--verify").out
+
+
+def test_a_model_folder_with_no_reference_outputs_or_training_list_opens(cli):
+    card = Path(shutil.copytree(Model().folder, "mine")) / "card.json"
+    Path("mine/trained_on.csv").unlink()
+    stored = json.loads(card.read_text())
+    del stored["reference"]
+    card.write_text(json.dumps(stored))
+    assert Classifier("mine").classify_image(field()) == Classifier().classify_image(field())
+    assert "the card has no reference outputs" in cli("models", "mine", "--verify").out
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(data, monkeypatch):
             fit.fit(recipe, 0, Path("stopped"))
     resumed = fit.fit(recipe, 0, Path("stopped"))
     np.testing.assert_allclose(resumed(EXAMPLES), whole(EXAMPLES), atol=1e-5)
-    with pytest.raises(ValueError, match="another recipe"):
+    with pytest.raises(RadioclfError, match="another recipe"):
         fit.fit(TINY, 0, Path("stopped"))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -70,7 +71,9 @@ class Checkpoint:
         # Wrapping it anew drops the optimiser, whose state is twice the size of the weights.
         bare = keras.Model(network.input, network.output, name=network.name)
         bare.save(self.folder / _NETWORK_FILE)
-        arrays = {part: probabilities for part, (_, probabilities) in predictions.items()}
+        arrays: dict[str, Any] = {
+            part: probabilities for part, (_, probabilities) in predictions.items()
+        }
         arrays |= {f"{part}_truth": truth for part, (truth, _) in predictions.items()}
         np.savez(self.folder / _PREDICTIONS_FILE, allow_pickle=False, **arrays)
         # Validation picks the epoch and the calibration, so the model has learnt from it too.

@@ -6,12 +6,12 @@ import multiprocessing
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from radioclf.errors import UsageError
+from radioclf.errors import RadioclfError, UsageError
 from radioclf.files import replacing
 from radioclf.machine import usable_cores
 
@@ -46,13 +46,15 @@ class Job:
             )
         return True
 
-    def run(self) -> str:
+    def run(self) -> float:
+        """Returns the seconds that it took."""
         self.folder.mkdir(parents=True, exist_ok=True)
         start = time.perf_counter()
-        record = {"settings": self.settings} | self.work(self.folder)
+        record: Record = {"settings": self.settings} | self.work(self.folder)
+        record["seconds"] = time.perf_counter() - start
         # Written last, so that its presence shows the folder to be whole.
-        write_json(self.folder / RECORD_FILE, record | {"seconds": time.perf_counter() - start})
-        return self.name
+        write_json(self.folder / RECORD_FILE, record)
+        return record["seconds"]
 
 
 def run_jobs(jobs: Sequence[Job], processes: int) -> None:
@@ -61,22 +63,26 @@ def run_jobs(jobs: Sequence[Job], processes: int) -> None:
     if not waiting:
         return
     processes = min(processes, len(waiting))
-    left = {job.name: job.seconds for job in waiting}
-    total, start = sum(left.values()), time.perf_counter()
+    total = sum(job.seconds for job in waiting)
     log.info(
         "%d to run, %d already done: about %s on %d CPU cores, and far less on a GPU",
-        *(len(left), len(jobs) - len(left), duration(total / usable_cores()), usable_cores()),
+        *(len(waiting), len(jobs) - len(waiting), duration(total / usable_cores()), usable_cores()),
     )
+    guessed = taken = 0.0
     with worker_pool(processes) as pool:
         try:
-            for finished in as_completed([pool.submit(job.run) for job in waiting]):
-                del left[finished.result()]
-                pace = (time.perf_counter() - start) / (total - sum(left.values()))
+            running = {pool.submit(job.run): job for job in waiting}
+            for done, finished in enumerate(as_completed(running), 1):
+                guessed, taken = guessed + running[finished].seconds, taken + finished.result()
                 log.info(
-                    "finished %s (%d of %d, about %s left)",
-                    *(finished.result(), len(waiting) - len(left), len(waiting)),
-                    duration(pace * sum(left.values())),
+                    "finished %s (%d of %d, up to %s left)",
+                    *(running[finished].name, done, len(waiting)),
+                    duration(abs(total - guessed) * taken / guessed / processes),
                 )
+        except BrokenExecutor as error:
+            raise RadioclfError(
+                "a training process died, perhaps for lack of memory: run again with --jobs 1"
+            ) from error
         finally:
             # Otherwise a failure or Ctrl-C would wait for hours of queued work.
             for process in multiprocessing.active_children():

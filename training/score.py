@@ -1,4 +1,4 @@
-"""Score frozen models on the 400 test sources: ``python -m training.score NAME...``.
+"""Score frozen models on the 400 test sources: ``python -m training.score [NAME...]``.
 
 Run it once. A choice made after seeing these scores would make them worthless.
 """
@@ -19,14 +19,14 @@ from training.folders import MODELS, WORK, fold_model
 
 
 def score(
-    names: Annotated[list[str], typer.Argument(help="The models whose cards get the scores.")],
+    names: Annotated[list[str] | None, typer.Argument(help="Or default and ensemble.")] = None,
     work: Annotated[Path, typer.Option(help="The build's folder, for its fold models.")] = WORK,
     models: Annotated[Path, typer.Option(help="Where the models are.")] = MODELS,
 ) -> None:
     """Write the test scores into the cards."""
     galaxies = griese.held_out_galaxies()
     truth = griese.labels(galaxies)
-    for name in names:
+    for name in names or ("default", "ensemble"):
         model = Model(models / name)
         probabilities = griese.predict(model, galaxies)
         test = metrics.summary(truth, probabilities)

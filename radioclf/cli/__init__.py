@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from radioclf import __version__
-from radioclf.cli import benchmark, cache, classify, demo, fetch, models, search, terminal
+from radioclf.cli import (
+    benchmark,
+    cache,
+    classify,
+    demo,
+    evaluate,
+    fetch,
+    models,
+    report,
+    search,
+    terminal,
+)
 from radioclf.errors import RadioclfError, UsageError
 
 app = typer.Typer(
@@ -22,6 +33,8 @@ app = typer.Typer(
 for command in (
     demo.demo,
     classify.classify,
+    report.report,
+    evaluate.evaluate,
     search.search,
     fetch.fetch,
     models.models,

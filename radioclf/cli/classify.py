@@ -33,6 +33,9 @@ def classify(
     output: options.Output = None,
     as_json: options.Json = False,
     plot: Annotated[Path | None, Option(help="Save one source's cutout and probabilities.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add to the plot a map of the pixels that decided.")
+    ] = False,
     images: Annotated[
         list[Path] | None,
         Option(exists=True, help="Cut from this FITS file or folder, with no network. Repeatable."),
@@ -76,6 +79,8 @@ def classify(
         )
     if (ra_col or dec_col or frame) and not catalogue:
         raise UsageError("--ra-col, --dec-col and --frame describe a catalogue")
+    if explain and not plot:
+        raise UsageError("--explain adds a map to the plot: give --plot FILE.png too")
     if plot:
         if not is_single:
             raise UsageError("--plot draws one source: give one position or one FITS file")
@@ -116,7 +121,7 @@ def classify(
     seconds = time.perf_counter() - started
     _report_one(classifier, result, given, output, as_json)
     if plot:
-        _plot(classifier, result, inputs, plot)
+        _plot(classifier, result, inputs, plot, explain)
     display.show_speed(1, seconds, classifier.model.provider)
     if result.status is Status.FETCH_FAILED:
         terminal.advise_on_failure(1, result.message)
@@ -160,14 +165,18 @@ def _report_one(
         display.show_source(result, given.get("name") or given.get("file", ""))
 
 
-def _plot(classifier: "Classifier", result: Result, files: list[Path], path: Path) -> None:
-    from radioclf.plot import save_plot
+def _plot(
+    classifier: "Classifier", result: Result, files: list[Path], path: Path, explain: bool
+) -> None:
+    from radioclf.plot import Panel, save_plot
 
     panels = []
     for shown in (result, result.hours_reading):
         if shown and shown.position and shown.image_source:
             try:
-                panels.append((shown, classifier.cutout(files[0] if files else shown.position)))
+                where = files[0] if files else shown.position
+                importance = classifier.explain(where) if explain and shown.label else None
+                panels.append(Panel(shown, classifier.cutout(where), importance))
             except Unclassifiable as problem:
                 terminal.note(f"No picture: {problem}.", "yellow")
     if panels:

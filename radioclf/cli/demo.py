@@ -15,13 +15,16 @@ def demo(
     """Classify a small simulated field. Needs no network."""
     from radioclf.classifier import Classifier
     from radioclf.demo import make_demo
+    from radioclf.review.page import write_report
 
     files = make_demo(folder)
     terminal.note("This field is SIMULATED: it shows how radioclf works, not how well.", "bold")
     results = Classifier(images=files.field).classify_catalogue(files.catalogue, files.results)
+    write_report(files.results, files.report)
     terminal.err.print()
     display.show_rows(results, ["id", "simulated_as"])
     display.show_summary(results)
     again = ["radioclf", "classify", files.catalogue, "--images", files.field, "-o", files.results]
     terminal.note(f"The field, its catalogue and the results are in {folder}. To run it yourself:")
     terminal.note(f"  {shlex.join(map(str, again))}")
+    terminal.note(f"Open {files.report} in a browser to review them.", "bold")

@@ -2,27 +2,59 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
 from radioclf.card import Card, find_model, shipped_models
 from radioclf.cli import display, options
 from radioclf.cli.terminal import out, plain
+from radioclf.errors import RadioclfError
 
 
 def models(
     model: Annotated[str | None, Argument(help="One model's name or folder.")] = None,
     as_json: options.Json = False,
+    verify: Annotated[
+        bool, Option("--verify", help="Check each one's hash and reference outputs here.")
+    ] = False,
+    gpu: options.Gpu = False,
 ) -> None:
     """Show each model's scores, and what each threshold buys."""
     folders = [find_model(model)] if model else shipped_models().values()
+    if verify:
+        _verify(list(folders), gpu, as_json)
+        return
     cards = [Card.load(folder) for folder in folders]
     if as_json:
         print(json.dumps([asdict(card) for card in cards], indent=1))
         return
     for card in cards:
         _show(card)
+
+
+def _verify(folders: list[Path], gpu: bool, as_json: bool) -> None:
+    from radioclf.model import Model
+
+    checks = []
+    for folder in folders:
+        try:
+            model = Model(folder, gpu)
+            gap = model.verify()
+        except RadioclfError as error:
+            checks.append({"name": folder.name, "ok": False, "message": str(error)})
+            continue
+        outputs = f"outputs within {gap:.0e} on {model.provider}" if gap is not None else None
+        message = f"hash right, {outputs or 'but the card has no reference outputs'}"
+        checks.append({"name": folder.name, "ok": True, "message": message})
+    if as_json:
+        print(json.dumps(checks, indent=1))
+    for check in [] if as_json else checks:
+        line = f"{'ok' if check['ok'] else 'FAILED':7}{check['name']}: {check['message']}"
+        out.print(plain(line, "" if check["ok"] else "red"), soft_wrap=True)
+    if not all(check["ok"] for check in checks):
+        raise Exit(1)
 
 
 def _show(card: Card) -> None:
@@ -49,5 +81,5 @@ def _show(card: Card) -> None:
     out.print()
     out.print(table)
     out.print(
-        "Out of fold. Under each class: purity/completeness. * is the default.\n", style="dim"
+        "On validation. Under each class: purity/completeness. * is the default.\n", style="dim"
     )

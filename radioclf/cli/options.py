@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from radioclf.errors import UsageError
 from radioclf.positions import Frame, RaUnit
@@ -51,6 +51,17 @@ TargetAccuracy = Annotated[
     Option(help="Pick the threshold for this accuracy, say 0.95.", rich_help_panel=_MODEL),
 ]
 Gpu = Annotated[bool, Option("--gpu", help="Run on CUDA, or fail.", rich_help_panel=_MODEL)]
+
+ResultsFile = Annotated[
+    Path, Argument(exists=True, dir_okay=False, help="A table that classify wrote.")
+]
+TRUTH = Option(help="The column with your labels, or the decisions saved from the page.")
+TruthMap = Annotated[
+    list[str] | None, Option(help="What your codes mean, as in 1=Compact,2=FRI,3=FRII,4=Bent.")
+]
+ModelOfResults = Annotated[
+    str | None, Option(help="The folder of the model that made the results, if not a shipped one.")
+]
 
 Offline = Annotated[
     bool, Option("--offline", help="Use cached cutouts only.", rich_help_panel=_NETWORK)

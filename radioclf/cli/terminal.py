@@ -3,12 +3,14 @@
 import io
 import logging
 import sys
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
+
+from radioclf.errors import ignore_astropy_warnings
+from radioclf.settings import Progress
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
@@ -31,15 +33,14 @@ class _Notes(logging.Handler):
 def set_up() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    # Real headers often break the FITS standard. Where it matters, the row's status says so.
-    warnings.filterwarnings("ignore", module="astropy")
+    ignore_astropy_warnings()
     log = logging.getLogger("radioclf")
     log.handlers = [_Notes()]
     log.setLevel(logging.INFO)
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(doing: str, resumes: bool = True) -> Iterator[Progress]:
     """A bar on a terminal, and a line for each tenth of a long job in a log file."""
     from rich import progress
 
@@ -58,7 +59,7 @@ def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
         try:
             yield advance
         except KeyboardInterrupt:
-            note("Stopped. With -o, the same command goes on from here.", "yellow")
+            note("Stopped." + " With -o, the same command goes on from here." * resumes, "yellow")
             raise
 
 

@@ -109,9 +109,9 @@ class FitsFile:
             )
 
 
-def central_cutout(path: Path, name: str = "") -> Cutout:
+def central_cutout(source: Path | bytes, name: str = "") -> Cutout:
     """The sky at the centre of a file's first image."""
-    with FitsFile(path, name) as file:
+    with FitsFile(source, name) as file:
         image = file.first_image()
         try:
             return image.cutout()

@@ -15,7 +15,7 @@ from radioclf.files import path_text, stamp
 from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile, find_fits
 from radioclf.images.image import SkyImage
-from radioclf.positions import Position
+from radioclf.positions import ARCSEC, Position
 from radioclf.survey import CUTOUT_PIXELS
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 _MAX_OPEN_FILES = 64
 _MAX_RESIDENT_BYTES = 96 * 2**20
 _IMAGES_COMPARED = 4
-_ARCSEC = np.pi / 180 / 3600
 
 
 class Footprint(NamedTuple):
@@ -53,7 +52,7 @@ class LocalImages:
             log.warning("Skipped %s", problem)
 
         # A tree for each size, or one mosaic would widen the search among all the small cutouts.
-        radii = np.array([footprint.outer_arcsec for footprint in self._footprints]) * _ARCSEC
+        radii = np.array([footprint.outer_arcsec for footprint in self._footprints]) * ARCSEC
         centres = np.array([footprint.centre.vector() for footprint in self._footprints])
         sizes = np.ceil(np.log2(radii))
         self._trees = []
@@ -114,7 +113,7 @@ class LocalImages:
 def _footprint(path: Path, hdu: int, image: SkyImage) -> Footprint:
     sides = image.sides_arcsec
     # Far from its centre, a projection can put more sky in a pixel.
-    outer = np.hypot(*sides) / 2 * (1.02 + sides.max() * _ARCSEC / 2)
+    outer = np.hypot(*sides) / 2 * (1.02 + sides.max() * ARCSEC / 2)
     return Footprint(
         path.absolute(),
         path_text(path),

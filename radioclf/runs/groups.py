@@ -6,10 +6,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from radioclf.positions import ARCSEC
 from radioclf.survey import BEAM_ARCSEC
 from radioclf.tables.coordinates import Coordinates, unit_vectors
-
-_ARCSEC = np.pi / 180 / 3600
 
 
 def group_ids(anchors: Coordinates) -> NDArray[np.int64]:
@@ -22,7 +21,7 @@ def group_ids(anchors: Coordinates) -> NDArray[np.int64]:
     if not has_source.any():
         return ids
     # Rounding first keeps the number of pairs small, however many rows share a source.
-    rounded = np.rint(unit_vectors(anchors[has_source]) / _ARCSEC).astype(np.int32)
+    rounded = np.rint(unit_vectors(anchors[has_source]) / ARCSEC).astype(np.int32)
     points, point_of_row = np.unique(rounded, axis=0, return_inverse=True)
     pairs = KDTree(points).query_pairs(BEAM_ARCSEC, output_type="ndarray")
     links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(points), len(points)))

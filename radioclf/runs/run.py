@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
@@ -20,14 +20,12 @@ from radioclf.runs.groups import group_ids
 from radioclf.runs.journal import Journal, journal_path, open_journal
 from radioclf.runs.results import SCHEMA, Results, side_by_side
 from radioclf.runs.workers import Done, on_cluster, on_this_machine
+from radioclf.settings import Progress
 from radioclf.tables.arrow import from_rows
 from radioclf.tables.catalogue import Catalogue
 from radioclf.threads import batched
 
 log = logging.getLogger(__name__)
-
-Progress = Callable[[int, int], None]
-"""Called with the rows done and the rows in all."""
 
 # Starting a worker takes about as long as classifying this many sources.
 _ROWS_PER_WORKER = 750

@@ -6,7 +6,6 @@ import os
 import pickle
 import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from functools import lru_cache
@@ -14,7 +13,7 @@ from itertools import islice
 from typing import Any
 from uuid import uuid4
 
-from radioclf.errors import RadioclfError
+from radioclf.errors import RadioclfError, ignore_astropy_warnings
 from radioclf.machine import single_threaded_blas
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
@@ -89,7 +88,7 @@ def _keep_busy(
 
 def _start_worker(pickled: bytes) -> None:
     global _pipeline
-    warnings.filterwarnings("ignore", module="astropy")
+    ignore_astropy_warnings()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _pipeline = pickle.loads(pickled)

@@ -34,6 +34,7 @@ from radioclf.tables.read import read_table
 from radioclf.target import Target
 
 if TYPE_CHECKING:
+    from astropy.coordinates import SkyCoord
     from astropy.table import Table
 
 log = logging.getLogger(__name__)
@@ -57,8 +58,13 @@ class Catalogue:
     files: list[Path] = field(default_factory=list)
 
     @classmethod
-    def load(cls, source: "str | Path | Table", choice: ColumnChoice) -> Self:
-        """Read a file, or take an astropy table. Finds the positions, and logs how."""
+    def load(cls, source: "str | Path | Table | SkyCoord", choice: ColumnChoice) -> Self:
+        """Take a file, an astropy table or coordinates. Finds the positions, and logs how."""
+        if hasattr(source, "icrs"):
+            from astropy.table import Table
+
+            sky = source.icrs.reshape(-1)
+            source = Table({"ra": sky.ra.deg, "dec": sky.dec.deg}, units=("deg", "deg"))
         is_file = isinstance(source, str | Path)
         sheet = read_table(Path(source), choice) if is_file else Sheet(from_astropy(source))
         table = sheet.table

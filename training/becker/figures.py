@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from radioclf.plot import draw_confusion
 from radioclf.survey import CLASSES
 from training.page import new_figure
 from training.runner import Record
@@ -85,16 +86,8 @@ def accuracy_against_field(results: Record) -> Figure:
 
 def confusion(results: Record) -> Figure:
     counts = np.array(results["experiments"]["murg"]["ensembles"]["SKN"]["murg"]["confusion"])
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     figure = new_figure(6, 5.2)
-    axes = figure.subplots()
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), share in np.ndenumerate(shares):
-        text, colour = f"{share:.1%}\n{counts[row, column]:.0f}", "w" if share > 0.55 else "k"
-        axes.text(column, row, text, color=colour, ha="center", va="center")
-    axes.set_xticks(range(len(CLASSES)), CLASSES)
-    axes.set_yticks(range(len(CLASSES)), CLASSES)
-    axes.set(xlabel="Predicted", ylabel="Labelled")
+    draw_confusion(figure.subplots(), counts)
     return figure
 
 

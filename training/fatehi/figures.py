@@ -33,7 +33,7 @@ def seven_charts(pair: Record, baseline: str = "Baseline") -> Figure:
     return figure
 
 
-def filtered(image: NDArray[np.float32], title: str) -> Figure:
+def filtered(image: NDArray, title: str) -> Figure:
     """`image` is square, in FITS row order."""
     # North must be the first row, as the kernels' names assume.
     upright = np.ascontiguousarray(image[::-1], np.float32)

@@ -42,7 +42,7 @@ class Images(NamedTuple):
     def batches(self, order: NDArray[np.intp]) -> Iterator[Batch]:
         for start in range(0, len(order), BATCH_SIZE):
             pixels, labels = self.at(order[start : start + BATCH_SIZE])
-            yield pixels / np.float32(255), labels
+            yield np.divide(pixels, 255, dtype=np.float32), labels
 
 
 @dataclass(frozen=True)

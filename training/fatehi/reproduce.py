@@ -21,7 +21,7 @@ def reproduce(request: Request) -> Record:
         *(len(plan.radio_keys), list(plan.profile.folds)),
     )
     run_jobs(plan.jobs(), request.processes)
-    found = results.collect(plan) | {"machine": machine()}
+    found: Record = results.collect(plan) | {"machine": machine()}
     found["exported"] = _export(plan, found["radio"]) if found["radio"] else None
     write_report(found, request.out)
     return found

@@ -1,0 +1,66 @@
+"""Which pixels decided a class: hide a patch of the emission, and classify the rest."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.emission import Emission
+from radioclf.errors import BadInput
+from radioclf.images.cutout import Cutout
+from radioclf.model import Model
+from radioclf.quality import MAX_SIZE_ARCSEC, inspect
+from radioclf.survey import PIXEL_ARCSEC
+from radioclf.threads import batched
+
+_MOST_PATCHES = 400
+# A patch must hide a whole part, such as a hot spot: the model sees through a smaller hole.
+_SMALLEST_RADIUS = 3.0
+_RADII_IN_A_SOURCE = 7
+
+
+def explain(model: Model, cutout: Cutout) -> NDArray[np.float64]:
+    """For each pixel, how far the label's probability falls, on average, when a patch hides it.
+
+    It is negative where the pixel speaks against the label, and NaN where nothing was hidden.
+    """
+    findings = inspect(cutout)
+    if (emission := findings.emission) is None:
+        raise BadInput(findings.absence)
+    whole = model.predict(model.preprocess(cutout, emission)[None])[0]
+    centres = _patch_centres(emission)
+    size = min(findings.size_arcsec or 0, MAX_SIZE_ARCSEC) / PIXEL_ARCSEC
+    radius = max(_SMALLEST_RADIUS, size / _RADII_IN_A_SOURCE)
+
+    def without(centre: complex) -> NDArray[np.float32]:
+        pixels = cutout.pixels.copy()
+        pixels[_indices(cutout, cutout.emission.xy[abs(cutout.emission.xy - centre) <= radius])] = 0
+        rest = emission[abs(emission.xy - centre) > radius]
+        return model.preprocess(replace(cutout, pixels=pixels), rest)
+
+    hidden = np.concatenate(
+        [model.predict(np.stack(inputs)) for inputs in batched(map(without, centres), 32)]
+    )
+    falls = (whole - hidden)[:, whole.argmax()]
+    covers = abs(emission.xy[:, None] - centres) <= radius
+    tried = covers.any(axis=1)
+    importance = np.full(cutout.pixels.shape, np.nan)
+    importance[_indices(cutout, emission.xy[tried])] = (covers @ falls)[tried] / covers[tried].sum(
+        1
+    )
+    return importance
+
+
+def _patch_centres(emission: Emission) -> NDArray[np.complex128]:
+    """On the finest grid that keeps their number down."""
+    solid = emission.solid() if len(emission.solid()) else emission
+    xy = solid.xy[abs(solid.xy) < MAX_SIZE_ARCSEC / PIXEL_ARCSEC]
+    step = 1
+    while len(centres := np.unique(np.round((xy - xy[0]) / step)) * step + xy[0]) > _MOST_PATCHES:
+        step += 1
+    return centres
+
+
+def _indices(cutout: Cutout, xy: NDArray[np.complex128]) -> tuple[NDArray[np.intp], ...]:
+    pixels = np.round(xy + cutout.centre)
+    return pixels.imag.astype(np.intp), pixels.real.astype(np.intp)

@@ -1,0 +1,56 @@
+"""HDUs and arrays as FITS bytes, so that they go the very way that a file does."""
+
+import io
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from astropy.io import fits
+
+from radioclf.errors import UsageError
+from radioclf.positions import Position
+from radioclf.survey import BEAM_ARCSEC, PIXEL_ARCSEC
+
+if TYPE_CHECKING:
+    from astropy.wcs import WCS
+
+InMemory: TypeAlias = (
+    fits.PrimaryHDU | fits.ImageHDU | fits.CompImageHDU | fits.HDUList | np.ndarray
+)
+
+
+def as_fits(image: InMemory, header: "fits.Header | WCS | None" = None) -> bytes:
+    """An array with no `header` gets FIRST's, at a position that means nothing."""
+    if isinstance(image, np.ndarray):
+        image = _hdu(image, header)
+    elif header is not None or not hasattr(image, "writeto"):
+        raise UsageError("give a FITS file, an HDU, or an array with or without its header")
+    stream = io.BytesIO()
+    image.writeto(stream, output_verify="ignore")
+    return stream.getvalue()
+
+
+def first_header(centre: Position, shape: tuple[int, ...]) -> fits.Header:
+    """That of an image with FIRST's pixels, beam and unit, with north up."""
+    scale, (row, column) = PIXEL_ARCSEC / 3600, (np.add(shape, 1) / 2).tolist()
+    header = fits.Header({"BUNIT": "JY/BEAM", "RADESYS": "ICRS"})
+    header["BMAJ"] = header["BMIN"] = BEAM_ARCSEC / 3600
+    header.update(CTYPE1="RA---TAN", CRVAL1=centre.ra_deg, CRPIX1=column, CDELT1=-scale)
+    header.update(CTYPE2="DEC--TAN", CRVAL2=centre.dec_deg, CRPIX2=row, CDELT2=scale)
+    return header
+
+
+def _hdu(array: Any, header: "fits.Header | WCS | None") -> fits.PrimaryHDU:
+    if array.ndim < 2 or array.dtype.kind not in "fiu":
+        raise UsageError(
+            f"an image has rows and columns of numbers, not {array.shape} {array.dtype}"
+        )
+    if isinstance(header, fits.Header):
+        cards = header.copy()
+    else:
+        cards = header.to_header() if header else first_header(Position(0, 0), array.shape[-2:])
+    if unit := getattr(array, "unit", None):
+        cards["BUNIT"], array = unit.to_string().replace(" ", ""), array.value
+    # The array's values are already scaled, whatever its header says.
+    for keyword in ("BSCALE", "BZERO", "BLANK"):
+        cards.remove(keyword, ignore_missing=True)
+    return fits.PrimaryHDU(np.ma.filled(array.astype(np.float32), np.nan), cards)

@@ -1,0 +1,51 @@
+"""The ways in which people write the classes."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from radioclf.errors import UsageError
+
+_SPELLINGS = {
+    "Compact": "compact compactsource fr0 fro point pointsource pointlike unresolved",
+    "FRI": "fri fr1 i typei fanaroffrileyi fanaroffriley1",
+    "FRII": "frii fr2 ii typeii fanaroffrileyii fanaroffriley2",
+    "Bent": "bent benttail benttailed bt wat nat ht headtail wideangletail wideangletailed "
+    "narrowangletail narrowangletailed",
+    "": "? na n/a nan none null unknown unclassified",
+}
+_CLASS_OF = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
+_CODE = re.compile(r"[+-]?\d")
+
+
+def read_labels(cells: Sequence[str], codes: Mapping[str, str]) -> list[str]:
+    """Each cell as one of `CLASSES`, as "" if it has no label, or else as it was written.
+
+    `codes` gives the meaning of the user's own. Numbers need it: 1 is FRI in one catalogue, and
+    Compact in the next.
+    """
+    meanings = {_key(code): meaning for code, meaning in codes.items()}
+    written = {cell: meanings.get(_key(cell), cell) for cell in set(cells)}
+    if unexplained := sorted(cell for cell, text in written.items() if _CODE.match(_key(text))):
+        raise UsageError(
+            f"numeric labels differ between catalogues, so say what {', '.join(unexplained[:8])} "
+            "mean, as in --truth-map 1=Compact,2=FRI,3=FRII,4=Bent"
+        )
+    read = {cell: _key(text) and _CLASS_OF.get(_key(text), text) for cell, text in written.items()}
+    return [read[cell] for cell in cells]
+
+
+def parse_codes(text: str) -> dict[str, str]:
+    """Read ``1=Compact,2=FRI``."""
+    pairs = [item.partition("=") for item in re.split("[,;]", text) if item.strip()]
+    if not all(code.strip() and equals and "=" not in name for code, equals, name in pairs):
+        raise UsageError("--truth-map takes pairs with commas between, as in 1=Compact,2=FRI")
+    return {code.strip(): name.strip() for code, _, name in pairs}
+
+
+def _key(text: str) -> str:
+    text = unicodedata.normalize("NFKC", str(text)).casefold()
+    with suppress(ValueError):
+        return f"{float(text):.15g}"
+    return re.sub(r"[\s._\-‐-―−\u200b]", "", text)

@@ -1,0 +1,82 @@
+// The histogram of confidence, and the sky map.
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name || "faint"}`);
+const COLOURS = Object.fromEntries([...data.classes, "", "line", "ink"].map((name) => [name, colour(name)]));
+
+// Draws the grid, and gives the pen with functions from values to pixels.
+function axes(canvas, [left, right], [bottom, top], xText, yText) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = "11px system-ui, sans-serif";
+  const x = (value) => 44 + ((value - left) / (right - left)) * (width - 56);
+  const y = (value) => height - 18 - ((value - bottom) / (top - bottom)) * (height - 26);
+  const fill = (style, ...box) => Object.assign(pen, { fillStyle: style }).fillRect(...box);
+  const write = (textAlign, ...text) => Object.assign(pen, { fillStyle: COLOURS[""], textAlign }).fillText(...text);
+  for (const tick of ticks(left, right, width / 90)) {
+    fill(COLOURS.line, x(tick), y(top), 1, y(bottom) - y(top));
+    write("center", xText(tick), x(tick), height - 3);
+  }
+  for (const tick of ticks(bottom, top, 4)) {
+    fill(COLOURS.line, x(left), y(tick), x(right) - x(left), 1);
+    write("right", yText(tick), 39, y(tick) + 4);
+  }
+  return { pen, x, y, fill };
+}
+
+function ticks(from, to, most) {
+  const [low, high] = [Math.min(from, to), Math.max(from, to)];
+  const power = 10 ** Math.floor(Math.log10((high - low) / most));
+  // Only RA runs backwards, and a wide range of it reads best in steps that divide the circle.
+  const steps = from - to > 90 ? [15, 30, 60, 120, 180] : [1, 2, 5, 10].map((factor) => factor * power);
+  const step = steps.find((step) => (high - low) / step <= most) ?? steps.at(-1);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(8));
+}
+
+function drawHistogram(shown, threshold) {
+  const width = 0.025;
+  const bins = Array.from({ length: 30 }, () => ({ total: 0 }));
+  for (const { label, confidence } of shown.filter((source) => source.label)) {
+    const bin = bins[Math.max(0, Math.min(29, Math.floor((confidence - 0.25) / width)))];
+    bin[label] = (bin[label] ?? 0) + 1;
+    bin.total += 1;
+  }
+  const top = Math.max(4, ...bins.map((bin) => bin.total));
+  const { x, y, fill } = axes($("histogram"), [0.25, 1], [0, top], String, String);
+  bins.forEach((bin, index) => {
+    let below = 0;
+    for (const label of data.classes.filter((name) => bin[name])) {
+      const above = below + bin[label];
+      fill(COLOURS[label], x(0.25 + index * width), y(above), x(width) - x(0) - 1, y(below) - y(above));
+      below = above;
+    }
+  });
+  fill(COLOURS.ink, x(Math.max(threshold, 0.25)) - 1, 0, 2, y(0));
+}
+
+// The map starts after the widest empty stretch of RA, so that a field across 0h stays whole.
+const sky = (() => {
+  const placed = sources.filter((source) => source.position);
+  const sorted = (axis) => Float64Array.from(placed, (source) => source.position[axis]).sort();
+  const [ras, decs] = [sorted(0), sorted(1)];
+  const gaps = ras.map((ra, index) => ra - ras.at(index - 1) + (index ? 0 : 360));
+  const widest = gaps.reduce((best, gap, index) => (gap > gaps[best] ? index : best), 0);
+  const padded = (low, high) => [low - 0.01 - (high - low) / 25, high + 0.01 + (high - low) / 25];
+  const start = ras[widest] ?? 0;
+  return {
+    unwrap: (ra) => (ra < start ? ra + 360 : ra),
+    ra: padded(start, start + 360 - (gaps[widest] ?? 0)).reverse(),
+    dec: padded(decs[0] ?? -90, decs.at(-1) ?? 90),
+  };
+})();
+
+function drawSky(shown) {
+  const degrees = (value) => `${+value.toFixed(4)}°`;
+  const { pen, x, y, fill } = axes($("sky"), sky.ra, sky.dec, (ra) => degrees((ra + 360) % 360), degrees);
+  const size = shown.length > 3000 ? 1.5 : shown.length > 200 ? 3.5 : 6;
+  pen.globalAlpha = 0.8;
+  for (const { position, label } of shown.filter((source) => source.position)) {
+    fill(COLOURS[label], x(sky.unwrap(position[0])) - size / 2, y(position[1]) - size / 2, size, size);
+  }
+}

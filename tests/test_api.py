@@ -1,0 +1,81 @@
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pytest
+from astropy import units
+from astropy.coordinates import SkyCoord
+from astropy.io import fits
+from astropy.wcs import WCS
+from PIL import Image
+
+from radioclf import Classifier, RadioclfError, Status
+from tests.helpers import HERE, field, saved
+
+
+def test_a_skycoord_in_any_frame_is_its_position():
+    classifier, sky = Classifier(images=saved(field())), SkyCoord(*HERE, unit="deg")
+    expected = classifier.classify_position(*HERE)
+    assert classifier.classify_position(sky.galactic) == expected
+    table = classifier.classify_catalogue(SkyCoord([HERE, (10, 0)], unit="deg").fk4).table
+    assert list(table["status"]) == [expected.status, Status.NO_COVERAGE]
+    assert table["confidence"][0] == expected.confidence
+
+
+def test_hdus_and_arrays_give_what_their_file_does():
+    classifier, hdu = Classifier(), field()
+    expected = replace(classifier.classify_image(saved(hdu)), image_source="memory")
+    extension = fits.ImageHDU(hdu.data, hdu.header)
+    for image in (hdu, extension, fits.HDUList([fits.PrimaryHDU(), extension])):
+        assert classifier.classify_image(image) == expected
+    assert classifier.classify_image(hdu.data, hdu.header) == expected
+    assert classifier.classify_image(hdu.data, WCS(hdu.header)) == expected
+    unplaced = replace(expected, position=None, anchor=None)
+    for array in (hdu.data, hdu.data.astype(float), hdu.data * 1000 * units.mJy / units.beam):
+        assert classifier.classify_image(array) == unplaced
+
+
+def test_a_masked_array_is_blank_where_it_is_masked():
+    masked = np.ma.masked_array(field().data, mask=True)
+    assert Classifier().classify_image(masked).status is Status.NO_COVERAGE
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda c: c.classify_position(180),
+        lambda c: c.classify_position(SkyCoord([1, 2], [1, 2], unit="deg")),
+        lambda c: c.classify_image(np.zeros(9)),
+        lambda c: c.classify_image([[1, 2], [3, 4]]),
+        lambda c: c.explain(saved(field(None))),
+    ],
+)
+def test_what_makes_no_sense_raises_our_error(call):
+    with pytest.raises(RadioclfError):
+        call(Classifier())
+
+
+def test_the_package_is_marked_as_typed():
+    assert files("radioclf").joinpath("py.typed").is_file()
+
+
+def test_the_map_shows_the_pixels_that_decide():
+    """An FRII is one by its lobes, and not by a source far off."""
+    hdu = field("FRII", angle_deg=0)
+    hdu.data += np.roll(field("Compact", peak_mjy=2).data, 90, 0) * (np.arange(300) > 225)[:, None]
+    importance = Classifier().explain(saved(hdu))
+    row, column = np.unravel_index(np.nanargmax(importance), importance.shape)
+    assert (abs(row - 149.5), abs(column - 149.5)) == pytest.approx((0, 15), abs=4)
+    assert importance[240, 150] < 0.01 < importance[row, column] / 10
+    assert np.isnan(importance[100, 100])
+
+
+@pytest.mark.parametrize("label", ["Compact", "Bent", None])
+def test_explain_adds_a_panel_where_there_is_a_class(cli, label):
+    image = saved(field(label))
+    assert "give --plot" in cli("classify", image, "--explain").err
+    cli("classify", image, "--plot", "plain.png")
+    cli("classify", image, "--plot", "explained.png", "--explain")
+    plain, explained = (Image.open(Path(name)).width for name in ("plain.png", "explained.png"))
+    assert (explained > plain) is bool(label)

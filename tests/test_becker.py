@@ -1,0 +1,160 @@
+import json
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage, sparse
+
+from catalogs import ma
+from radioclf import Classifier, Position, RadioclfError, becker
+from radioclf.matching import nearest
+from radioclf.reference import reference_cutouts
+from radioclf.survey import CLASSES
+from tests.helpers import as_bytes, field, saved
+from training import griese, runner
+from training.becker import plan, protocol, splits
+from training.becker.batches import Batches
+from training.becker.profiles import PROFILES, SEEDS, Timing
+from training.becker.reproduce import reproduce
+from training.becker.samples import Sample
+from training.checkpoint import Checkpoint
+from training.request import Request
+
+
+def sample_of(positions, labels, images=None):
+    images = sparse.csr_array((len(labels), 300**2), dtype="f4") if images is None else images
+    return Sample(images, np.array(labels), list(positions), np.zeros(len(labels), bool), "", "")
+
+
+def sizes(split):
+    return {part: list(counts.values()) for part, counts in split.counts.items()}
+
+
+@pytest.fixture(scope="module")
+def catalogues(data):
+    return [sample_of(*list(zip(*sources, strict=True))[1:]) for sources in (ma.mlrg(), ma.murg())]
+
+
+def test_the_samples_have_table_6s_counts(catalogues):
+    assert [list(sample.counts.values()) for sample in catalogues] == [
+        [405, 187, 430, 306],
+        [6093, 5039, 2072, 889],
+    ]
+    # The first row of Table 4, whose RA is printed in hours.
+    assert catalogues[0].positions[0] == pytest.approx((15 * 0.05854, 0.46558), abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_splits_are_tables_7_and_8_with_no_position_in_two_parts(catalogues, seed):
+    overfit, random = splits.overfit(*catalogues, seed), splits.murg_random(catalogues[1], seed)
+    unshared = overfit.tests["murg_unshared"]
+    assert sizes(overfit) == {
+        "train": [80] * 4,
+        "valid": [60] * 4,
+        "mlrg": [265, 47, 290, 166],
+        "murg": [6093, 5039, 2072, 889],
+        "murg_unshared": list(unshared.counts.values()),
+    }
+    assert sizes(random) == {
+        "train": [250] * 4,
+        "valid": [100] * 4,
+        "murg": [5743, 4689, 1722, 539],
+    }
+    assert 14093 - len(unshared) == 88
+    for parts in (
+        [overfit.train, overfit.valid, overfit.tests["mlrg"], unshared],
+        [random.train, random.valid, random.tests["murg"]],
+    ):
+        for index, part in enumerate(parts):
+            others = [position for other in parts[:index] for position in other.positions]
+            assert (nearest(part.positions, others) < 0).all()
+
+
+def test_out_of_reach_the_griese_images_stand_in_and_their_test_set_is_not_trained_on(data):
+    made = plan.Plan.make(Request("paper", Path("out")))
+    assert (made.stands_in, len(made.mlrg), len(made.murg)) == (True, 1219, 721)
+    held_out = [galaxy.position for galaxy in griese.held_out_galaxies()]
+    for experiment in plan.EXPERIMENTS:
+        split = made.split(experiment, SEEDS[1])
+        assert (nearest(split.train.positions + split.valid.positions, held_out) < 0).all()
+    assert sizes(made.split("overfit", SEEDS[1]))["train"] == [80] * 4
+
+
+def test_an_epoch_is_every_bilinear_rotation_of_every_source_once():
+    images = [becker.thresholded(cutout)[..., 0] for cutout in reference_cutouts()[:4]]
+    flat = sparse.csr_array(np.reshape(images, (4, -1)))
+    batches = Batches(sample_of([None] * 4, range(4), flat), 99, rotations=24)
+    inputs, labels = map(
+        np.concatenate, zip(*(batches[n] for n in range(len(batches))), strict=True)
+    )
+    assert Counter(labels) == dict.fromkeys(range(4), 24)
+    for angle in range(0, 360, 15):
+        turned = ndimage.rotate(images[3], angle, reshape=False, order=1)[100:199, 100:199]
+        gaps = abs(inputs[labels == 3, :, :, 0] - turned).max(axis=(1, 2))
+        assert np.count_nonzero(gaps < 1e-5) == 1
+
+
+def test_the_papers_preprocessing():
+    hdu = field()
+    hdu.data[:20] = np.nan
+    expected = np.nan_to_num(hdu.data.astype(float))
+    expected = (expected - expected.min()) / (expected.max() - expected.min())
+    expected[expected < expected.mean() + 3 * expected.std()] = 0
+    actual = becker.thresholded(Classifier().cutout(saved(hdu)))
+    np.testing.assert_allclose(actual[..., 0], expected, atol=1e-6)
+
+
+def test_the_griese_clip_changes_no_griese_image(data):
+    for galaxy in griese.training_galaxies()[::40]:
+        clipped = becker.clipped_and_thresholded(galaxy.cutout)
+        np.testing.assert_array_equal(clipped, becker.thresholded(galaxy.cutout))
+
+
+@pytest.mark.parametrize(
+    ("entropy", "accuracy", "converged"),
+    [
+        ([1.0] * 8 + [0.6] * 8, 0.8, True),
+        (list(np.linspace(1.3, 0.6, 16)), 0.8, False),
+        ([1.38] * 16, 0.25, False),
+        ([0.6] * 4, 0.8, False),
+    ],
+    ids=["settled", "still falling", "at chance", "cut short"],
+)
+def test_convergence(entropy, accuracy, converged):
+    history = {"val_cross_entropy": entropy, "val_accuracy": [accuracy] * len(entropy)}
+    assert protocol.has_converged(history) is converged
+
+
+def test_the_paper_profile_goes_from_skyview_to_a_model(serve, monkeypatch):
+    """With 48 simulated sources in place of the catalogues, and two epochs of a small crop."""
+    sources = [ma.Source(f"S{n}", Position(180 + n / 4, 30), n % 4) for n in range(48)]
+    label_at = {source.position: CLASSES[source.label] for source in sources}
+    skyview = serve("SKYVIEW", lambda ask: as_bytes(field(label_at[ask.position], ask.position)))
+    monkeypatch.setattr(ma, "mlrg", lambda: sources[:24])
+    monkeypatch.setattr(ma, "murg", lambda: sources[20:])
+    small = {"default": protocol.Budget(64, epochs=2), "timing": Timing(2, 4)}
+    monkeypatch.setitem(PROFILES, "paper", replace(PROFILES["paper"], **small))
+    request = Request("paper", Path("out"), architectures=["mcrg"], seeds=[1])
+
+    results = json.loads(json.dumps(reproduce(request)))
+    assert len(skyview.requests) == 48
+    assert "Griese images for SkyView's" not in results["departures"]
+    assert sum(results["experiments"]["overfit"]["sources"]["murg_unshared"].values()) == 24
+    assert (results["exported"], results["ranking"]["MCRG"]["overall_rank"]) == ({}, None)
+    checkpoint = Checkpoint(Path("out/murg/MCRG-1"))
+    assert checkpoint.settings["preprocessing"] == "becker-1"
+
+    # A second run fetches and trains nothing, and a lost network comes back the same.
+    weights = checkpoint.network().get_weights()
+    stamp = Path("out/overfit/MCRG-1/record.json").stat().st_mtime_ns
+    (checkpoint.folder / runner.RECORD_FILE).unlink()
+    reproduce(request)
+    assert len(skyview.requests) == 48
+    assert Path("out/overfit/MCRG-1/record.json").stat().st_mtime_ns == stamp
+    assert all(map(np.array_equal, weights, checkpoint.network().get_weights()))
+
+    monkeypatch.setitem(PROFILES, "paper", replace(PROFILES["paper"], default=protocol.Budget()))
+    with pytest.raises(RadioclfError, match="other settings"):
+        reproduce(request)

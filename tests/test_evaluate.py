@@ -1,0 +1,156 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from radioclf import Classifier, RadioclfError, evaluate
+from radioclf.result import PROBABILITY_COLUMNS
+from radioclf.review.spellings import parse_codes, read_labels
+from radioclf.survey import CLASSES
+from tests.helpers import made_up_results, read_csv, written
+
+
+@pytest.fixture
+def results(demo):
+    return Classifier(images=demo.field).classify_catalogue(demo.catalogue, "results.csv")
+
+
+@pytest.mark.parametrize("present", [(0, 1, 2, 3), (1, 3)])
+@pytest.mark.filterwarnings("ignore:y_pred contains classes")
+def test_the_scores_are_scikit_learns(cli, present):
+    truth = np.random.default_rng(1).choice(present, 500)
+    table = made_up_results(truth, recall=0.7)
+    table.write("results.csv")
+    scores = cli("evaluate", "results.csv", "--truth", "mine", "--json").rows
+    pair, labels = (table["mine"], table["label"]), [CLASSES[label] for label in present]
+    assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(*pair))
+    assert scores["mpca"] == pytest.approx(metrics.balanced_accuracy_score(*pair))
+    assert scores["confusion"] == metrics.confusion_matrix(*pair, labels=CLASSES).tolist()
+    expected = metrics.precision_recall_fscore_support(*pair, labels=labels)
+    for score, values in zip(("precision", "recall", "f1", "labelled"), expected, strict=True):
+        assert [scores["classes"][name][score] for name in labels] == pytest.approx(values)
+    probabilities = np.transpose([table[column] for column in PROBABILITY_COLUMNS])
+    assert scores["brier"] == pytest.approx(
+        4 * metrics.mean_squared_error(np.eye(4)[truth], probabilities)
+    )
+    kept = probabilities.max(axis=1) >= 0.9
+    (row,) = (row for row in scores["coverage"] if row["threshold"] == 0.9)
+    accuracy = metrics.accuracy_score(*pair, sample_weight=kept)
+    assert (row["coverage"], row["accuracy"]) == pytest.approx((kept.mean(), accuracy), abs=1e-4)
+
+
+def test_the_intervals_hold_the_true_scores_as_often_as_they_say():
+    truth = np.repeat(range(4), (60, 30, 20, 10))
+    runs = [evaluate(made_up_results(truth, seed=seed), "mine") for seed in range(100)]
+    for score in ("accuracy", "mpca"):
+        held = sum(low <= 0.85 <= high for low, high in (run[f"{score}_interval"] for run in runs))
+        assert 89 <= held < 100
+
+
+@pytest.mark.parametrize(
+    ("name", "spellings"),
+    [
+        ("Compact", ["compact", "FR0", "FR 0", "Point source", "unresolved"]),
+        ("FRI", ["FR I", "fr1", "FR-I", "FR_1", "FR\xa0I", "FRⅠ", "I"]),
+        ("FRII", ["FR-II", "fr2", "FR–II", "F.R. II", "FRⅡ"]),
+        ("Bent", ["WAT", "nat", "bent-tailed", "Bent tail", "head-tail", "Wide-angle tail"]),
+        ("", ["", "-", "--", "N/A", "NaN", "?"]),
+    ],
+)
+def test_the_usual_spellings(name, spellings):
+    assert read_labels(spellings, {}) == [name] * len(spellings)
+
+
+def test_what_is_not_plainly_one_of_our_classes_is_counted_apart():
+    others = ["X-shaped", "FR I/II", "FRI?", "ring"]
+    assert read_labels(others, {}) == others
+
+
+def test_numbers_need_a_map_that_explains_them_all():
+    cells = ["1", "1.0", "1F", "2", "5", "-1"]
+    with pytest.raises(RadioclfError, match="what -1, 5 mean"):
+        read_labels(cells, parse_codes("1=Compact,1f=FR0,2=FRI"))
+    codes = parse_codes("1=Compact, 1f=FR0; 2=fr i,5=X-shaped,-1=")
+    assert read_labels(cells, codes) == ["Compact"] * 3 + ["FRI", "X-shaped", ""]
+
+
+@given(st.lists(st.text(max_size=8), max_size=4), st.text("12=,;FRI ", max_size=10))
+def test_any_text_is_read_or_refused(cells, codes):
+    try:
+        names = read_labels(cells, parse_codes(codes))
+    except RadioclfError:
+        return
+    assert read_labels(names, {}) == names
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "ecsv", "fits", "vot", "parquet"])
+def test_every_format_gives_the_same_scores(results, suffix):
+    results.write(f"again.{suffix}")
+    codes = {"empty sky": "Compact"}
+    scores = evaluate(f"again.{suffix}", "simulated_as", codes)
+    assert scores == evaluate(results, "Simulated_As", codes)
+    assert (scores["rows"], scores["scored"]) == (14, 12)
+    assert (scores["no_class"], scores["other_classes"]) == ({"no_source": 1}, {"off the field": 1})
+
+
+def test_results_saved_again_by_a_european_spreadsheet(results):
+    rows = read_csv("results.csv")
+    with open("saved.csv", "w", newline="", encoding="utf-8-sig") as file:
+        lines = [rows[0], *([cell.replace(".", ",") for cell in row.values()] for row in rows)]
+        csv.writer(file, delimiter=";").writerows(lines)
+    assert evaluate("saved.csv", "simulated_as") == evaluate("results.csv", "simulated_as")
+
+
+def test_a_truth_column_named_like_ours_is_the_users(cli, demo):
+    lines = demo.catalogue.read_text().splitlines()[1:4]
+    written("\n".join(["id,ra,dec,label", *lines]).replace("Compact", "Bent"))
+    cli("classify", "table.csv", "--images", demo.field, "-o", "results.csv")
+    assert cli("evaluate", "results.csv", "--truth", "label", "--json").rows["accuracy"] == 0
+
+
+def test_rows_that_the_model_was_trained_on_are_flagged_and_counted(cli, data):
+    raw = data / "first_raw"
+    cli("classify", raw / "index.csv", "--images", raw, "-o", "results.csv")
+    classified = [row for row in read_csv("results.csv") if row["label"]]
+    assert all("in_training" in row["flags"] for row in classified)
+    assert any(row["status"] == "ok" for row in classified)
+    # Results that were saved without the flag are counted all the same.
+    written(Path("results.csv").read_text().replace("in_training", ""), "results.csv")
+    scores = evaluate("results.csv", "griese_label")
+    assert (scores["in_training"], scores["not_in_training"]) == (len(classified), None)
+    assert "flatters" in cli("evaluate", "results.csv", "--truth", "griese_label").out
+
+
+def test_the_text_and_the_plot(cli, results):
+    outcome = cli("evaluate", "results.csv", "--truth", "simulated_as", "--plot", "scores.png")
+    assert "12 of 14 rows scored against the column simulated_as" in outcome.out
+    assert "In classes that the model lacks: 2" in outcome.out
+    assert Path("scores.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--truth", "nothing"), "own columns are: id, ra, dec, simulated_as"),
+        (("--truth", "label"), "radioclf's own column"),
+        (("--truth", "id"), "names none of"),
+        (("--truth", "ra"), "--truth-map"),
+        (("--truth", "results.csv"), "holds no decisions"),
+        (("--truth", "id", "--truth-map", "1:FRI"), "takes pairs"),
+        (("--truth", "simulated_as", "--model", "ensemble"), "is not from ensemble"),
+    ],
+)
+def test_wrong_usage_is_explained(cli, results, arguments, cause):
+    outcome = cli("evaluate", "results.csv", *arguments)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert cause in outcome.err
+
+
+def test_a_table_that_is_not_our_results_is_refused(cli, demo, results):
+    assert "not a table of results" in cli("evaluate", demo.catalogue, "--truth", "id").err
+    written(Path("results.csv").read_text().replace("ok,Compact", "ok,Bent", 1))
+    assert "in row 1 of table.csv" in cli("evaluate", "table.csv", "--truth", "simulated_as").err
