@@ -20,6 +20,8 @@ CMD ["--help"]
 
 # NVIDIA's libraries come as wheels, so the host supplies only the driver.
 FROM base AS gpu
+# The argument is our own wheel, not a package whose version could be pinned.
+# hadolint ignore=DL3013
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
     set -- /wheel/*.whl && pip install --no-cache-dir "$1[gpu]"
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility

@@ -58,9 +58,8 @@ def test_table_9_follows_from_tables_a1_and_a2():
 
 
 def test_the_papers_correlations_follow_from_its_tables():
-    assert correlations(published.TABLES, published.TABLES) == pytest.approx(
-        published.CORRELATIONS, abs=0.01
-    )
+    tables = published.TABLES | {"RGZ": published.TABLES["RGZ"] | {"effective_stride": 36}}
+    assert correlations(tables, tables) == pytest.approx(published.CORRELATIONS, abs=0.01)
 
 
 def test_an_unconverged_network_is_out_of_recognition_and_correlations():

@@ -62,7 +62,8 @@ def test_the_splits_are_tables_7_and_8_with_no_position_in_two_parts(catalogues,
         "valid": [100] * 4,
         "murg": [5743, 4689, 1722, 539],
     }
-    assert 14093 - len(unshared) == 88
+    # 88 of MLRG's sources, of which MURG lists one twice.
+    assert 14093 - len(unshared) == 89
     for parts in (
         [overfit.train, overfit.valid, overfit.tests["mlrg"], unshared],
         [random.train, random.valid, random.tests["murg"]],
@@ -124,7 +125,7 @@ def test_the_griese_clip_changes_no_griese_image(data):
 )
 def test_convergence(entropy, accuracy, converged):
     history = {"val_cross_entropy": entropy, "val_accuracy": [accuracy] * len(entropy)}
-    assert protocol.has_converged(history) is converged
+    assert protocol.has_converged(history) == converged
 
 
 def test_the_paper_profile_goes_from_skyview_to_a_model(serve, monkeypatch):

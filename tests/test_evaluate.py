@@ -105,6 +105,15 @@ def test_results_saved_again_by_a_european_spreadsheet(results):
     assert evaluate("saved.csv", "simulated_as") == evaluate("results.csv", "simulated_as")
 
 
+def test_results_that_have_been_put_in_capitals(results):
+    for name in ("status", "label"):
+        results.table[name] = np.char.upper(np.asarray(results.table[name]))
+    names = results.table.colnames
+    results.table.rename_columns(names, [name.upper() for name in names])
+    scores, expected = (evaluate(table, "simulated_as") for table in (results.table, "results.csv"))
+    assert repr(scores).replace("SIMULATED_AS", "simulated_as") == repr(expected)
+
+
 def test_a_truth_column_named_like_ours_is_the_users(cli, demo):
     lines = demo.catalogue.read_text().splitlines()[1:4]
     written("\n".join(["id,ra,dec,label", *lines]).replace("Compact", "Bent"))
@@ -153,4 +162,7 @@ def test_wrong_usage_is_explained(cli, results, arguments, cause):
 def test_a_table_that_is_not_our_results_is_refused(cli, demo, results):
     assert "not a table of results" in cli("evaluate", demo.catalogue, "--truth", "id").err
     written(Path("results.csv").read_text().replace("ok,Compact", "ok,Bent", 1))
-    assert "in row 1 of table.csv" in cli("evaluate", "table.csv", "--truth", "simulated_as").err
+    assert (
+        "row 1 of table.csv is not as"
+        in cli("evaluate", "table.csv", "--truth", "simulated_as").err
+    )

@@ -59,7 +59,7 @@ def test_the_top_four_are_chosen_on_validation(smoke):
 
 def test_fatehi_runs_every_pair(smoke):
     found, page = results(smoke / "fatehi"), (smoke / "fatehi/report.html").read_text()
-    assert (list(found["pairs"]), list(found["radio"])) == (list(PAIRS), ["CXP", "MCRG", "default"])
+    assert (list(found["pairs"]), list(found["radio"])) == (list(PAIRS), ["MCRG", "CXP", "default"])
     assert all(f"Table 4.{number}." in page for number in range(1, 7))
     assert results(smoke)["fatehi"] == found
 

@@ -15,7 +15,7 @@ from radioclf.decision import rules_out_trust
 from radioclf.errors import UsageError
 from radioclf.files import check_output, replacing
 from radioclf.images.fits_file import find_fits
-from radioclf.result import COLUMNS, Flag, Status
+from radioclf.result import Flag, Status
 from radioclf.review.fractions import class_fractions
 from radioclf.review.rows import NO_CLASS, ResultsLike, Rows
 from radioclf.review.thumbnails import Thumbnails
@@ -144,7 +144,7 @@ def _sources(rows: Rows, order: list[int]) -> dict[int, dict[str, Any]]:
 
 def _names(rows: Rows) -> list[str]:
     """From the input's first column that is not a coordinate."""
-    own = (n for n in rows.table.column_names if n not in (*COLUMNS, "group_id"))
+    own = rows.own_columns
     column = next((n for n in own if not is_position_heading(n.removeprefix("input_"))), "")
     return [name or f"row {row}" for row, name in enumerate(rows.text(column), 1)]
 

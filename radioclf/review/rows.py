@@ -15,18 +15,20 @@ from radioclf.card import Card, find_model, shipped_models
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.metrics import Labels, Probabilities
 from radioclf.positions import Position
-from radioclf.result import PROBABILITY_COLUMNS, Flag, Status
+from radioclf.result import COLUMNS, PROBABILITY_COLUMNS, Flag, Status
 from radioclf.runs.results import Results
 from radioclf.survey import CLASSES
-from radioclf.tables.arrow import as_text, from_astropy
+from radioclf.tables.arrow import Sheet, as_text, distinct, from_astropy
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.read import read_table
 from radioclf.trained_on import TrainedOn
 
 NO_CLASS = -1
+OUR_COLUMNS = (*COLUMNS, "group_id")
 
 ResultsLike: TypeAlias = str | Path | Results | Table
 
+_PLAIN = str.maketrans(",−", ".-")
 _THRESHOLD_IN_MESSAGE = re.compile(r"the confidence is below ([\d.e-]+)")
 
 
@@ -39,13 +41,16 @@ class Rows:
 
     @classmethod
     def load(cls, results: ResultsLike) -> Self:
-        if isinstance(results, str | Path):
-            sheet = read_table(Path(results), ColumnChoice(ra="ra_deg", dec="dec_deg"))
-            rows = cls(sheet.table, Path(results))
-            for row, problem in sheet.problems.items():
-                raise RadioclfError(f"row {row + 1} of {results} is damaged: {problem}")
+        path = Path(results) if isinstance(results, str | Path) else None
+        if path:
+            sheet = read_table(path, ColumnChoice(ra="ra_deg", dec="dec_deg"))
         else:
-            rows = cls(results.arrow if isinstance(results, Results) else from_astropy(results))
+            sheet = Sheet(results.arrow if isinstance(results, Results) else from_astropy(results))
+        if row := min(sheet.problems.items(), default=None):
+            raise RadioclfError(f"row {row[0] + 1} of {path} is damaged: {row[1]}")
+        # A database or a FITS tool may have put the names in capitals.
+        names = [n.lower() if n.lower() in OUR_COLUMNS else n for n in sheet.table.column_names]
+        rows = cls(sheet.table.rename_columns(distinct(names)), path)
         rows._check()
         return rows
 
@@ -56,6 +61,11 @@ class Rows:
     def name(self) -> str:
         return self.path.name if self.path else "the table"
 
+    @property
+    def own_columns(self) -> list[str]:
+        """Those that came with the user's input."""
+        return [name for name in self.table.column_names if name not in OUR_COLUMNS]
+
     def text(self, column: str) -> list[str]:
         if column not in self.table.column_names:
             return [""] * len(self)
@@ -64,18 +74,18 @@ class Rows:
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where a cell is empty. A spreadsheet may have saved decimal commas."""
         try:
-            return np.array([float(cell.replace(",", ".") or "nan") for cell in self.text(column)])
+            return np.array([float(cell.translate(_PLAIN) or "nan") for cell in self.text(column)])
         except ValueError as error:
             raise RadioclfError(f"{column} in {self.name} must be numbers: {error}") from error
 
     @cached_property
     def status(self) -> NDArray[np.str_]:
-        return np.array(self.text("status"), str)
+        return np.array([cell.lower() for cell in self.text("status")], str)
 
     @cached_property
     def labels(self) -> Labels:
-        index = {name: label for label, name in enumerate(CLASSES)}
-        return np.array([index.get(cell, NO_CLASS) for cell in self.text("label")], np.intp)
+        index = {name.lower(): label for label, name in enumerate(CLASSES)}
+        return np.array([index.get(cell.lower(), NO_CLASS) for cell in self.text("label")], np.intp)
 
     @cached_property
     def probabilities(self) -> Probabilities:
@@ -147,7 +157,10 @@ class Rows:
             (self.labels == NO_CLASS) & np.isin(self.status, list(Status)),
         )
         if not agrees.all():
+            row = int(agrees.argmin())
+            status, label = (self.text(name)[row][:40] for name in ("status", "label"))
             raise RadioclfError(
-                f"in row {agrees.argmin() + 1} of {self.name}, the status, label and "
-                "probabilities disagree. Keep your own labels in a column of their own"
+                f"row {row + 1} of {self.name} is not as classify wrote it: the status {status!r} "
+                f"and label {label!r} do not fit its probabilities. Put labels of your own in "
+                "another column"
             )

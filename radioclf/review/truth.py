@@ -13,8 +13,7 @@ import numpy as np
 from radioclf.errors import UsageError
 from radioclf.matching import nearest
 from radioclf.metrics import Labels
-from radioclf.result import COLUMNS
-from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.rows import NO_CLASS, OUR_COLUMNS, Rows
 from radioclf.review.spellings import read_labels
 from radioclf.survey import CLASSES
 
@@ -41,10 +40,9 @@ class Truth:
         elif Path(where).is_file():
             truth = cls(_decisions(rows, Rows.load(where)), Path(where).name, is_review=True)
         else:
-            own = [name for name in rows.table.column_names if name not in (*COLUMNS, "group_id")]
             raise UsageError(
                 f"{where} is neither a file of decisions nor a column of {rows.name}, whose own "
-                f"columns are: {', '.join(own)[:300]}"
+                f"columns are: {', '.join(rows.own_columns)[:300]}"
             )
         if not set(truth.names) & set(CLASSES):
             found = ", ".join(list(truth.other_classes)[:8]) or "nothing"
@@ -67,7 +65,7 @@ class Truth:
 
 def _find_column(rows: Rows, name: str) -> str | None:
     names = rows.table.column_names
-    if name.lower() in COLUMNS:
+    if name.lower() in OUR_COLUMNS:
         # The user's column of that name was renamed, and ours would score a perfect 100%.
         name = f"input_{name}"
         if name.lower() not in map(str.lower, names):
