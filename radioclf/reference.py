@@ -6,9 +6,9 @@ the simulator, and why the noise is from NumPy's frozen legacy generator.
 
 import numpy as np
 
-from radioclf.images.cutout import Cutout
+from radioclf.images.cutout import NORTH_UP, Cutout
 from radioclf.positions import Position
-from radioclf.survey import CUTOUT_PIXELS, PIXEL_ARCSEC
+from radioclf.survey import CUTOUT_PIXELS
 
 TOLERANCE = 1e-3
 
@@ -26,13 +26,13 @@ _SOURCES = (
 def reference_cutouts() -> list[Cutout]:
     centre = (CUTOUT_PIXELS - 1) / 2 * (1 + 1j)
     rows, columns = np.indices((CUTOUT_PIXELS, CUTOUT_PIXELS))
-    xy, to_sky = columns + 1j * rows - centre, np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
+    xy = columns + 1j * rows - centre
     cutouts = []
     for seed, blobs in enumerate(_SOURCES):
         pixels = np.random.RandomState(seed).standard_normal(xy.shape)
         for offset, sigma, peak in blobs:
             pixels += peak * np.exp(-0.5 * (abs(xy - offset) / sigma) ** 2)
         cutouts.append(
-            Cutout(pixels.astype(np.float32), Position(0, 0), centre, to_sky, None, "reference")
+            Cutout(pixels.astype(np.float32), Position(0, 0), centre, NORTH_UP, None, "reference")
         )
     return cutouts

@@ -1,4 +1,4 @@
-"""The preprocessing of the shipped models: a near and a wide view, each in a standard pose.
+"""The preprocessing of the default model: a near and a wide view, each in a standard pose.
 
 A view is centred on the emission, turned so that its long axis is horizontal, mirrored so that
 its skew is positive, and zoomed so that it fills the frame. The pose follows from the emission

@@ -1,4 +1,4 @@
-"""Rebuild the shipped models from the public data: ``python -m training.build``.
+"""Rebuild ``default`` and ``ensemble`` from the public data: ``python -m training.build``.
 
 Six networks are trained by one recipe: one without each fold, and one on everything. The first
 five give the out-of-fold predictions that calibrate both models, and together they are
@@ -22,17 +22,17 @@ from radioclf.machine import usable_cores
 from radioclf.model import calibrate
 from radioclf.runtime import open_session
 from radioclf.trained_on import TrainedOn
-from training import command, griese
+from training import command
 from training.fit import fit
 from training.folders import MODELS, WORK, checkpoints, fold_model
-from training.griese import FOLDS, labels, training_galaxies
+from training.griese import CREDIT, FOLDS, labels, training_galaxies
 from training.recipe import Recipe
 from training.runner import worker_pool
 
 # Each network sees a view and its half turn. All four mirror images validated no better.
 MIRRORS = ((), (2, 3))
 TRAINING_DATA = {
-    "data": f"The 1,758 training sources of {griese.CREDIT}. Augmented with noise from the raw "
+    "data": f"The 1,758 training sources of {CREDIT}. Augmented with noise from the raw "
     "MiraBest and FR-DEEP fields, and simulated point sources.",
     "terms": FIRST_TERMS,
     "command": "python -m training.build",

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 import catalogs
 from radioclf.emission import Emission
-from radioclf.images.cutout import Cutout
+from radioclf.images.cutout import NORTH_UP, Cutout
 from radioclf.model import Model
 from radioclf.positions import Position
-from radioclf.survey import CLASSES, CUTOUT_PIXELS, PIXEL_ARCSEC
+from radioclf.survey import CLASSES, CUTOUT_PIXELS
 from radioclf.threads import batched
 
 CREDIT = (
@@ -25,7 +25,6 @@ CREDIT = (
 FOLDS = range(5)
 CENTRE = (CUTOUT_PIXELS - 1) / 2 * (1 + 1j)
 
-_EAST_LEFT = np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
 _PUBLISHED_ORDER = ("FRI", "FRII", "Compact", "Bent")
 
 
@@ -51,7 +50,7 @@ class Galaxy:
     def cutout(self) -> Cutout:
         """Its noise measures zero, so the runtime's clip leaves it as it is."""
         pixels = self.pixels.astype(np.float32)
-        return Cutout(pixels, self.position, CENTRE, _EAST_LEFT, None, "Griese et al.")
+        return Cutout(pixels, self.position, CENTRE, NORTH_UP, None, "Griese et al.")
 
     @cached_property
     def emission(self) -> Emission:

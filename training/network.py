@@ -1,4 +1,4 @@
-"""The network of the shipped models: one small trunk that looks at each view in turn."""
+"""The network of ``default`` and ``ensemble``: one small trunk that looks at each view in turn."""
 
 import keras
 from keras import layers, ops

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults made the shipped models, and were chosen on the validation folds."""
+    """The defaults made ``default`` and ``ensemble``, and were chosen on the validation folds."""
 
     steps: int = 13000
     batch_size: int = 32

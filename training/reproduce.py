@@ -12,6 +12,7 @@ from typer import Argument, Option
 from radioclf.errors import UsageError
 from radioclf.machine import usable_cores
 from training import command
+from training.page import REPORT_FILE
 from training.request import Request
 from training.runner import write_json
 
@@ -64,7 +65,7 @@ def reproduce(
         )
         found[name.value] = import_module(f"training.{name}.reproduce").reproduce(request)
         write_json(folder / RESULTS_FILE, found[name.value])
-        print(f"Wrote {folder / RESULTS_FILE} and {folder / 'report.html'}")
+        print(f"Wrote {folder / RESULTS_FILE} and {folder / REPORT_FILE}")
     if out and not paper:
         write_json(out / RESULTS_FILE, found)
     if profile is Profile.SMOKE:

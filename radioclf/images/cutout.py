@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 from radioclf.emission import CLIP_SIGMA, Emission, noise_rms
 from radioclf.positions import Position
 from radioclf.result import Cautions
+from radioclf.survey import PIXEL_ARCSEC
+
+NORTH_UP = np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
+"""The `Cutout.to_sky` of an image with east to the left, as FIRST's own are."""
 
 
 @dataclass(frozen=True)

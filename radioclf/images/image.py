@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from radioclf.errors import BadInput, NoCoverage, Unclassifiable
 from radioclf.images import resample
-from radioclf.images.cutout import Cutout, span
+from radioclf.images.cutout import NORTH_UP, Cutout, span
 from radioclf.images.grid import Grid
 from radioclf.images.origin import Origin
 from radioclf.positions import Position
@@ -103,7 +103,7 @@ class SkyImage:
                 cautions[Flag.OTHER_SURVEY] += ", smoothed to FIRST's beam"
         if not as_it_is:
             pixels, centre = resample.regrid(pixels, centre, to_sky)
-            to_sky = resample.NORTH_UP
+            to_sky = NORTH_UP
 
         cutout = Cutout(
             pixels, position, centre, to_sky, self.origin.mjy_per_unit, self.name, cautions

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from radioclf.images.cutout import NORTH_UP
 from radioclf.survey import BEAM_ARCSEC, CUTOUT_PIXELS, FWHM_PER_SIGMA, PIXEL_ARCSEC
-
-NORTH_UP = np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
 
 
 def is_first_scale(to_sky: NDArray[np.float64]) -> bool:

@@ -37,15 +37,15 @@ PROFILES = {
     # 1,054 steps are every rotation of four folds once.
     "paper": Profile({None: 1054, radio.DEFAULT: Recipe.steps // 16}, radio_epochs=16),
     "cpu": Profile(
-        {None: 40, "MCRG": 100, radio.DEFAULT: 40},
+        {None: 30, "MCRG": 80},
         radio_epochs=10,
         subsets={
-            "cifar10-vgg": Subset(3200, 1000, epochs=8),
-            "cifar10-resnet": Subset(1600, 600, epochs=7),
-            "cifar100-vgg": Subset(3200, 1000, epochs=8),
-            "cifar100-resnet": Subset(1600, 600, epochs=7),
-            "imagenet-vgg": Subset(800, 300, epochs=6),
-            "imagenet-resnet": Subset(480, 200, epochs=5),
+            "cifar10-vgg": Subset(2400, 1000, epochs=8),
+            "cifar10-resnet": Subset(1300, 600, epochs=6),
+            "cifar100-vgg": Subset(2400, 1000, epochs=8),
+            "cifar100-resnet": Subset(1300, 600, epochs=6),
+            "imagenet-vgg": Subset(640, 300, epochs=6),
+            "imagenet-resnet": Subset(400, 200, epochs=5),
         },
     ),
     "smoke": Profile(
