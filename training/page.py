@@ -1,6 +1,7 @@
 """A reproduction's report: one page, in which every table and figure says how it was made."""
 
 import base64
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,7 +49,8 @@ class Page:
 
     def figure(self, name: str, caption: str, figure: Figure) -> None:
         """It is saved as figures/`name`.png too, so the stamp is drawn into it."""
-        figure.supxlabel(self.stamp, fontsize=8, color="0.35", wrap=True)
+        stamp = textwrap.fill(self.stamp, int(15 * figure.get_figwidth()))
+        figure.supxlabel(stamp, fontsize=8, color="0.35")
         path = self.folder / "figures" / f"{name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path, dpi=110)
