@@ -2,6 +2,7 @@ import logging
 import os
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import hypothesis
 import pytest
@@ -28,6 +29,9 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.setenv(f"RADIOCLF_{name}_URL", closed_port_url())
     monkeypatch.setattr(service, "FIRST_WAIT_S", 0.002)
     logging.getLogger("radioclf").setLevel(logging.INFO)
+    # Training sets variables for its workers, which later tests' processes should not inherit.
+    with patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="session")

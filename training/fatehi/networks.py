@@ -37,7 +37,8 @@ def build(task: Task, family: str, fixed_filters: bool, classes: int | None = No
     inputs = keras.Input((task.side, task.side, 3))
     first = FilterLayer() if fixed_filters else _conv(3 * len(FILTERS))
     features = FAMILIES[family](first(inputs))
-    hidden = layers.Dense(3 * task.classes // 2, "relu")(features)
+    # Without the normalisation, CIFAR-10's 15 units all die in the first steps.
+    hidden = _normalised(layers.Dense(3 * task.classes // 2)(features))
     return keras.Model(inputs, layers.Dense(classes or task.classes, "softmax")(hidden))
 
 
