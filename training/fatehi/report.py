@@ -29,7 +29,7 @@ def write_report(results: Record, folder: Path) -> None:
     page = Page("Fatehi 2022, reproduced", results["profile"], results["departures"], folder)
     page.text(
         "A GFNN has 16 fixed filters where its baseline has a first convolution. The two take "
-        f"turns at each batch, on {results['machine']}; the author's times are on an RTX 2060. "
+        f"turns at each batch. The machine: {results['machine']}; the author's: an RTX 2060. "
         "Only training steps are timed, and the first, which compiles, is counted apart."
     )
     if results["pairs"]:

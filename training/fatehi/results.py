@@ -86,7 +86,8 @@ def _departures(plan: Plan) -> dict[str, str]:
             for pair in subsets
         )
         departures["small subsets"] = (
-            "Each table names its images. The ImageNet networks have 20 outputs, not 1,000."
+            "Each pair's table names its images. For ImageNet they are 20 classes, of Tiny "
+            "ImageNet if its stored subset stands in, and the networks have 20 outputs."
         )
         departures["fewer epochs"] = f"{', '.join(epochs)}."
     if len(plan.seeds) != REPEATS:
