@@ -1,5 +1,7 @@
 """A checkpoint, or the mean of several, as a model folder."""
 
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ from radioclf.model import calibrate
 from radioclf.preprocessing import PREPROCESSING
 from radioclf.reference import reference_cutouts
 from training.checkpoint import Checkpoint, mean_predictions
+
+_LARGE_PARAMETERS = 20_000_000
 
 
 def export_checkpoints(
@@ -70,14 +74,25 @@ def _check(members: list[Checkpoint]) -> None:
 
 
 def _weights(members: list[Checkpoint], examples: NDArray[np.float32]) -> bytes:
-    converted, expected = [], []
     # One at a time, as TensorFlow's graphs have the same limit and hold some weights twice.
-    for member in members:
-        network, inputs = member.network(), crop(examples, member.input_shape)
-        converted.append(convert(network, inputs))
-        expected.append(np.asarray(network(inputs, training=False)))
+    converted, expected = zip(*(_convert_apart(one, examples) for one in members), strict=True)
     if len(members) == 1:
         return converted[0]
     weights = mean_of(converted, list(examples.shape[1:]))
+    del converted
     check_parity(weights, examples, np.mean(expected, axis=0))
     return weights
+
+
+def _convert_apart(member: Checkpoint, examples: NDArray[np.float32]) -> tuple[bytes, NDArray]:
+    """A conversion keeps several copies of the weights until its process ends."""
+    if member.record["parameters"] < _LARGE_PARAMETERS:
+        return _convert(member, examples)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_convert, member, examples).result()
+
+
+def _convert(member: Checkpoint, examples: NDArray[np.float32]) -> tuple[bytes, NDArray]:
+    """The member as ONNX, and what Keras gives for the examples."""
+    network, inputs = member.network(), crop(examples, member.input_shape)
+    return convert(network, inputs), np.asarray(network(inputs, training=False))

@@ -1,5 +1,7 @@
 """Several ONNX models as one, which gives the mean of their probabilities."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -19,7 +21,7 @@ def crop(inputs: NDArray[np.float32], shape: list[int]) -> NDArray[np.float32]:
     return np.ascontiguousarray(inputs[:, window, window])
 
 
-def mean_of(members: list[bytes], shape: list[int]) -> bytes:
+def mean_of(members: Sequence[bytes], shape: list[int]) -> bytes:
     """`shape` is the largest of the members' inputs."""
     inputs = helper.make_tensor_value_info("inputs", onnx.TensorProto.FLOAT, ["batch", *shape])
     outputs = helper.make_tensor_value_info("probabilities", onnx.TensorProto.FLOAT, None)

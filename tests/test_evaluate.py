@@ -145,6 +145,7 @@ def test_the_text_and_the_plot(cli, results):
     ("arguments", "cause"),
     [
         (("--truth", "nothing"), "own columns are: id, ra, dec, simulated_as"),
+        (("--truth", "decisions.csv"), "among your downloads"),
         (("--truth", "label"), "radioclf's own column"),
         (("--truth", "id"), "names none of"),
         (("--truth", "ra"), "--truth-map"),

@@ -24,7 +24,7 @@ def demo(
     terminal.err.print()
     display.show_rows(results, ["id", "simulated_as"])
     display.show_summary(results)
+    terminal.note(f"Open {files.report} in a browser to review the sources.", "bold")
     again = ["radioclf", "classify", files.catalogue, "--images", files.field, "-o", files.results]
     terminal.note(f"The field, its catalogue and the results are in {folder}. To run it yourself:")
     terminal.note(f"  {shlex.join(map(str, again))}")
-    terminal.note(f"Open {files.report} in a browser to review them.", "bold")

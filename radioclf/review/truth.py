@@ -39,6 +39,8 @@ class Truth:
             truth = cls(names, f"the column {column}", column == DECISION_COLUMN)
         elif Path(where).is_file():
             truth = cls(_decisions(rows, Rows.load(where)), Path(where).name, is_review=True)
+        elif Path(where).suffix.lower() == ".csv":
+            raise UsageError(f"there is no {where}: the page saves it among your downloads")
         else:
             raise UsageError(
                 f"{where} is neither a file of decisions nor a column of {rows.name}, whose own "
