@@ -14,7 +14,7 @@ from export.checkpoint import write_json
 from export.workers import keep_off_gpu
 from radioclf.errors import UsageError
 from radioclf.machine import usable_cores
-from training.jobs.backend import workers_have_gpu
+from training.jobs.backend import BFLOAT16_HELP, workers_have_gpu
 from training.reproduction.page import RESULTS_FILE
 from training.reproduction.request import Request
 
@@ -52,6 +52,7 @@ def reproduce(
     train_only: Annotated[
         bool, Option("--train-only", help="Stop before Becker's timing, the report and the export.")
     ] = False,
+    bfloat16: Annotated[bool, Option("--bfloat16", help=BFLOAT16_HELP)] = False,
 ) -> None:
     """Reproduce a paper. Run the same command again to go on from the last finished epoch."""
     if arch and not paper:
@@ -75,6 +76,7 @@ def reproduce(
             list(dict.fromkeys(map(int, _items(seeds)))),
             imagenet,
             train_only,
+            bfloat16,
         )
         found[name.value] = import_module(f"training.{name}.reproduce").reproduce(request)
     if train_only:

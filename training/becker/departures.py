@@ -49,6 +49,12 @@ def departures(plan: Plan) -> dict[str, str]:
             "Some networks get fewer than 24 rotations an epoch or 16 epochs, as the budgets say.",
         ),
         (
+            plan.request.bfloat16,
+            "mixed precision",
+            "The hidden layers learnt in bfloat16. The weights, the scoring and the timing are in "
+            "single precision.",
+        ),
+        (
             set(plan.seeds) != set(SEEDS),
             counted(len(plan.seeds), "seed"),
             f"The seeds are {', '.join(map(str, plan.seeds))}, and not the paper's three.",

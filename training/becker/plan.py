@@ -1,7 +1,7 @@
 """From a profile to the images, splits and networks of a run."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ from radioclf.settings import Network
 from radioclf.sky.first import CUTOUT_PIXELS
 from training.becker import protocol, samples, splits, timing
 from training.becker.profiles import PROFILES, Profile
+from training.becker.protocol import Budget
 from training.becker.samples import Sample
 from training.becker.splits import Split
 from training.jobs.runner import Job
@@ -65,6 +66,9 @@ class Plan:
         tests = {name: self._limited(sample) for name, sample in whole.tests.items()}
         return Split(self._limited(whole.train), self._limited(whole.valid), tests)
 
+    def budget(self, key: str, experiment: str) -> Budget:
+        return replace(self.profile.budget(key, experiment), bfloat16=self.request.bfloat16)
+
     def checkpoint(self, experiment: str, key: str, seed: int) -> Checkpoint:
         return Checkpoint(self.request.out / experiment / f"{key}-{seed}")
 
@@ -73,7 +77,7 @@ class Plan:
             protocol.job(
                 f"{experiment} {key} {seed}",
                 self.checkpoint(experiment, key, seed).folder,
-                *(key, self.profile.budget(key, experiment), split, seed),
+                *(key, self.budget(key, experiment), split, seed),
             )
             for experiment in EXPERIMENTS
             for seed in self.seeds

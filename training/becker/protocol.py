@@ -26,11 +26,16 @@ EPOCHS = 16
 
 @dataclass(frozen=True)
 class Budget:
-    """The central crop's side in pixels, and how many rotations of a source an epoch holds."""
+    """The central crop's side in pixels, and how many rotations of a source an epoch holds.
+
+    With `bfloat16` the hidden layers compute in it while they learn. The weights, and the network
+    that is scored and stored, are in single precision either way.
+    """
 
     side: int = CUTOUT_PIXELS
     rotations: int = ROTATIONS
     epochs: int = EPOCHS
+    bfloat16: bool = False
 
     @property
     def validation_rotations(self) -> int:
@@ -83,7 +88,9 @@ def fit(
     """The network at its least validation loss, and its history. Goes on from any progress."""
     start_afresh(seed)
     architecture = ARCHITECTURES[key]
+    keras.config.set_dtype_policy("mixed_bfloat16" if budget.bfloat16 else "float32")
     network = architecture.build(budget.side)
+    keras.config.set_dtype_policy("float32")
     network.compile(
         keras.optimizers.Adam(architecture.learning_rate),
         "sparse_categorical_crossentropy",
@@ -106,8 +113,9 @@ def fit(
         progress.save(history)
         text = "%s: epoch %d of %d, validation accuracy %.3f"
         log.info(text, name, epoch + 1, budget.epochs, history["val_accuracy"][-1])
-    _copy(best, network.weights)
-    return network, history
+    finished = architecture.build(budget.side)
+    _copy(best, finished.weights)
+    return finished, history
 
 
 def _epoch(network: keras.Model, train: Batches, valid: Batches) -> dict[str, float]:

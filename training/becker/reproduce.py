@@ -37,5 +37,6 @@ def _export(plan: Plan, name: str, keys: list[str]) -> None:
         [plan.checkpoint("murg", key, plan.seeds[0]) for key in keys],
         plan.request.out / "models" / name,
         f"{networks}, from the MURG Random Split of Becker et al. 2021, profile {profile}.",
-        command=f"python -m training.reproduce becker --profile {profile}",
+        command=f"python -m training.reproduce becker --profile {profile}"
+        + " --bfloat16" * plan.request.bfloat16,
     )

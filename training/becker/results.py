@@ -91,7 +91,7 @@ def _computation(plan: Plan, key: str) -> Record:
 def _experiment(plan: Plan, experiment: str) -> Record:
     by_key = {key: [plan.checkpoint(experiment, key, s) for s in plan.seeds] for key in plan.keys}
     networks = {
-        key: asdict(plan.profile.budget(key, experiment))
+        key: asdict(plan.budget(key, experiment))
         | {"converged": all(has_converged(one.record["history"]) for one in seeds)}
         | _parts([[one] for one in seeds])
         for key, seeds in by_key.items()

@@ -24,6 +24,7 @@ from training.becker.samples import from_griese
 from training.becker.splits import Split
 from training.data import griese
 from training.default.folders import MODELS
+from training.jobs.backend import BFLOAT16_HELP
 from training.jobs.runner import run_jobs
 from training.networks.architectures import ARCHITECTURES
 
@@ -33,13 +34,12 @@ WINNERS = {"convxpress": "CXP", "mcrgnet": "MCRG", "rgz": "RGZ"}
 # cores train them all in an afternoon, and any four fit into the wheel.
 SIDES = {"CXP": 128, "MCRG": 300, "RGZ": 128, "1stC": 64, "CNs": 64, "H": 96}
 
-_COMMAND = "python -m training.becker.ship"
-
 
 def ship(
     work: Annotated[Path, typer.Option(help="Where the checkpoints go.")] = Path("runs/winners"),
     models: Annotated[Path, typer.Option(help="Where the four models go.")] = MODELS,
     jobs: Annotated[int, typer.Option(min=1, help="Networks at once.")] = usable_cores(),
+    bfloat16: Annotated[bool, typer.Option("--bfloat16", help=BFLOAT16_HELP)] = False,
 ) -> None:
     """Train, export and calibrate. Run it again to go on with those that are not done."""
     keep_off_gpu()
@@ -50,7 +50,7 @@ def ship(
     )
     split = Split(train, valid, {})
     trainings = [
-        protocol.job(key, work / key, key, Budget(side), split, SEEDS[0])
+        protocol.job(key, work / key, key, Budget(side, bfloat16=bfloat16), split, SEEDS[0])
         for key, side in SIDES.items()
     ]
     run_jobs(trainings, jobs)
@@ -60,10 +60,11 @@ def ship(
     }
     chosen = {name: [candidates[key]] for name, key in WINNERS.items()}
     chosen["skaai"] = best_on_validation(candidates.values())
+    made_by = "python -m training.becker.ship" + " --bfloat16" * bfloat16
     for name, members in chosen.items():
         description = _description([member.settings["architecture"] for member in members])
         choice = {"candidates_validation_mpca": scores} if len(members) > 1 else {}
-        export_checkpoints(members, models / name, description, command=_COMMAND, **choice)
+        export_checkpoints(members, models / name, description, command=made_by, **choice)
         print(f"Wrote {models / name}: {description}")
 
 

@@ -9,6 +9,8 @@ from export.command import show_progress
 from export.workers import worker_pool
 from radioclf.machine import keep_freed_memory, single_threaded_blas, usable_cores
 
+BFLOAT16_HELP = "Train Becker's networks in mixed precision: faster if the hardware has bfloat16."
+
 
 def training_pool(processes: int) -> AbstractContextManager[ProcessPoolExecutor]:
     """These networks train faster on a core each than they would on a share of all."""

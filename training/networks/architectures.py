@@ -26,7 +26,7 @@ class Architecture:
     hidden_layers: Callable[[], Layers]
 
     def layers(self) -> list[Layer]:
-        return [*self.hidden_layers(), Dense(len(CLASSES), "softmax")]
+        return [*self.hidden_layers(), Dense(len(CLASSES), "softmax", dtype="float32")]
 
     def build(self, side: int = CUTOUT_PIXELS) -> keras.Model:
         """A fresh network from square images to class probabilities."""

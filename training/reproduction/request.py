@@ -17,6 +17,7 @@ class Request:
     seeds: list[int] = field(default_factory=list)
     imagenet: Path | None = None
     train_only: bool = False
+    bfloat16: bool = False
 
     def choose(self, known: list[str], usual: list[str] | None = None) -> list[str]:
         """Those of `known` that were asked for, in any case of letters. If none, the `usual`."""
