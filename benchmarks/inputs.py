@@ -47,7 +47,7 @@ def mosaics(folder: Path, count: int) -> Table:
     for number, (dec, ra) in enumerate(centres):
         pixels = np.block(list(map(list, noises[random.integers(len(noises), size=(across,) * 2)])))
         header = first_header(Position(ra, dec), pixels.shape)
-        places = Grid(header, list(header)).pixels_of(coordinates(rows))
+        places = Grid(header).pixels_of(coordinates(rows))
         offsets = places - (MOSAIC_PIXELS - 1) / 2 * (1 + 1j)
         inside = np.maximum(abs(offsets.real), abs(offsets.imag)) < MOSAIC_PIXELS / 2
         for row in np.flatnonzero(inside):

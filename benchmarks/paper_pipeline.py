@@ -12,7 +12,7 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from radioclf.images.fits_file import find_fits
+from radioclf.images.folders import find_fits
 from radioclf.threads import batched
 from training.networks.architectures import ARCHITECTURES
 

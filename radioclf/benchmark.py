@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 
 from radioclf.classifier import Classifier
 from radioclf.errors import RadioclfError, Unclassifiable
-from radioclf.images.fits_file import central_cutout, find_fits
+from radioclf.images.fits_file import central_cutout
+from radioclf.images.folders import find_fits
 from radioclf.machine import single_threaded_blas, usable_cores
 from radioclf.model import runtime
 from radioclf.model.model import Model
@@ -149,7 +150,7 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         found = Fields(skies).at(np.arange(len(some)), np.array([one.centre for one in cutouts]))
         times.append(time.perf_counter())
         if any(found):
-            inputs.append(classifier.model.preprocess(one.cutout() for one in found if one))
+            inputs.append(classifier.model.inputs_for([(one, True) for one in found if one]))
         seconds += np.diff([*times, time.perf_counter()])
     if not inputs:
         raise RadioclfError("none of the images holds a source to classify")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
-from radioclf.images.fits_file import SUFFIXES, find_fits
+from radioclf.images.folders import SUFFIXES, find_fits
 from radioclf.images.local import LocalImages
 from radioclf.model.model import Model
 from radioclf.pipeline import Pipeline

@@ -66,11 +66,11 @@ def is_stream(path: Path) -> bool:
     return is_open or path.is_fifo() or path.is_char_device()
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_output(path: Path, inputs: Iterable[Path | str] = ()) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
     if path.is_dir():
         raise UsageError(f"{path} is a folder: name a file to write")
-    if path.is_file() and any(other.exists() and path.samefile(other) for other in inputs):
+    if path.is_file() and _identity(path) in map(_identity, inputs):
         raise UsageError(f"{path} is an input, and would be overwritten: choose another name")
     if is_stream(path):
         return
@@ -83,15 +83,28 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise RadioclfError(f"cannot write {path}: it is read-only")
 
 
+def _identity(path: Path | str) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        status = os.stat(path)
+        return status.st_dev, status.st_ino
+    return None
+
+
 def path_text(path: Path) -> str:
     """A path for a table. Unlike a file name, a cell must be valid Unicode."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
+def size_and_time(path: Path | str) -> tuple[int, int]:
+    """Both are -1 if the file cannot be reached."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return -1, -1
+    return status.st_size, status.st_mtime_ns
+
+
 def stamp(path: Path) -> str:
     """Text that changes when the file does."""
-    try:
-        status = path.stat()
-    except OSError:
-        return f"{path} missing"
-    return f"{os.path.abspath(path)} {status.st_size} {status.st_mtime_ns}"
+    size, time = size_and_time(path)
+    return f"{os.path.abspath(path)} {size} {time}"

@@ -2,6 +2,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from tempfile import mkdtemp
 from unittest.mock import Mock
 
 import keras
@@ -163,6 +164,18 @@ def test_batch_normalisation_is_scored_with_the_statistics_that_it_trains_with()
     assert first.momentum == 0.99
 
 
+def test_a_network_that_learnt_in_bfloat16_is_kept_in_single_precision():
+    split = splits.Split(reference_sample(), reference_sample(), {})
+    (_, plain), (network, mixed) = (
+        protocol.fit("", "CNs", protocol.Budget(32, 4, 1, bfloat16), split, 0, folder)
+        for bfloat16 in (False, True)
+        for folder in [Path(mkdtemp(dir="."))]
+    )
+    assert {layer.compute_dtype for layer in network.layers} == {"float32"}
+    assert mixed["val_loss"] != plain["val_loss"]
+    assert mixed["val_loss"] == pytest.approx(plain["val_loss"], rel=0.05)
+
+
 def test_a_stopped_network_loses_at_most_an_epoch_and_ends_at_its_best(monkeypatch):
     sample, budget = reference_sample(), protocol.Budget(48, epochs=3)
     # With the labels turned round, learning makes validation worse.
@@ -179,7 +192,8 @@ def test_a_stopped_network_loses_at_most_an_epoch_and_ends_at_its_best(monkeypat
     resumed, resumed_history = fit(Path("stopped"))
     assert resumed_history == history
     assert all(map(np.array_equal, whole.get_weights(), resumed.get_weights()))
-    loss = resumed.evaluate(Batches(split.valid, 48, 24), verbose=0)[0]
+    resumed.compile(loss="sparse_categorical_crossentropy")
+    loss = resumed.evaluate(Batches(split.valid, 48, 24), verbose=0)
     assert loss == pytest.approx(min(history["val_loss"]))
     assert loss < history["val_loss"][-1]
 

@@ -18,7 +18,8 @@ from radioclf.errors import BadInput, NoCoverage, ReadFailed
 from radioclf.images import fits_file
 from radioclf.images.beam import Beam
 from radioclf.images.brightness import stated_mjy
-from radioclf.images.fits_file import FitsFile, central_cutout, find_fits
+from radioclf.images.fits_file import FitsFile, central_cutout
+from radioclf.images.folders import find_fits
 from radioclf.images.in_memory import as_hdus
 from radioclf.images.local import LocalImages
 from radioclf.simulation.sky import SimulatedSource, simulate_field

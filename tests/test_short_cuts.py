@@ -1,9 +1,11 @@
 """Each quick way gives what the plain way does."""
 
+import gzip
 import io
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,14 @@ from scipy import ndimage
 
 from radioclf import Classifier, Position
 from radioclf.images import index, masks, pixels
-from radioclf.images.fits_file import FitsFile
+from radioclf.images.fits_file import FitsFile, central_cutout
 from radioclf.images.plain import plain_hdu
+from radioclf.images.projections import ByAstropy, Plain
+from radioclf.model.model import Model
+from radioclf.runs.schedule import Schedule
 from radioclf.sky import matching
+from radioclf.sources.background import Sky
+from radioclf.sources.fields import Fields
 from tests.helpers import HERE, as_bytes, catalogue_of, field, saved
 
 TEXT = st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=75)
@@ -75,14 +82,63 @@ def test_real_cutouts_take_the_short_way_and_other_files_do_not(data):
         assert not assert_read_alike(content)
 
 
-def test_one_file_is_classified_without_the_slow_imports():
+@pytest.mark.parametrize("where", ["'image.fits'", f"'{HERE.ra_deg} {HERE.dec_deg + 0.001}'"])
+def test_one_source_is_classified_without_the_slow_imports(where):
     script = (
         "import sys; from radioclf import Classifier;"
-        "print(Classifier().classify_image('image.fits').label,"
-        "{'astropy', 'pyarrow', 'scipy.ndimage', 'scipy.spatial'} & set(sys.modules))"
+        f"print(Classifier(images='image.fits').classify({where}).label,"
+        "{'astropy', 'pyarrow', 'scipy'} & set(sys.modules))"
     )
     saved(field())
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Bent set()\n"
+
+
+SCALE = st.floats(1e-5, 1e-3) | st.floats(-1e-3, -1e-5)
+SKEW = st.floats(-0.4, 0.4)
+SCALES = {"CDELT1": SCALE, "CDELT2": SCALE}
+CROSSED = {"CD1_2": SCALE, "CD2_1": SCALE}
+MATRICES = (
+    st.fixed_dictionaries(SCALES, optional={"PC1_2": SKEW, "PC2_1": SKEW, "PC2_2": st.just(-1)})
+    | st.fixed_dictionaries(CROSSED, optional={"CD1_1": st.just(3e-4)})
+    | st.fixed_dictionaries(SCALES | CROSSED)
+)
+EXTRAS = {"CROTA2": (0, 20), "LONPOLE": (180, 0), "PV2_2": (0, 0.5), "EQUINOX": (2000, 1950)}
+
+
+@given(
+    st.sampled_from(["TAN", "SIN"]),
+    st.tuples(st.floats(0, 360), st.floats(-90, 90)),
+    MATRICES,
+    st.fixed_dictionaries({}, optional={k: st.sampled_from(v) for k, v in EXTRAS.items()}),
+)
+def test_a_plain_projection_is_astropys_or_is_left_to_it(kind, origin, matrix, extras):
+    cards = {"CTYPE1": f"RA---{kind}", "CTYPE2": f"DEC--{kind}", "CRPIX1": 40, "CRPIX2": -7.5}
+    cards |= {"CRVAL1": origin[0], "CRVAL2": origin[1]} | matrix | extras
+    is_unusual = any(value != EXTRAS[key][0] for key, value in extras.items())
+    if is_unusual or abs(origin[1]) == 90 or matrix.keys() >= {"CDELT1", "CD1_2"}:
+        assert Plain.of(cards) is None
+        return
+    ours, theirs = Plain.of(cards), ByAstropy(cards)
+    places = np.array([39 - 8.5j, 1000, -9000 + 20_000j])
+    on_sky = theirs.coordinates_at(places)
+    assert matching.arcsec_between(ours.coordinates_at(places), on_sky).max() < 0.002
+    np.testing.assert_allclose(ours.pixels_of(on_sky), theirs.pixels_of(on_sky), atol=0.02)
+    assert np.isnan(ours.pixels_of(on_sky * (1, -1) + (180, 0))).all()
+
+
+def test_a_source_is_shown_alike_from_its_listed_pixels_and_from_its_cutout(data):
+    skies = [Sky.of(central_cutout(path)) for path in sorted(data.glob("first_raw/frdeep/*"))[:20]]
+    shown, model = list(product(Fields(skies).listed(), (True, False))), Model()
+    inputs = model.inputs_for(shown)
+    from_cutouts = model.preprocess(source.cutout(neighbours) for source, neighbours in shown)
+    np.testing.assert_allclose(inputs, from_cutouts, atol=1e-4)
+    assert sum(not np.allclose(*pair) for pair in zip(inputs[::2], inputs[1::2], strict=True)) > 5
+
+
+def test_chunks_end_where_a_piece_does_unless_it_has_very_many_rows():
+    turns = np.repeat([0, 3, 4, 7, 9], [50, 30, 64, 1500, 3])
+    cuts = Schedule.for_local_pixels(32, 2).cuts(turns)
+    assert [len(turns[cut]) for cut in cuts] == [80, 64, 1024, 476, 3]
 
 
 @pytest.mark.parametrize("side", [3, 7])
@@ -105,6 +161,19 @@ def test_a_tile_compressed_image_gives_the_same_windows_from_kept_rows(monkeypat
             rows, columns = slice(top, min(top + height, 500)), slice(left, 500)
             np.testing.assert_array_equal(image._pixels.read(rows, columns), whole[rows, columns])
             assert image.bytes_kept <= pixels._MOST_BAND_BYTES
+
+
+def test_a_gzipped_image_is_unpacked_once_and_not_to_be_indexed(monkeypatch):
+    content = as_bytes(field(side=1700))
+    Path("mosaic.fits.gz").write_bytes(gzip.compress(content, 1))
+    unpacked, read = [], gzip._GzipReader.read
+    monkeypatch.setattr(
+        gzip._GzipReader, "read", lambda *given: unpacked.append(read(*given)) or unpacked[-1]
+    )
+    classifier = Classifier(images="mosaic.fits.gz")
+    assert 0 < sum(map(len, unpacked)) < 0.02 * len(content)
+    assert "Bent" in classifier.survey().table["label"]
+    assert sum(map(len, unpacked)) < 1.04 * len(content)
 
 
 def test_few_positions_are_matched_as_many_are(monkeypatch):

@@ -13,7 +13,8 @@ from radioclf.decision import decide
 from radioclf.images.noise import noise_rms
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.rounding import name_rounding_arcsec, rounding_arcsec
-from radioclf.sources.background import Background, spread
+from radioclf.sources.background import Background
+from radioclf.sources.boxes import Smooth
 from radioclf.sources.islands import connected
 from tests.helpers import HERE, catalogue_of, field, saved, written
 
@@ -45,7 +46,8 @@ def test_the_noise_map_follows_the_noise_and_not_the_sources():
     pixels[:, 450:] *= 3
     pixels[:60] = np.nan
     background = Background.of(pixels + 0.002)
-    level, rms = (spread(boxes, pixels.shape) for boxes in (background.level, background.rms))
+    level = -Smooth.of(background.level, pixels.shape).taken_from(np.zeros_like(pixels))
+    rms = Smooth.of(background.rms, pixels.shape).at(*np.indices(pixels.shape))
     assert rms[60:, :400] == pytest.approx(0.15e-3, rel=0.2)
     assert rms[130:, 500:] == pytest.approx(0.45e-3, rel=0.2)
     assert level == pytest.approx(0.002, abs=0.06e-3)

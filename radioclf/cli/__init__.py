@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that ``--help`` is instant.
 """
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -72,3 +73,6 @@ def main() -> None:
     except (RadioclfError, OSError) as error:
         terminal.note(f"Error: {error}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        # Or the interpreter would go through all that was imported, for cycles, before it ends.
+        gc.freeze()

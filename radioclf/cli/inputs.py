@@ -38,7 +38,8 @@ def find_catalogue(paths: list[Path]) -> Path | None:
 
 
 def _is_catalogue(path: Path) -> bool:
-    from radioclf.images.fits_file import SUFFIXES, FitsFile
+    from radioclf.images.fits_file import FitsFile
+    from radioclf.images.folders import SUFFIXES
 
     if not path.is_file():
         return not path.is_dir()  # A pipe, which can be read only once.

@@ -3,16 +3,16 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.beam import Beam
-from radioclf.images.grid import Placement, transformed
+from radioclf.images.grid import Placement
 from radioclf.images.kind import FIRST, ImageKind
 from radioclf.images.noise import noise_rms
+from radioclf.images.projections import transformed
 from radioclf.sky import tangent
 from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
 from radioclf.sky.matching import Coordinates
@@ -63,7 +63,7 @@ class Cutout:
 
     @cached_property
     def has_blanks(self) -> bool:
-        return math.isnan(self.pixels.min())
+        return math.isnan(np.vdot(self.pixels, self.pixels))
 
     @property
     def beam_pixels(self) -> float:
@@ -130,10 +130,10 @@ class ImageSource(Protocol):
 
     concurrency: int
     has_fixed_pieces: bool
-    paths: list[Path]
+    paths: list[str]
 
-    def in_order(self, coordinates: Coordinates) -> NDArray[np.intp]:
-        """The order in which positions are best asked for."""
+    def turns(self, coordinates: Coordinates) -> NDArray[np.intp]:
+        """When each position is best asked for. Those that share pixels share a turn."""
 
     def cutout(self, position: Position) -> Cutout:
         """The sky round a position. Raises `Unclassifiable` if there is none to be had."""

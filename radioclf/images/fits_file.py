@@ -1,16 +1,15 @@
-"""Finding FITS files, and the sky images in them."""
+"""Opening a FITS file, packed or not, for the sky images in it."""
 
 import bz2
 import gzip
 import io
-import logging
 import math
 import os
-from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
-from radioclf.errors import BadInput, RadioclfError
+from radioclf.errors import BadInput
 from radioclf.images.cards import Header
 from radioclf.images.cutout import Cutout
 from radioclf.images.hdus import Hdus
@@ -18,48 +17,9 @@ from radioclf.images.image import SkyImage
 from radioclf.images.pixels import reading_fits
 from radioclf.images.plain import plain_hdu
 
-log = logging.getLogger(__name__)
-
 MAX_UNPACKED_BYTES = 2**29
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
-SUFFIXES = tuple(
-    name + packing for name in (".fits", ".fit", ".fts") for packing in ("", ".fz", ".gz", ".bz2")
-)
-
-
-def find_fits(paths: Iterable[str | Path]) -> list[Path]:
-    """The files as given, with each folder replaced by the FITS files under it, sorted by name."""
-    found = []
-    for path in (one if isinstance(one, Path) else Path(one) for one in paths):
-        if not path.is_dir():
-            found.append(path)
-            continue
-        inside = sorted(_fits_under(path), key=str)
-        if not inside:
-            raise RadioclfError(f"there are no FITS files in {path}")
-        found += inside
-    return found
-
-
-def _fits_under(top: Path) -> Iterator[Path]:
-    """Linked folders come last, so that each folder is met once, by its own name if it can be."""
-    starts, seen = [top], set(top.resolve().parents)
-    for start in starts:
-        for name, subfolders, files in os.walk(start, onerror=_note_unlisted):
-            folder = Path(name)
-            if (real := folder.resolve()) in seen:
-                subfolders.clear()
-                continue
-            seen.add(real)
-            subfolders.sort()
-            starts += [folder / sub for sub in subfolders if (folder / sub).is_symlink()]
-            # Hidden files include the "._name.fits" that macOS leaves beside each real one.
-            yield from (folder / f for f in files if f.lower().endswith(SUFFIXES) and f[0] != ".")
-
-
-def _note_unlisted(error: OSError) -> None:
-    log.warning("Skipped the folder %s: %s", error.filename, error.strerror)
 
 
 class FitsFile(Hdus):
@@ -68,15 +28,18 @@ class FitsFile(Hdus):
     def __init__(self, source: Path | bytes, name: str = "") -> None:
         with reading_fits():
             self._stream, size = _open(source)
-            self.is_packed = size is None
+            self.is_packed = isinstance(self._stream, gzip.GzipFile | bz2.BZ2File)
             try:
                 plain = size and plain_hdu(self._stream, size)
                 self._file = None if plain else _by_astropy(self._stream, self.is_packed)
             except Exception:
                 self._stream.close()
                 raise
-        hdus = [plain] if self._file is None else self._file
-        super().__init__(hdus, name, None if self.is_packed else self._stream)
+        if self._file is not None:
+            super().__init__(self._file, name, None if self.is_packed else self._stream)
+        else:
+            stream = _Unpacked(self._stream, size) if self.is_packed else self._stream
+            super().__init__([plain], name, stream)
 
     def __enter__(self) -> Self:
         return self
@@ -111,8 +74,27 @@ class _Reader:
         self.seek, self.tell = file.seek, file.tell
 
 
-def _open(source: Path | bytes) -> tuple[Any, int | None]:
-    """A stream, since astropy would download a name like a URL, and its size if not packed."""
+class _Unpacked:
+    """A packed stream, unpacked once when its pixels are first wanted: a seek would start again."""
+
+    def __init__(self, packed: IO[bytes], size: int) -> None:
+        self._packed, self._size = packed, size
+
+    def seek(self, offset: int) -> None:
+        self._whole.seek(offset)
+
+    def readinto(self, buffer: Any) -> int:
+        return self._whole.readinto(buffer)
+
+    @cached_property
+    def _whole(self) -> io.BytesIO:
+        self._packed.seek(0)
+        # Only a read past the end makes gzip compare its checksum.
+        return io.BytesIO(self._packed.read(self._size + 1))
+
+
+def _open(source: Path | bytes) -> tuple[Any, int]:
+    """A stream, since astropy would download a name like a URL, and its unpacked size or 0."""
     if isinstance(source, bytes):
         return io.BytesIO(source), len(source)
     stream = _Reader(source)
@@ -120,16 +102,23 @@ def _open(source: Path | bytes) -> tuple[Any, int | None]:
         unpack = _UNPACKERS.get(stream.read(2))
         if not unpack:
             return stream, stream.seek(0, os.SEEK_END)
+        stream.seek(max(stream.seek(0, os.SEEK_END) - 4, 0))
+        size = int.from_bytes(stream.read(), "little") if unpack is gzip.open else 0
     except OSError:
         stream.close()
         raise
     stream.close()
-    return unpack(source), None
+    return unpack(source), size
 
 
 def _by_astropy(stream: Any, is_packed: bool) -> Any:
+    stream.seek(0)
+    # Each catalogue is tried as FITS, and a text file should not wait for astropy's import.
+    if not b"SIMPLE".startswith(stream.read(6)):
+        raise BadInput("not a FITS file")
     from astropy.io import fits
 
+    stream.seek(0)
     if is_packed:
         # Merely opening the file would make astropy unpack all of it.
         _check_unpacked_size(fits.Header.fromfile(stream))

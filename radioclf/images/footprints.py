@@ -60,9 +60,9 @@ def facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
     return (
         hdu,
         image.centre,
-        sides.min() / 2,
+        min(sides) / 2,
         # Far from its centre, a projection can put more sky in a pixel.
-        np.hypot(*sides) / 2 * (1.02 + sides.max() * ARCSEC / 2),
+        np.hypot(*sides) / 2 * (1.02 + max(sides) * ARCSEC / 2),
         (1, 1j) @ np.linalg.pinv(image.to_sky),
         image.cells,
         image.origin.is_first,

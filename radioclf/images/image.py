@@ -47,21 +47,18 @@ class SkyImage:
             raise BadInput(f"a cube of {math.prod(planes)} planes: save the one to classify")
         self._pixels = Pixels(hdu, stream)
 
-        self.grid = Grid(header, list(header))
+        self.grid = Grid(header)
         self.middle = complex(self.width - 1, self.height - 1) / 2
         self.centre = self.grid.to_position(self.middle)
         self.to_sky = self.grid.locate(self.centre)[1]
-        if not np.isfinite(self.to_sky).all():
+        self.pixel_arcsec = across, up = tuple(map(math.hypot, *self.to_sky.tolist()))
+        if not math.isfinite(across + up):
             raise BadInput("the image's pixel scale makes no sense")
-        self.pixel_arcsec = np.hypot(*self.to_sky)
+        self.sides_arcsec = across * self.width, up * self.height
         # An extension's beam and survey are often stated once, for the whole file.
         self.cards = Cards(header) if primary is None else Cards(header, primary)
         beam = stated_beam(self.cards, beams_table)
-        self.origin = Origin.of(self.cards, beam, sum(self.pixel_arcsec.tolist()) / 2)
-
-    @property
-    def sides_arcsec(self) -> NDArray[np.float64]:
-        return self.pixel_arcsec * (self.width, self.height)
+        self.origin = Origin.of(self.cards, beam, (across + up) / 2)
 
     @property
     def bytes_kept(self) -> int:
@@ -87,7 +84,8 @@ class SkyImage:
         middle, is_whole = self.cells.middle(cell), self.cells.number == 1
         position = self.centre if is_whole else self.grid.to_position(middle)
         # A turned image is regridded with north up, and then takes more room.
-        side = (abs(self.to_sky) @ self.cells.sides).max() / PIXEL_ARCSEC
+        wide, tall = self.cells.sides
+        side = max(abs(x) * wide + abs(y) * tall for x, y in self.to_sky.tolist()) / PIXEL_ARCSEC
         side = (
             max(2 * math.ceil(side / 2 - 0.1), CUTOUT_PIXELS)
             if is_whole
@@ -122,7 +120,7 @@ class SkyImage:
         else:
             centre, to_sky = self.grid.locate(position)
         as_it_is = resample.is_first_scale(to_sky)
-        zoom = 1 if as_it_is else math.sqrt(2) * PIXEL_ARCSEC / self.pixel_arcsec.min()
+        zoom = 1 if as_it_is else math.sqrt(2) * PIXEL_ARCSEC / min(self.pixel_arcsec)
         reach = zoom * side / 2
         if not self.contains(centre, reach - 1 if allow_blank else 0):
             raise NoCoverage("the position is outside the image")
@@ -164,12 +162,12 @@ class SkyImage:
                 f"too coarse to classify: the {origin.survey or 'image'} beam is {origin.beam}, "
                 f"and FIRST's is {Beam()}"
             )
-        if self.pixel_arcsec.min() < MIN_PIXEL_ARCSEC or self.pixel_arcsec.max() > MAX_PIXEL_ARCSEC:
+        if min(self.pixel_arcsec) < MIN_PIXEL_ARCSEC or max(self.pixel_arcsec) > MAX_PIXEL_ARCSEC:
             raise BadInput(
-                f'pixels of {self.pixel_arcsec.mean():.3g}" are outside the usable '
+                f'pixels of {sum(self.pixel_arcsec) / 2:.3g}" are outside the usable '
                 f'{MIN_PIXEL_ARCSEC}" to {MAX_PIXEL_ARCSEC}"'
             )
-        if self.sides_arcsec.min() < MIN_SIDE_ARCSEC:
+        if min(self.sides_arcsec) < MIN_SIDE_ARCSEC:
             raise BadInput(f'the image is under {MIN_SIDE_ARCSEC}" wide: too small to classify')
 
     def _window(self, centre: complex, reach: float) -> tuple[slice, slice]:

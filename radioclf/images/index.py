@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from radioclf import __version__
 from radioclf.errors import BadInput
-from radioclf.files import path_text
+from radioclf.files import path_text, size_and_time
 from radioclf.images.cache import DERIVED, Cache
-from radioclf.images.fits_file import FitsFile, find_fits
+from radioclf.images.fits_file import FitsFile
+from radioclf.images.folders import fits_names
 from radioclf.images.footprints import FACTS, Footprint, facts_of, is_repeat
 from radioclf.images.pieces import Cells
 
@@ -30,7 +31,7 @@ class Index:
     """
 
     folder: Path
-    paths: list[Path]
+    paths: list[str]
     stamps: NDArray[np.int64]
     file: NDArray[np.intp]
     facts: NDArray
@@ -40,11 +41,11 @@ class Index:
     @classmethod
     def of(cls, given: list[Path], cache: Cache | None) -> Self:
         """Only the files that are new, or whose size or time has changed, are opened."""
-        paths = find_fits(given)
-        names = np.array(list(map(os.fsencode, paths)))
-        stamps = np.array(list(map(stamp_of, paths)), np.int64)
+        paths = fits_names(given)
+        names = np.array(_joined(paths).split(b"\0"))
+        stamps = np.array(list(map(size_and_time, paths)), np.int64)
         cache = cache if len(paths) >= _WORTH_KEEPING_FILES else None
-        where = os.fsencode("\0".join(map(str, [__version__, Path.cwd(), *given])))
+        where = _joined(map(str, [__version__, Path.cwd(), *given]))
         key = DERIVED + hashlib.sha256(where).hexdigest()
         kept = _unpacked(cache.get(key) if cache else None)
         file, facts = _unchanged(kept, names, stamps)
@@ -52,7 +53,7 @@ class Index:
         unreadable, numbers, rows = [], list[int](), []
         for number in np.flatnonzero(np.bincount(file, minlength=len(paths)) == 0).tolist():
             try:
-                with FitsFile(path := paths[number]) as opened:
+                with FitsFile(path := Path(paths[number])) as opened:
                     rows += [facts_of(path, hdu, image) for hdu, image in opened.images()]
             except BadInput as problem:
                 unreadable.append(type(problem)(f"{path}: {problem}"))
@@ -78,8 +79,12 @@ class Index:
             cache.put(key, stream.getvalue())
         return cls(Path.cwd(), paths, stamps, file, facts, repeats, unreadable)
 
+    def fingerprint(self) -> str:
+        names = _joined([str(self.folder), *self.paths])
+        return hashlib.sha256(names + self.stamps.tobytes()).hexdigest()
+
     def footprint(self, image: int) -> Footprint:
-        path, facts = self.paths[self.file[image]], self.facts[image]
+        path, facts = Path(self.paths[self.file[image]]), self.facts[image]
         size, time = self.stamps[self.file[image]].tolist()
         cells = Cells(*facts["cells"].tolist())
         return Footprint(
@@ -87,11 +92,8 @@ class Index:
         )
 
 
-def stamp_of(path: Path) -> tuple[int, int]:
-    with suppress(OSError, ValueError):
-        status = os.stat(path)
-        return status.st_size, status.st_mtime_ns
-    return -1, -1
+def _joined(names: Iterable[str]) -> bytes:
+    return os.fsencode("\0".join(names))
 
 
 def _unpacked(kept: bytes | None) -> dict[str, NDArray]:

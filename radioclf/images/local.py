@@ -1,6 +1,5 @@
 """The user's own mosaics, tiles and cutouts as a source of images."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable
@@ -12,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import BadInput, NoCoverage, RadioclfError, ReadFailed, Unclassifiable
+from radioclf.files import size_and_time
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
 from radioclf.images.footprints import Footprint
 from radioclf.images.image import SkyImage
-from radioclf.images.index import Index, stamp_of
+from radioclf.images.index import Index
 from radioclf.images.kind import FIRST
 from radioclf.images.open_images import OpenImages
 from radioclf.images.pieces import Cells, Piece
@@ -54,7 +54,7 @@ class LocalImages:
         if len(repeats := np.setdiff1d(index.file[index.is_repeat], index.file[self._used])):
             log.info(
                 "Left out as by-products or earlier versions of other images: %s%s",
-                ", ".join(str(self.paths[file]) for file in repeats[:3]),
+                ", ".join(self.paths[file] for file in repeats[:3]),
                 f" and {len(repeats) - 3:,} more" if len(repeats) > 3 else "",
             )
 
@@ -65,7 +65,7 @@ class LocalImages:
             (SkyIndex(index.facts["centre"][members]), radii[members].max(), members)
             for members in (self._used[sizes == size] for size in set(sizes.tolist()))
         ]
-        self._name_lengths = np.array([len(path.name) for path in self.paths])[index.file]
+        self._name_lengths = np.array([len(p) - p.rfind(os.sep) for p in self.paths])[index.file]
         self._open = OpenImages()
 
     @property
@@ -83,17 +83,19 @@ class LocalImages:
             for cell in range(image.cells.number)
         ]
 
-    def in_order(self, coordinates: Coordinates) -> Indices:
-        """So that the positions in one image, and roughly in one piece of it, come together."""
-        keys = np.full((2, len(coordinates)), -1)
+    def turns(self, coordinates: Coordinates) -> Indices:
+        """By image, and roughly by piece."""
+        turns = np.full(len(coordinates), -1)
+        most_cells = Cells(*self._index.facts["cells"].max(axis=0)).number
         for start in range(0, len(coordinates), _ROWS_AT_ONCE):
             rows, images, _ = self._likeliest(coordinates[start : start + _ROWS_AT_ONCE])
             facts = self._index.facts[images]
-            step = tangent.offsets_of(coordinates[start + rows], facts["centre"])
+            step = np.nan_to_num(tangent.offsets_of(coordinates[start + rows], facts["centre"]))
             cells, (east, north) = Cells(*facts["cells"].T), facts["to_pixels"].T
             middle = (cells.width - 1 + 1j * (cells.height - 1)) / 2
-            keys[:, start + rows] = cells.at(middle + step.real * east + step.imag * north), images
-        return np.lexsort(keys)
+            cell = cells.at(middle + step.real * east + step.imag * north)
+            turns[start + rows] = images * most_cells + cell
+        return turns
 
     def likely_pieces(
         self, coordinates: Coordinates
@@ -167,7 +169,7 @@ class LocalImages:
             return self._open.ask(footprint, question)
         except Unclassifiable as problem:
             kind, cause = type(problem), str(problem)
-            if kind is BadInput and stamp_of(footprint.path) != footprint.stamp:
+            if kind is BadInput and size_and_time(footprint.path) != footprint.stamp:
                 kind, cause = ReadFailed, f"the file changed during the run: {cause}"
             raise kind(f"{cause} ({footprint.name})") from problem
 
@@ -196,5 +198,4 @@ class LocalImages:
         return rows[order], images[order]
 
     def fingerprint(self) -> str:
-        names = b"\0".join(map(os.fsencode, [self._index.folder, *self.paths]))
-        return hashlib.sha256(names + self._index.stamps.tobytes()).hexdigest()
+        return self._index.fingerprint()

@@ -1,6 +1,7 @@
 """A large image as a fixed grid of overlapping pieces, each small enough to search at once."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -25,10 +26,13 @@ class Cells(NamedTuple):
     down: int
 
     @classmethod
-    def of(cls, width: int, height: int, pixel_arcsec: NDArray[np.float64]) -> "Cells":
-        """Fine pixels get smaller cells, since all of them must be read."""
-        longest = CELL_PIXELS * np.minimum(1, PIXEL_ARCSEC / pixel_arcsec)
-        return cls(width, height, *(max(math.ceil(n - 0.01), 1) for n in (width, height) / longest))
+    def of(cls, width: int, height: int, pixel_arcsec: Sequence[float]) -> "Cells":
+        """No cell is longer than `CELL_PIXELS`, be it in the image's own pixels or in FIRST's."""
+        across, down = (
+            max(math.ceil(pixels * max(1, arcsec / PIXEL_ARCSEC) / CELL_PIXELS - 0.01), 1)
+            for pixels, arcsec in zip((width, height), pixel_arcsec, strict=True)
+        )
+        return cls(width, height, across, down)
 
     @property
     def number(self) -> int:

@@ -69,10 +69,10 @@ class Pixels:
                 pixels = self.without_dither(pixels, rows.start, columns.start)
         if self._blank is not None and stored.dtype.kind in "iu":
             pixels[stored == self._blank] = np.nan
-        if np.isinf(pixels).any():
+        if not np.isfinite(np.vdot(pixels, pixels)):  # The quickest way through them all.
             pixels[np.isinf(pixels)] = np.nan
-        # Every patch crosses one of these rows.
-        if np.count_nonzero(pixels[::_ZERO_PATCH] == 0) >= _ZERO_PATCH:
+        # Every patch leaves zeros side by side in one of these rows.
+        if len(zeros := np.flatnonzero(pixels[::_ZERO_PATCH] == 0)) and 1 in np.diff(zeros):
             pixels[patches(np.pad(pixels == 0, 1), _ZERO_PATCH)[1:-1, 1:-1]] = np.nan
         return pixels
 

@@ -9,17 +9,18 @@ import re
 from functools import lru_cache
 from typing import IO, Any, NamedTuple
 
-import numpy as np
-
 _BLOCK, _CARD = 2880, 80
 _FIRST_READ, _LONGEST_HEADER = 8 * _BLOCK, 400 * _BLOCK
+_AXES = [f"NAXIS{axis}" for axis in range(1, 10)]
 _VALUED = re.compile(
     rb"(?P<key>[A-Z0-9_-]{1,8}) *(?<=^.{8})= +"
     rb"(?:'(?P<text>(?:[ -&(-~]|'')*)'|(?P<truth>[TF])|(?P<whole>[+-]?\d+)"
     rb"|(?P<real>[+-]?(?:\d+\.?\d*|\.\d+)(?:[ED][+-]?\d+)?)) *(?:/.*)?",
     re.DOTALL,
 )
-_END, _COMMENT, _HISTORY, _BLANK = np.frombuffer(b"END     COMMENT HISTORY         ", np.uint64)
+_UP_TO_END = re.compile(rb"((?:(?!END {5}).{80})*+)END {77}", re.DOTALL)
+# A line of history, or some comments, or a card that should have a value.
+_NEXT_CARDS = re.compile(rb"HISTORY (.{72})|(?:(?:COMMENT | {8}).{72})++|(.{80})", re.DOTALL)
 
 
 class PlainHdu(NamedTuple):
@@ -39,40 +40,36 @@ def plain_hdu(stream: IO[bytes], size: int) -> PlainHdu | None:
     cards = _cards(stream)
     if cards is None or not (header := _header(cards)):
         return None
-    lengths = [header.get(f"NAXIS{axis}") for axis in range(1, 10)]
+    lengths = list(map(header.get, _AXES))
     shape = tuple(length for length in lengths[::-1] if type(length) is int and length > 0)
     if header.get("NAXIS") != len(shape) or len(shape) < 2 or None in lengths[: len(shape)]:
         return None
     if header.get("BITPIX") not in (8, 16, 32, 64, -32, -64) or header.get("SIMPLE") is not True:
         return None
-    start = _in_blocks(_CARD * (len(cards) + 1))
+    start = _in_blocks(len(cards) + _CARD)
     is_all = size == start + _in_blocks(math.prod(shape) * abs(header["BITPIX"]) // 8)
     return PlainHdu(header, shape, start) if is_all and "GROUPS" not in header else None
 
 
-def _cards(stream: IO[bytes]) -> np.ndarray | None:
-    """Those before END, each as ten words of eight bytes."""
+def _cards(stream: IO[bytes]) -> bytes | None:
+    """Those before END."""
     for length in (_FIRST_READ, _LONGEST_HEADER):
         stream.seek(0)
         head = stream.read(length)
         if not head.startswith(b"SIMPLE  ="):
             break
-        cards = np.frombuffer(head, np.uint64, len(head) // _CARD * 10).reshape(-1, 10)
-        if len(ends := np.flatnonzero(cards[:, 0] == _END)):
-            return cards[: ends[0]] if (cards[ends[0], 1:] == _BLANK).all() else None
+        if found := _UP_TO_END.match(head):
+            return found[1]
     return None
 
 
-def _header(cards: np.ndarray) -> dict[str, Any] | None:
-    keys = cards[:, 0]
-    is_history = keys == _HISTORY
-    valued = cards[~is_history & (keys != _COMMENT) & (keys != _BLANK)]
-    items = list(map(_item, valued.view(f"V{_CARD}").ravel().tolist()))
+def _header(cards: bytes) -> dict[str, Any] | None:
+    history, valued = zip(*_NEXT_CARDS.findall(cards), strict=True)
+    items = list(map(_item, filter(None, valued)))
     if None in items or len(header := dict(items)) < len(items):  # type: ignore[arg-type]
         return None
-    if is_history.any():
-        lines = cards[is_history, 1:].view(f"V{_CARD - 8}").ravel().tolist()
-        header["HISTORY"] = b"\n".join(map(bytes.rstrip, lines)).decode("latin-1")
+    if lines := b"\n".join(map(bytes.rstrip, filter(None, history))):
+        header["HISTORY"] = lines.decode("latin-1")
     return header
 
 

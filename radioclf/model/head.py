@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
+from radioclf.model.logits import softmax
 from radioclf.result import Measurements
 
 Features = NDArray[np.float64]
@@ -23,7 +23,7 @@ class Head(NamedTuple):
     bias: NDArray[np.float64]
 
     def probabilities(self, features: Features) -> NDArray[np.float64]:
-        return softmax(features @ self.weights + self.bias, axis=1)
+        return softmax(features @ self.weights + self.bias)
 
 
 def features_of(embeddings: NDArray, measured: Sequence[Measurements]) -> Features:

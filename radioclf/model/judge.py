@@ -42,8 +42,7 @@ class Judge:
         return [self._known[source] for source in sources]
 
     def _answers(self, shown: list[tuple[Source, bool]]) -> Iterator[Answers]:
-        """Each source is shown with its neighbours, or without."""
-        inputs = self._model.preprocess(source.cutout(neighbours) for source, neighbours in shown)
+        inputs = self._model.inputs_for(shown)
         probabilities, *rest = self._model.answer(inputs, [one.measurements for one, _ in shown])
         return map(Answers._make, zip(probabilities.round(4), *rest, strict=True))
 

@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.images.cutout import Cutout
 from radioclf.machine import usable_cores
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
 from radioclf.model.head import Head, features_of
+from radioclf.model.logits import softmax
 from radioclf.model.network import Network
-from radioclf.model.preprocessing import CENTRED_ON_POSITION, PREPROCESSING
+from radioclf.model.preprocessing import CENTRED_ON_POSITION, PREPROCESSING, views
 from radioclf.model.reference import TOLERANCE, reference_cutouts
 from radioclf.model.trained_on import TrainedOn
 from radioclf.result import Measurements
+from radioclf.sources.source import Source
 from radioclf.status import DOUBTS
 
 
@@ -68,6 +69,12 @@ class Model:
     def preprocess(self, cutouts: Iterable[Cutout]) -> NDArray[np.float32]:
         """A batch of inputs for the network."""
         return PREPROCESSING[self.card.preprocessing](cutouts, self.card.input_shape)
+
+    def inputs_for(self, shown: Sequence[tuple[Source, bool]]) -> NDArray[np.float32]:
+        """`preprocess` for sources, each of which is shown with its neighbours or without."""
+        if self.card.preprocessing == "posed-views-2":
+            return views.posed_views([views.Emission.of_source(*one) for one in shown])
+        return self.preprocess(source.cutout(neighbours) for source, neighbours in shown)
 
     def answer(self, inputs: NDArray[np.float32], measured: Sequence[Measurements] = ()) -> Answers:
         """For a batch of preprocessed inputs. An adapted model also takes their measurements."""
@@ -132,4 +139,4 @@ class Model:
 def calibrate(probabilities: NDArray, temperature: float, bias: list[float]) -> NDArray[np.float64]:
     """Divide the logits by a temperature, and add a bias for each class."""
     logits = np.log(probabilities.astype(np.float64) + 1e-30) / temperature + bias
-    return softmax(logits, axis=1)
+    return softmax(logits)

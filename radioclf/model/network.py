@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from radioclf.model import runtime
+from radioclf.model.logits import softmax
 
 Outputs = dict[str, NDArray[np.float32]]
 """By name: ``probabilities``, and perhaps ``doubts`` and ``embedding``."""
@@ -34,7 +34,7 @@ class Network:
         for name in outputs.keys() - {"embedding"}:
             looks = np.stack([outputs[name][unsure], *np.split(again[name], len(_MIRRORS))])
             outputs[name][unsure] = (
-                softmax(np.log(looks + 1e-30).mean(axis=0), axis=1)
+                softmax(np.log(looks + 1e-30).mean(axis=0))
                 if name == "probabilities"
                 else looks.mean(axis=0)
             )

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +35,7 @@ class RemoteImages:
     has_fixed_pieces = False
 
     def __init__(self, network: Network) -> None:
-        self.paths: list[Path] = []
+        self.paths: list[str] = []
         self.network = network
         # Spare threads keep every connection busy while others measure their cutout or back off.
         self.concurrency = 1 if network.offline else 3 * network.connections
@@ -56,10 +55,10 @@ class RemoteImages:
     def cutout(self, position: Position) -> Cutout:
         return self.fetch(position)[1]
 
-    def in_order(self, coordinates: Coordinates) -> NDArray[np.intp]:
+    def turns(self, coordinates: Coordinates) -> NDArray[np.intp]:
         """Neighbours together, since they share the server's tiles."""
         ra, dec = coordinates.T
-        return np.lexsort((dec, np.floor(4 * ra), np.floor(dec)))
+        return np.lexsort((dec, np.floor(4 * ra), np.floor(dec))).argsort()
 
     def fetch(self, position: Position) -> tuple[bytes, Cutout]:
         """The FITS file as its server sent it, and the cutout in it."""

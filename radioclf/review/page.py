@@ -9,7 +9,7 @@ import numpy as np
 
 from radioclf.errors import UsageError
 from radioclf.files import check_output
-from radioclf.images.fits_file import find_fits
+from radioclf.images.folders import find_fits
 from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, write_page
 from radioclf.review.names import find

@@ -63,7 +63,7 @@ class Results:
     classified: int = 0
     seconds: float = 0.0
     setbacks: tuple[str, ...] = ()
-    inputs: Sequence[Path] = ()
+    inputs: Sequence[Path | str] = ()
 
     @classmethod
     def of_one(
@@ -71,7 +71,7 @@ class Results:
         result: Result,
         given: dict[str, str],
         provenance: dict[str, str],
-        inputs: Sequence[Path],
+        inputs: Sequence[Path | str],
         embedding_size: int = 0,
     ) -> Self:
         ours = from_rows([result.row().values()], result_schema(result.classes))
@@ -154,7 +154,7 @@ class Results:
         return pc.match_substring(self.arrow["flags"], Flag.ARTEFACT)
 
 
-def check_destination(path: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+def check_destination(path: Path, inputs: Sequence[Path | str], overwrite: bool) -> None:
     if not is_regions(path):
         output_format(path)
     check_replaceable(path, inputs, overwrite)

@@ -43,9 +43,8 @@ class Rows:
             added = len(result_columns(classes)) + 3 * (self.redshifts is not None)
             check_writable(self.catalogue.table, output, added)
 
-    def in_order(self, tasks: Tasks, images: ImageSource) -> Tasks:
-        coordinates = self.catalogue.coordinates[tasks]
-        return tasks if self.catalogue.files else tasks[images.in_order(coordinates)]
+    def turns(self, tasks: Tasks, images: ImageSource) -> Tasks:
+        return tasks if self.catalogue.files else images.turns(self.catalogue.coordinates[tasks])
 
     def fingerprint(self) -> str:
         return self.catalogue.fingerprint()

@@ -26,7 +26,6 @@ from radioclf.runs.workers import Job, on_cluster, on_this_machine
 from radioclf.settings import Progress
 from radioclf.tables.arrow import from_matrix
 from radioclf.target import Target
-from radioclf.threads import batched
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +42,8 @@ class Work(Protocol):
 
     def target(self, task: int) -> Target: ...
 
-    def in_order(self, tasks: Tasks, images: ImageSource) -> Tasks:
-        """So that those that share pixels come together."""
+    def turns(self, tasks: Tasks, images: ImageSource) -> Tasks:
+        """When each is best done. Those that share pixels share a turn."""
 
     def fingerprint(self) -> str:
         """Changes with anything in the input that could change a result."""
@@ -96,8 +95,7 @@ class Run:
         done, made = total - len(pending), 0
         if done:
             log.info("Going on from an earlier run: %d of %d are done.", done, total)
-        ordered = self.work.in_order(pending, self.pipeline.lookup.images)
-        for block in self._classify(ordered, self.work.target):
+        for block in self._classify(pending, self.work.target):
             journal.record(block)
             done, made = done + len(block.tasks), made + len(block.columns["task"])
             if progress:
@@ -115,10 +113,9 @@ class Run:
 
     def _classify(self, tasks: Tasks, target: Callable[[int], Target]) -> Iterator[Block]:
         schedule, job = self.schedule, Job(self.pipeline, self.embeddings)
-        chunks = (
-            (chunk, list(map(target, chunk)))
-            for chunk in batched(map(int, tasks), schedule.chunk_tasks)
-        )
+        turns = self.work.turns(tasks, self.pipeline.lookup.images)
+        tasks, cuts = tasks[turns.argsort(kind="stable")], schedule.cuts(np.sort(turns))
+        chunks = ((some, list(map(target, some))) for cut in cuts for some in [tasks[cut].tolist()])
         processes = min(schedule.processes, len(tasks) // schedule.tasks_per_process)
         if self.scheduler and len(tasks):
             yield from on_cluster(job, chunks, self.scheduler, schedule.most_chunks)

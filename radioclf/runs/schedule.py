@@ -1,10 +1,15 @@
 """How a run's tasks are shared out, which depends on where their pixels come from."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 _CHUNK_PIXELS = 5e6
+_LONGEST_CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Schedule:
     @classmethod
     def for_local_pixels(cls, batch_size: int, workers: int) -> Self:
         """The cores are the limit."""
-        return cls(max(128, batch_size), threads=1, processes=workers, most_chunks=sys.maxsize)
+        return cls(max(64, batch_size), threads=1, processes=workers, most_chunks=sys.maxsize)
 
     @classmethod
     def for_pieces(cls, workers: int, mean_pixels: float) -> Self:
@@ -37,3 +42,12 @@ class Schedule:
         whole cluster's connections, and one that a worker's death cannot leak.
         """
         return cls(16, threads, processes=1, most_chunks=connections)
+
+    def cuts(self, turns: NDArray[np.intp]) -> Iterator[slice]:
+        """Chunks of tasks that are in order. Each ends with a turn, or two would read one piece."""
+        start = 0
+        while start < len(turns):
+            last = turns[min(start + self.chunk_tasks, len(turns)) - 1]
+            stop = min(int(turns.searchsorted(last, "right")), start + _LONGEST_CHUNK)
+            yield slice(start, stop)
+            start = stop

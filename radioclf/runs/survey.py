@@ -35,7 +35,7 @@ class Survey:
     def target(self, task: int) -> Target:
         return Target(self.pieces[task])
 
-    def in_order(self, tasks: Tasks, images: ImageSource) -> Tasks:
+    def turns(self, tasks: Tasks, images: ImageSource) -> Tasks:
         return tasks
 
     def fingerprint(self) -> str:

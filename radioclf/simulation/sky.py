@@ -74,7 +74,7 @@ def simulate_field(
     # An interferometer's noise is correlated over about a beam.
     pixels = ndimage.gaussian_filter(white, BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA / 2**0.5)
     pixels *= TYPICAL_RMS_JY / pixels.std()
-    grid = Grid(header, list(header))
+    grid = Grid(header)
     for source in sources:
         _draw(pixels, source, grid.locate(source.position)[0])
     return fits.PrimaryHDU(pixels, header)

@@ -7,11 +7,11 @@ from radioclf.sky.matching import ARCSEC, Coordinates, rounded
 
 
 def offsets_of(coordinates: Coordinates, origins: ArrayLike) -> NDArray[np.complex128]:
-    """From one origin, or each from its own."""
+    """From one origin, or each from its own. NaN on the far side of the sky."""
     (ra, dec), (ra0, dec0) = np.radians(coordinates).T, np.radians(origins).T
     east, up, out = np.cos(dec) * np.sin(ra - ra0), np.sin(dec), np.cos(dec) * np.cos(ra - ra0)
     north, depth = up * np.cos(dec0) - out * np.sin(dec0), up * np.sin(dec0) + out * np.cos(dec0)
-    return (east + 1j * north) / (depth * ARCSEC)
+    return (east + 1j * north) / ARCSEC * (1 / np.where(depth > 0, depth, np.nan))
 
 
 def coordinates_of(offsets: NDArray[np.complex128], origin: tuple[float, float]) -> Coordinates:

@@ -9,7 +9,7 @@ import cmath
 import numpy as np
 
 from radioclf.sky.first import BEAM_ARCSEC, PIXEL_ARCSEC
-from radioclf.sources.background import sample
+from radioclf.sources.boxes import sample
 from radioclf.sources.excess import Features
 from radioclf.sources.islands import Islands
 
@@ -25,18 +25,18 @@ _STEPS = np.concatenate([_PATCH, _RING, _LINES.ravel()])
 def island_features(islands: Islands) -> Features:
     rows, columns = islands.rows[islands.peaks], islands.columns[islands.peaks]
     down, across = (np.rint(steps).astype(np.intp) for steps in (_STEPS.imag, _STEPS.real))
-    sigmas = np.divide(
-        *islands.read(islands.image, rows[:, None] + down, columns[:, None] + across)
-    )
+    down, across = rows[:, None] + down, columns[:, None] + across
+    sigmas = islands.read(islands.image, down, across)
+    wide, near, far = surroundings = np.empty((3, len(islands)), np.float32)
+    for sky, own in islands.by_image(islands.image):
+        sigmas[own] /= sky.rms.at(down[own], across[own])
+        maps = np.array([sky.background.wide_rms, *map(sky.background.loudest_within, (3, 9))])
+        surroundings[:, own] = sample(maps, sky.cutout.pixels.shape, rows[own], columns[own])
     sigmas[np.isnan(sigmas)] = 0
     patch, ring, lines = np.split(sigmas, np.cumsum([len(_PATCH), len(_RING)]), axis=1)
     lines = np.where(abs(lines) > _SOURCE_SIGMA, 0, lines).reshape(-1, *_LINES.shape)
     height = np.dot(patch, _BEAM) / np.sum(_BEAM**2)
     peak, rms = islands.peak_sigma, islands.rms[islands.peaks]
-    wide, near, far = surroundings = np.empty((3, len(islands)), np.float32)
-    for sky, own in islands.by_image(islands.image):
-        maps = [sky.background.wide_rms, *map(sky.background.loudest_within, (3, 9))]
-        surroundings[:, own] = sample(np.array(maps), sky.rms.shape, rows[own], columns[own])
     return {
         "peak": np.log(peak),
         "fitted_peak": np.log(np.maximum(height, 1)),

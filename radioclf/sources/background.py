@@ -1,12 +1,8 @@
-"""The level and the noise of the sky, as maps.
-
-Both come from boxes of about 1', which lie alike from either end of the image, so that turning or
-mirroring it changes nothing.
-"""
+"""The level and the noise of the sky, as maps."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,18 +10,17 @@ from numpy.typing import NDArray
 
 from radioclf.errors import BadInput, NoCoverage
 from radioclf.images.cutout import Cutout
+from radioclf.sources.boxes import SAMPLES, Map, Smooth, sorted_boxes
 
-BOX_PIXELS = 32
+EDGE_SIGMA = 3.0
 
-# Noise is correlated over a beam, so every second pixel tells nearly all.
-_SAMPLES = BOX_PIXELS // 2
 _NEAR_BOXES, _WIDE_BOXES = 3, 7
 # One box gives the noise to 10% and a few to 5%, so each overrules a wider figure only by more.
 _BOX_DISCOUNT, _NEAR_DISCOUNT = 0.85, 0.92
 _MOST_SKEW = 1.5
-_BAND_PIXELS = 160
 
-Map = NDArray[np.float32]
+Counts = NDArray[np.intp] | int
+"""For each box, or for all alike."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +35,12 @@ class Background:
     @classmethod
     def of(cls, pixels: Map) -> Self:
         """Raises `BadInput` if the pixels have lost their noise."""
-        boxes = _sorted_boxes(pixels)
-        is_whole = not np.isnan(boxes[..., -1]).any()
-        counts = np.full(boxes.shape[:2], _SAMPLES**2) if is_whole else _count(boxes == boxes)
-        usable, total = counts >= counts.max() / 3, counts.sum()
+        boxes = sorted_boxes(pixels)
+        counts: Counts = SAMPLES
+        usable, total = boxes[..., -1] == boxes[..., -1], boxes.size
+        if np.count_nonzero(usable) < usable.size:
+            counts = _count(boxes == boxes)
+            usable, total = counts >= counts.max() / 3, counts.sum()
         if not total:
             raise BadInput("the image has too few pixels with data to show its noise")
         is_round_zero = np.count_nonzero(boxes < 0) >= 0.02 * total
@@ -72,13 +69,26 @@ class Background:
         return self.loudest.T[across].max(axis=0).T[down].max(axis=0)
 
 
+class Raised(NamedTuple):
+    """The pixels that are above `EDGE_SIGMA` times an image's lowest noise, row by row.
+
+    They are under a hundredth of all, and all that finding and showing a source need go through.
+    """
+
+    rows: NDArray[np.intp]
+    columns: NDArray[np.intp]
+    brightness: Map
+    rms: Map
+
+
 @dataclass(frozen=True, eq=False)
 class Sky:
-    """A cutout less its background, with the noise at each of its pixels."""
+    """A cutout less its background, with its noise."""
 
     cutout: Cutout
-    rms: Map
+    rms: Smooth
     background: Background
+    raised: Raised
 
     @classmethod
     def of(cls, cutout: Cutout) -> Self:
@@ -90,29 +100,19 @@ class Sky:
                 raise NoCoverage(f"the image is blank at this position ({cutout.source})") from None
             problem.image_source = cutout.source
             raise
-        level = spread(background.level, cutout.pixels.shape)
-        levelled = replace(cutout, pixels=np.subtract(cutout.pixels, level, out=level))
-        return cls(levelled, spread(background.rms, level.shape), background)
+        level, rms = (Smooth.of(m, cutout.pixels.shape) for m in (background.level, background.rms))
+        pixels = level.taken_from(cutout.pixels)
+        cells = np.flatnonzero(pixels > 0.999 * EDGE_SIGMA * float(background.rms.min()))
+        rows, columns = np.divmod(cells, pixels.shape[1])
+        raised = Raised(rows, columns, pixels.take(cells), rms.at(rows, columns))
+        return cls(replace(cutout, pixels=pixels), rms, background, raised)
 
 
-def spread(boxes: Map, shape: tuple[int, ...]) -> Map:
-    """A value for each pixel, from one for each box."""
-    across, pixels = boxes @ _interpolation(shape[1]).T, np.empty(shape, np.float32)
-    for rows, near, shares in _bands(shape[0]):
-        np.matmul(shares, across[near], out=pixels[rows])
-    return pixels
-
-
-def sample(maps: Map, shape: tuple[int, ...], rows: NDArray, columns: NDArray) -> Map:
-    """`spread` for each of several maps, at these pixels alone."""
-    return (_interpolation(shape[0])[rows] @ maps * _interpolation(shape[1])[columns]).sum(axis=-1)
-
-
-def _is_even(boxes: Map, counts: NDArray[np.intp], usable: NDArray[np.bool_]) -> bool:
+def _is_even(boxes: Map, counts: Counts, usable: NDArray[np.bool_]) -> bool:
     """Whether the pixels scatter alike above and below their middle, as noise does."""
     low, middle, high = (_quantile(boxes, counts, share)[usable] for share in (0.16, 0.5, 0.84))
     is_even = np.median(high - middle) < _MOST_SKEW * np.median(middle - low)
-    return bool(is_even and counts.max() > _SAMPLES**2 / 2)
+    return bool(is_even and np.max(counts) > SAMPLES / 2)
 
 
 def _count(is_so: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -120,25 +120,21 @@ def _count(is_so: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.bitwise_count(is_so.view(np.uint64)).sum(axis=2, dtype=np.intp)
 
 
-def _sorted_boxes(pixels: Map) -> Map:
-    """Of shape (rows, columns, samples), with NaN last."""
-    values = pixels.take(_lines(pixels.shape[0]), 0).take(_lines(pixels.shape[1]), 1)
-    rows, columns = (length // _SAMPLES for length in values.shape)
-    boxes = values.reshape(rows, _SAMPLES, columns, _SAMPLES).swapaxes(1, 2)
-    return np.sort(boxes.reshape(rows, columns, -1))
-
-
-def _quantile(boxes: Map, counts: NDArray[np.intp], share: float) -> Map:
+def _quantile(boxes: Map, counts: Counts, share: float) -> Map:
     """Among the lowest `counts` of each box."""
+    if isinstance(counts, int):
+        return boxes[..., int(share * (counts - 1))]
     index = (share * np.maximum(counts - 1, 0)).astype(np.intp)
     return boxes.take(index + np.arange(0, boxes.size, boxes.shape[2]).reshape(counts.shape))
 
 
 def _smoothed(values: Map, usable: NDArray[np.bool_], size: int) -> Map:
     """The median over a square of boxes."""
-    if not usable.all():
+    if np.count_nonzero(usable) < usable.size:
         values = np.where(usable, values, np.median(values[usable]))
-    return np.sort(values.take(_squares(values.shape, size)))[..., size**2 // 2]
+    squares = values.take(_squares(values.shape, size))
+    squares.sort()
+    return squares[..., size**2 // 2].copy()
 
 
 @lru_cache(64)
@@ -150,29 +146,3 @@ def _squares(shape: tuple[int, int], size: int) -> NDArray[np.intp]:
 @lru_cache(64)
 def _mirrored_windows(length: int, size: int) -> NDArray[np.intp]:
     return sliding_window_view(np.pad(np.arange(length), size // 2, "reflect"), size).copy()
-
-
-@lru_cache(64)
-def _bands(length: int) -> list[tuple[slice, slice, Map]]:
-    """Runs of pixels, each with the few boxes that have a share in it, and those shares."""
-    bands = []
-    for start in range(0, length, _BAND_PIXELS):
-        shares = _interpolation(length)[rows := slice(start, start + _BAND_PIXELS)]
-        first, last = np.flatnonzero(shares.any(axis=0))[[0, -1]]
-        bands.append((rows, slice(first, last + 1), shares[:, first : last + 1].copy()))
-    return bands
-
-
-@lru_cache(64)
-def _lines(length: int) -> NDArray[np.intp]:
-    count = _SAMPLES * max(1, round(length / BOX_PIXELS))
-    half = ((np.arange(count // 2) + 0.5) * length / count).astype(np.intp)
-    return np.concatenate([half, length - 1 - half[::-1]])
-
-
-@lru_cache(64)
-def _interpolation(length: int) -> Map:
-    """The share that each box has in each pixel along one axis."""
-    middles = _lines(length).reshape(-1, _SAMPLES).mean(axis=1)
-    shares = [np.interp(np.arange(length), middles, box) for box in np.eye(len(middles))]
-    return np.array(shares, np.float32).T

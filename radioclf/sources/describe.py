@@ -53,7 +53,8 @@ def describe(groups: Groups, numbers: Indices) -> list[Source]:
         [known.peak_sigma for known in evidence],
         groups.wholes.hull[numbers],
         stamps.aperture.each.split(stamps.aperture.xy),
-        others.split(groups.islands.places[pixels]),
+        [sky.raised for sky in skies],
+        others.split(groups.islands.raised[pixels]),
     )
     sources = []
     for cutout, centre, sky, measurements, known, *rest in zip(*columns, strict=True):

@@ -13,7 +13,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 FOLDER = Path(__file__).with_name("rules")
 
@@ -46,4 +45,4 @@ class Excess:
         """That each case is not one of the chance ones."""
         values = np.clip(np.array([features[name] for name in self.names]).T, *self.limits)
         units = np.tanh(values @ self.unit_slopes + self.unit_bias)
-        return expit(values @ self.slopes + units @ self.unit_weights + self.bias)
+        return 1 / (1 + np.exp(-(values @ self.slopes + units @ self.unit_weights + self.bias)))

@@ -72,10 +72,10 @@ class Fields:
         return f"{words}; the nearest emission ({brightness}) is {where}", round(abs(step), 1)
 
     def rms_mjy(self, image: int, pixel: complex) -> float | None:
-        rms, unit = self.skies[image].rms, self.skies[image].cutout.mjy_per_unit
-        nearest = zip((pixel.imag, pixel.real), rms.shape, strict=True)
-        row, column = (min(max(round(at), 0), length - 1) for at, length in nearest)
-        return unit and round(float(rms[row, column]) * unit, 3)
+        rms, cutout = self.skies[image].rms, self.skies[image].cutout
+        last = np.subtract(cutout.pixels.shape, 1)
+        nearest = np.clip([round(pixel.imag), round(pixel.real)], 0, last)
+        return cutout.mjy_per_unit and round(float(rms.at(*nearest)) * cutout.mjy_per_unit, 3)
 
     def _measured(self, numbers: Indices) -> list[Source]:
         wanted = numbers.tolist()

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from radioclf.errors import NoCoverage, Unclassifiable
+from radioclf.sky.first import CUTOUT_PIXELS
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
 from radioclf.sources.fields import Fields
@@ -13,8 +14,8 @@ from radioclf.sources.source import Source
 
 T = TypeVar("T")
 
-# Enough to share NumPy's calls among some thirty cutouts, in little memory.
-_BATCH_PIXELS = 3_000_000
+# Enough to share NumPy's calls, in little memory.
+_BATCH_PIXELS = 64 * CUTOUT_PIXELS**2
 
 
 class Found(NamedTuple):
@@ -56,8 +57,8 @@ def in_batches(
     pixels = 0
     for name, sky in read:
         batch[name] = sky
-        pixels += sky.rms.size if isinstance(sky, Sky) else 0
-        if pixels >= _BATCH_PIXELS:
+        size = sky.cutout.pixels.size if isinstance(sky, Sky) else 0
+        if (pixels := pixels + size) + size > _BATCH_PIXELS:
             yield batch
             batch, pixels = {}, 0
     if batch:

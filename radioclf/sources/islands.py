@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.sky.first import PIXEL_ARCSEC
-from radioclf.sources.background import Map, Sky
+from radioclf.sources.background import EDGE_SIGMA, Sky
+from radioclf.sources.boxes import Map
 from radioclf.sources.ragged import Indices, Ragged
 
-EDGE_SIGMA = 3.0
 # FIRST's catalogue goes down to a fitted peak of 5 sigma, whose brightest pixel can be well under.
 FAINTEST_SIGMA = 4.0
 
@@ -32,6 +32,8 @@ class Islands:
         Each island's, as an index of `skies`.
     rows, columns, brightness, rms
         One entry a pixel.
+    raised
+        Where each pixel is in its sky's list of that name.
     """
 
     skies: Sequence[Sky]
@@ -41,12 +43,15 @@ class Islands:
     columns: Indices
     brightness: NDArray[np.float64]
     rms: Map
+    raised: Indices
 
     @classmethod
     def find(cls, skies: Sequence[Sky]) -> Self:
-        above = list(map(_above_the_noise, skies))
-        rows, columns, brightness, rms = map(np.concatenate, zip(*above, strict=True))
-        image = Ragged(np.array([len(one[0]) for one in above])).owner
+        each = Ragged(np.array([len(sky.raised.rows) for sky in skies]))
+        raised = list(map(np.concatenate, zip(*(sky.raised for sky in skies), strict=True)))
+        *_, brightness, rms = raised
+        above = np.flatnonzero(brightness > EDGE_SIGMA * rms)
+        image, rows, columns, brightness, rms = (values[above] for values in (each.owner, *raised))
         patch = connected(image * _STRIDE + rows, columns)
         area = np.bincount(patch)
         has_peak = np.bincount(patch, brightness >= FAINTEST_SIGMA * rms) > 0
@@ -54,7 +59,8 @@ class Islands:
         kept = np.flatnonzero(counts[patch])
         kept, pixels = kept[patch[kept].argsort(kind="stable")], Ragged(area[counts])
         found = rows[kept], columns[kept], brightness[kept].astype(np.float64), rms[kept]
-        return cls(skies, image[kept[pixels.starts]], pixels, *found)
+        index = above[kept] - each.starts[image[kept]]
+        return cls(skies, image[kept[pixels.starts]], pixels, *found, index)
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -83,19 +89,18 @@ class Islands:
         edges = np.flatnonzero(np.diff(image, prepend=-1, append=-1)).tolist()
         return ((self.skies[image[start]], slice(start, stop)) for start, stop in pairwise(edges))
 
-    def read(self, image: Indices, rows: Indices, columns: Indices) -> tuple[Map, Map]:
-        """The brightness and the noise at any pixels, with NaN off the image.
+    def read(self, image: Indices, rows: Indices, columns: Indices) -> Map:
+        """The brightness at any pixels, with NaN off the image.
 
         `image` has an entry for each along the first axis of `rows` and `columns`.
         """
-        shapes = np.array([sky.rms.shape for sky in self.skies])[image]
+        shapes = np.array([sky.cutout.pixels.shape for sky in self.skies])[image]
         height, width = shapes.T.reshape(2, -1, *[1] * (rows.ndim - 1))
-        cells, (brightness, rms) = rows * width + columns, np.empty((2, *rows.shape), np.float32)
+        cells, brightness = rows * width + columns, np.empty(rows.shape, np.float32)
         for sky, own in self.by_image(image):
             sky.cutout.pixels.take(cells[own], mode="clip", out=brightness[own])
-            sky.rms.take(cells[own], mode="clip", out=rms[own])
         brightness[(rows < 0) | (rows >= height) | (columns < 0) | (columns >= width)] = np.nan
-        return brightness, rms
+        return brightness
 
 
 def connected(rows: Indices, columns: Indices) -> Indices:
@@ -115,10 +120,3 @@ def connected(rows: Indices, columns: Indices) -> Indices:
         is_apart = root[one] != root[other]
         one, other = root[one[is_apart]], root[other[is_apart]]
     return runs.spread(((root == np.arange(len(root))).cumsum() - 1)[root])
-
-
-def _above_the_noise(sky: Sky) -> tuple[Indices, Indices, Map, Map]:
-    pixels, floor = sky.cutout.pixels, EDGE_SIGMA * float(sky.background.rms.min())
-    cells = np.flatnonzero(pixels > 0.999 * floor)
-    cells = cells[pixels.take(cells) > EDGE_SIGMA * sky.rms.take(cells)]
-    return (*np.divmod(cells, pixels.shape[1]), pixels.take(cells), sky.rms.take(cells))

@@ -6,9 +6,8 @@ import numpy as np
 
 from radioclf.result import Measurements
 from radioclf.sky.first import CUTOUT_PIXELS, FWHM_PER_SIGMA, PIXEL_ARCSEC
-from radioclf.sources.background import Sky
+from radioclf.sources.background import EDGE_SIGMA, Sky
 from radioclf.sources.bend import bends_deg
-from radioclf.sources.islands import EDGE_SIGMA
 from radioclf.sources.parts import DIRECTIONS, Complex, Real, along
 from radioclf.sources.ragged import Indices
 from radioclf.sources.stamps import DYNAMIC_RANGE, Stamps
@@ -92,7 +91,8 @@ def _scatter(sky: Sky, centre: complex, area: int) -> float:
     pixels, ones = sky.cutout.pixels[near], np.ones(side, np.float32)
     down, across = pixels.shape[0] // side, pixels.shape[1] // side
     strips = ones @ pixels[: down * side, : across * side].reshape(down, side, across * side)
-    noise = sky.rms[near][side // 2 :: side, side // 2 :: side][:down, :across]
+    top, left = (lines.start + side // 2 for lines in near)
+    noise = sky.rms.at(top + side * np.arange(down)[:, None], left + side * np.arange(across))
     sums = np.sort(strips.reshape(-1, side) @ ones / noise.ravel())
     count = int(sums.searchsorted(np.float32(np.inf)))
     # Sources only add, so the lower half is noise. No noise is less correlated than the beam.

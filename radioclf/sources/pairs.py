@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from radioclf.sources.background import EDGE_SIGMA
 from radioclf.sources.excess import Features
-from radioclf.sources.islands import EDGE_SIGMA
 from radioclf.sources.parts import Complex, Parts, Real, opposite
 from radioclf.sources.ragged import Indices, Ragged
 from radioclf.sources.stamps import DYNAMIC_RANGE

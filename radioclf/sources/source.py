@@ -9,7 +9,10 @@ from radioclf.images.cutout import Cutout
 from radioclf.result import Measurements, Sighting
 from radioclf.sky.first import BEAM_ARCSEC, CUTOUT_PIXELS, PIXEL_ARCSEC
 from radioclf.sky.positions import Position
+from radioclf.sources.background import EDGE_SIGMA, Raised
+from radioclf.sources.boxes import Map
 from radioclf.sources.parts import Complex, Real, along
+from radioclf.sources.ragged import Indices
 from radioclf.status import Cautions
 
 # A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
@@ -23,7 +26,7 @@ class Source:
     """Places in pixels are ``column + i row`` of `field`, whose background has been taken off.
 
     `hull` is as `Parts` has it. `aperture` are the pixels that were measured, and `neighbours`
-    those of the other sources that are near and bright enough to sway a model.
+    those of `raised` that belong to other sources, near and bright enough to sway a model.
     """
 
     field: Cutout
@@ -36,7 +39,8 @@ class Source:
     peak_sigma: float
     hull: Real
     aperture: Complex
-    neighbours: Complex
+    raised: Raised
+    neighbours: Indices
 
     @property
     def group_id(self) -> int:
@@ -50,11 +54,25 @@ class Source:
         cutout = self.field.window(self.centre, self.position, self.rms)
         if with_neighbours:
             return cutout
-        hidden = np.rint(self.neighbours - self.centre + cutout.centre)
+        places = self.raised.columns[self.neighbours] + 1j * self.raised.rows[self.neighbours]
+        hidden = np.rint(places - self.centre + cutout.centre)
         hidden = hidden[abs(hidden - cutout.centre) < CUTOUT_PIXELS / 2 - 1]
         pixels = cutout.pixels.copy()
         pixels[hidden.imag.astype(np.intp), hidden.real.astype(np.intp)] = 0
         return replace(cutout, pixels=pixels)
+
+    def emission(self, reach: float, with_neighbours: bool = True) -> tuple[Complex, Map]:
+        """The offsets and brightness of the pixels of its `cutout` that are above `EDGE_SIGMA`."""
+        rows, columns, brightness, _ = self.raised
+        row, column = self.centre.imag, self.centre.real
+        band = slice(*rows.searchsorted((int(row - reach), int(row + reach) + 1)))
+        is_shown = abs(columns[band] - column) < reach
+        is_shown &= brightness[band] > EDGE_SIGMA * self.rms
+        if not with_neighbours:
+            hidden = self.neighbours - band.start
+            is_shown[hidden[(hidden >= 0) & (hidden < len(is_shown))]] = False
+        shown = band.start + is_shown.nonzero()[0]
+        return columns[shown] + 1j * rows[shown] - self.centre, brightness[shown]
 
     def is_at(self, pixel: complex, rounding_arcsec: float = 0) -> bool:
         """Whether this is a plausible place for its host, or for a catalogue's row on it."""

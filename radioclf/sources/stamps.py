@@ -58,7 +58,7 @@ class Stamps:
         each = Ragged.of(self._rows.owner[rows])
         xy = columns + 1j * rows + each.spread(self._corner)
         where = each.spread(self.image), xy.imag.astype(np.intp), xy.real.astype(np.intp)
-        return Pixels(each, xy, self._islands.read(*where)[0].astype(float))
+        return Pixels(each, xy, self._islands.read(*where).astype(float))
 
     def is_in_aperture(self, source: Indices, xy: Complex) -> NDArray[np.bool_]:
         """For places within a source's bounds."""

@@ -19,7 +19,9 @@ _OUR_PROVENANCE = re.compile(r"creator\W+(value\W+)?radioclf \d|catalog\W+(value
 _ENOUGH_BYTES = 2**20
 
 
-def check_replaceable(path: Path, inputs: Iterable[Path] = (), overwrite: bool = False) -> None:
+def check_replaceable(
+    path: Path, inputs: Iterable[Path | str] = (), overwrite: bool = False
+) -> None:
     """Refuse an output that cannot be written, is an input, or would replace another's file.
 
     `overwrite` allows only the last of these.

@@ -78,13 +78,14 @@ def artefacts(field: Fields) -> Iterator[Specimen]:
 
 def noise_of(field: Fields) -> Sigmas:
     """Its negative, in sigmas: real stripes and sidelobes, and no source above the noise."""
-    noise = -field.skies[0].cutout.pixels / field.skies[0].rms
+    pixels = field.skies[0].cutout.pixels
+    noise = -pixels / field.skies[0].rms.at(*np.indices(pixels.shape))
     return np.where(_real_pixels(field), np.rot90(noise).clip(-2, 2), noise)
 
 
 def _real_pixels(field: Fields) -> NDArray[np.bool_]:
     islands = field.groups.islands
     is_real = islands.pixels.spread(field.groups.parts.reality > LIKELY)
-    mask = np.zeros(field.skies[0].rms.shape, bool)
+    mask = np.zeros(field.skies[0].cutout.pixels.shape, bool)
     mask[islands.rows[is_real], islands.columns[is_real]] = True
     return ndimage.binary_dilation(mask, iterations=2)

@@ -10,9 +10,9 @@ import numpy as np
 from radioclf.images.cutout import Cutout
 from radioclf.model.metrics import proportion
 from radioclf.sky.first import CUTOUT_PIXELS, FWHM_PER_SIGMA, PIXEL_ARCSEC
-from radioclf.sources.background import Sky
+from radioclf.sources.background import EDGE_SIGMA, Sky
 from radioclf.sources.fields import Fields, source_at
-from radioclf.sources.islands import EDGE_SIGMA, Islands
+from radioclf.sources.islands import Islands
 from radioclf.sources.parts import Complex
 from radioclf.sources.source import Source
 from radioclf.sources.stamps import DYNAMIC_RANGE

@@ -92,6 +92,6 @@ class Trial:
         fits.writeto(self._path, pixels.astype(np.float32), self._header, overwrite=True)
         if place is None:
             return self._classifier.classify_image(self._path)
-        position = Grid(self._header, list(self._header)).to_position(place)
+        position = Grid(self._header).to_position(place)
         pipeline = replace(self._classifier.pipeline, lookup=Lookup(LocalImages([self._path])))
         return pipeline.run([Target(position)])[0][0]

@@ -1,0 +1,100 @@
+"""An image as a grid of boxes of about 1', and the way back from boxes to pixels.
+
+The boxes lie alike from either end of the image, so that turning or mirroring it changes nothing.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.sources.ragged import Indices
+
+_BOX_PIXELS = 32
+# Noise is correlated over a beam, so every second pixel tells nearly all.
+_LINES = _BOX_PIXELS // 2
+SAMPLES = _LINES**2
+
+_BAND_PIXELS = 160
+
+Map = NDArray[np.float32]
+
+
+def sorted_boxes(pixels: Map) -> Map:
+    """Of shape (rows, columns, `SAMPLES`), with NaN last."""
+    height, width = pixels.shape
+    strips = pixels.take(_lines(height), 0).reshape(-1, _LINES * width)
+    boxes = strips.take(_boxes_in_strip(width), 1, mode="wrap")
+    boxes.sort()
+    return boxes
+
+
+class Smooth(NamedTuple):
+    """A value at every pixel, from one for each box. `strips` has a row for each row of boxes."""
+
+    strips: Map
+    height: int
+
+    @classmethod
+    def of(cls, boxes: Map, shape: tuple[int, ...]) -> Self:
+        return cls(boxes @ _shares(shape[1]).T, shape[0])
+
+    def at(self, rows: Indices, columns: Indices) -> Map:
+        """Any value, for a pixel that is off the image."""
+        width, (box, share) = self.strips.shape[1], _between_boxes(self.height)
+        cells = box.take(rows, mode="clip") * width + columns
+        below, above = (self.strips.take(at, mode="clip") for at in (cells, cells + width))
+        return below + share.take(rows, mode="clip") * (above - below)
+
+    def taken_from(self, pixels: Map) -> Map:
+        rest = np.empty(pixels.shape, np.float32)
+        for rows, near, shares in _bands(self.height):
+            level = np.matmul(shares, self.strips[near], out=rest[rows])
+            np.subtract(pixels[rows], level, out=level)
+        return rest
+
+
+def sample(maps: Map, shape: tuple[int, ...], rows: Indices, columns: Indices) -> Map:
+    """As `Smooth.at`, for several maps of boxes and a few pixels."""
+    return (_shares(shape[0])[rows] @ maps * _shares(shape[1])[columns]).sum(axis=-1)
+
+
+@lru_cache(64)
+def _lines(length: int) -> Indices:
+    count = _LINES * max(1, round(length / _BOX_PIXELS))
+    half = ((np.arange(count // 2) + 0.5) * length / count).astype(np.intp)
+    return np.concatenate([half, length - 1 - half[::-1]])
+
+
+@lru_cache(64)
+def _boxes_in_strip(width: int) -> Indices:
+    cells = width * np.arange(_LINES)[:, None] + _lines(width).reshape(-1, 1, _LINES)
+    return cells.reshape(-1, SAMPLES)
+
+
+@lru_cache(64)
+def _between_boxes(length: int) -> tuple[Indices, Map]:
+    """For each pixel along one axis: the box before it, and the share that the next has in it."""
+    middles = _lines(length).reshape(-1, _LINES).mean(axis=1)
+    box, share = np.divmod(np.interp(np.arange(length), middles, np.arange(len(middles))), 1)
+    return box.astype(np.intp), share.astype(np.float32)
+
+
+@lru_cache(64)
+def _shares(length: int) -> Map:
+    """The share that each box has in each pixel along one axis."""
+    box, share = _between_boxes(length)
+    distance = (box[:, None] - np.arange(box[-1] + 1)) + share[:, None]
+    return np.maximum(1 - abs(distance), 0).astype(np.float32)
+
+
+@lru_cache(64)
+def _bands(length: int) -> list[tuple[slice, slice, Map]]:
+    """Runs of pixels, each with the few boxes that have a share in it, and those shares."""
+    bands = []
+    for start in range(0, length, _BAND_PIXELS):
+        shares = _shares(length)[rows := slice(start, start + _BAND_PIXELS)]
+        first, last = np.flatnonzero(shares.any(axis=0))[[0, -1]]
+        bands.append((rows, slice(first, last + 1), shares[:, first : last + 1].copy()))
+    return bands
