@@ -116,6 +116,12 @@ def test_a_faint_point_source_beside_a_bright_galaxy_is_compact(classify, label)
     assert classify(point(0, 1.5), galaxy).label == "Compact"
 
 
+def test_a_row_on_a_stripe_that_leaves_a_bright_galaxy_is_not_on_the_galaxy(classify):
+    galaxy = SimulatedSource("FRII", HERE.moved(45), peak_mjy=600, size_arcsec=25)
+    result = classify(galaxy, *(point(east, 1.5) for east in range(0, 45, 4)))
+    assert (result.label, result.status, result.flags) == ("FRII", "uncertain", ("off_centre",))
+
+
 def test_a_brighter_neighbour_does_not_take_over(classify):
     assert classify(SimulatedSource("Bent", HERE, peak_mjy=8), point(170, 2000)).label == "Bent"
 

@@ -51,7 +51,7 @@ def describe(groups: Groups, numbers: Indices) -> list[Source]:
         evidence,
         stamps.rms.tolist(),
         [known.peak_sigma for known in evidence],
-        groups.wholes.hull[numbers],
+        stamps.hull,
         stamps.aperture.each.split(stamps.aperture.xy),
         [sky.raised for sky in skies],
         others.split(groups.islands.raised[pixels]),

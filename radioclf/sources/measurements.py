@@ -8,7 +8,7 @@ from radioclf.result import Measurements
 from radioclf.sky.first import CUTOUT_PIXELS, FWHM_PER_SIGMA, PIXEL_ARCSEC
 from radioclf.sources.background import EDGE_SIGMA, Sky
 from radioclf.sources.bend import bends_deg
-from radioclf.sources.parts import DIRECTIONS, Complex, Real, along
+from radioclf.sources.parts import DIRECTIONS, Complex, Real
 from radioclf.sources.ragged import Indices
 from radioclf.sources.stamps import DYNAMIC_RANGE, Stamps
 
@@ -67,9 +67,7 @@ def _on_sky(steps: Complex, to_sky: Complex) -> Complex:
 
 def _widest(stamps: Stamps) -> tuple[Real, Complex]:
     """Each source's greatest width in pixels, and its direction."""
-    is_gap = np.diff(stamps.body.xy, prepend=np.nan, append=np.nan) != 1
-    each, rim = stamps.body.each.where(is_gap[:-1] | is_gap[1:])
-    widths = np.add(*np.hsplit(each.max(along(stamps.body.xy[rim])), 2))
+    widths = np.add(*np.hsplit(stamps.hull, 2))
     return widths.max(axis=1), DIRECTIONS[widths.argmax(axis=1)]
 
 

@@ -25,8 +25,9 @@ _CELLS_IN_RA, _CELLS_IN_DEC = 400_000, 249_000
 class Source:
     """Places in pixels are ``column + i row`` of `field`, whose background has been taken off.
 
-    `hull` is as `Parts` has it. `aperture` are the pixels that were measured, and `neighbours`
-    those of `raised` that belong to other sources, near and bright enough to sway a model.
+    `hull` is as `Stamps` has it, and so leaves out the sidelobes that were joined to a bright
+    source. `aperture` are the pixels that were measured, and `neighbours` those of `raised` that
+    belong to other sources, near and bright enough to sway a model.
     """
 
     field: Cutout
@@ -81,6 +82,6 @@ class Source:
             # The outline of a bright point is far wider than the point.
             miss = abs(pixel - self.centre) * PIXEL_ARCSEC - size / 2
         else:
-            beyond = (along(pixel * PIXEL_ARCSEC) - self.hull).max() + PIXEL_ARCSEC / 2
+            beyond = (along(pixel) - self.hull).max() * PIXEL_ARCSEC
             miss = beyond + BEAM_ARCSEC / 2
         return miss <= _MATCH_ARCSEC + _MATCH_SHARE_OF_SIZE * size + rounding_arcsec
