@@ -66,6 +66,8 @@ def _radioclf(
 def main() -> None:
     # Spares each process the start of threads that `single_threaded_blas` would only park.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator holds a table's memory twice over while its blocks are joined.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     keep_freed_memory()
     terminal.set_up()
     try:

@@ -18,7 +18,7 @@ from radioclf.runs.results import result_schema
 from radioclf.threads import batched
 
 _EXTRAS = {"task": pa.int64(), "sighting": pa.large_binary(), "embedding": pa.large_binary()}
-_BLOCKS_JOINED = 256
+_BLOCKS_JOINED = 64
 
 
 class Journal:
