@@ -4,11 +4,13 @@ import json
 import os
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import inputs
-from benchmarks.commands import python, radioclf
+from benchmarks.commands import Timing, python, radioclf
 from benchmarks.loopback import Reply, StandIn, sky
 from radioclf.benchmark import hardware
 from radioclf.settings import Network
@@ -16,6 +18,7 @@ from radioclf.settings import Network
 FIRST_ROWS, FIRST_TILES = 946_432, 30_000
 FILES, MOSAICS, DOWNLOADS = 10_000, 60, 600
 DELAY_S = 0.2
+ROUNDS = 5
 
 
 def local_pixels(scratch: Path) -> Iterator[str]:
@@ -23,21 +26,23 @@ def local_pixels(scratch: Path) -> Iterator[str]:
     rows, mosaics = scratch / "rows.csv", scratch / "mosaics"
     (sources := inputs.mosaics(mosaics, MOSAICS)).write(rows)
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
-    paper = json.loads(python("-m", "benchmarks.paper_pipeline", files).output)["pipeline"]
-    yield f"The paper's pipeline, with oneDNN: {paper:.1f}/s"
-
-    run = radioclf("classify", files, "-o", out)
-    rate = FILES / run.seconds
-    yield f"{FILES:,} FITS files: {rate:.0f}/s, {rate / paper:.1f}x, {run.peak_mb:.0f} MB"
-    run = radioclf("classify", rows, "--images", mosaics, "-o", out)
-    rate = len(sources) / run.seconds
-    yield (
-        f"{len(sources):,} rows over mosaics: {rate:.0f}/s, {rate / paper:.1f}x, "
-        f"{run.peak_mb:.0f} MB. All of FIRST would take {FIRST_ROWS / rate / 60:.0f} minutes"
-    )
-    run = radioclf("survey", mosaics, "-o", out)
-    area = MOSAICS * inputs.MOSAIC_DEG**2
-    yield f"survey: {60 * area / run.seconds:.0f} square degrees a minute, {run.peak_mb:.0f} MB"
+    # Or the system would be writing the inputs to disk during the first runs.
+    os.sync()
+    commands = (("classify", files), ("classify", rows, "--images", mosaics), ("survey", mosaics))
+    papers, rounds = [], []
+    for _ in range(ROUNDS):
+        papers.append(python("-m", "benchmarks.paper_pipeline", files))
+        rounds.append([radioclf(*command, "-o", out) for command in commands])
+    paper = np.array([json.loads(run.output)["pipeline"] for run in papers])
+    on_files, on_rows, surveying = zip(*rounds, strict=True)
+    yield f"Medians of {ROUNDS} rounds, with the lowest and the highest."
+    yield f"The paper's pipeline, with oneDNN: {_spread(paper)}/s"
+    for what, count, runs in (("FITS files", FILES, on_files), ("rows", len(sources), on_rows)):
+        rates = np.array([count / run.seconds for run in runs])
+        yield f"{count:,} {what}: {_spread(rates)}/s, {_spread(rates / paper, 1)}x, {_peak(runs)}"
+    yield f"All of FIRST would take {FIRST_ROWS / np.median(rates) / 60:.0f} minutes"
+    areas = np.array([60 * MOSAICS * inputs.MOSAIC_DEG**2 / run.seconds for run in surveying])
+    yield f"survey: {_spread(areas)} square degrees a minute, {_peak(surveying)}"
 
 
 def one_position(scratch: Path) -> Iterator[str]:
@@ -64,6 +69,15 @@ def network(scratch: Path) -> Iterator[str]:
     server.stop()
     share = rate / (Network.connections / DELAY_S)
     yield f"Loopback SkyView: {rate:.1f}/s, {share:.0%} of the connections' limit"
+
+
+def _spread(values: np.ndarray, digits: int = 0) -> str:
+    low, middle, high = (f"{value:.{digits}f}" for value in np.quantile(values, (0, 0.5, 1)))
+    return f"{middle} ({low} to {high})"
+
+
+def _peak(runs: Sequence[Timing]) -> str:
+    return f"{max(run.peak_mb for run in runs):.0f} MB"
 
 
 if __name__ == "__main__":
