@@ -93,7 +93,7 @@ def test_models_lists_each_with_its_thresholds(cli):
         assert card.identity in listing
         assert f"* {card.threshold:.3f}" in listing
     assert [card["name"] for card in cli("models", "--json").rows] == SHIPPED
-    assert SHIPPED == ["convxpress", "default", "ensemble", "mcrgnet", "rgz"]
+    assert SHIPPED == ["convxpress", "default", "ensemble", "mcrgnet", "rgz", "skaai"]
     assert sum(file.stat().st_size for file in Model().folder.parent.glob("*/*")) < 49e6
 
 
