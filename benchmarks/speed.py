@@ -40,7 +40,8 @@ def local_pixels(scratch: Path) -> Iterator[str]:
     for what, count, runs in (("FITS files", FILES, on_files), ("rows", len(sources), on_rows)):
         rates = np.array([count / run.seconds for run in runs])
         yield f"{count:,} {what}: {_spread(rates)}/s, {_spread(rates / paper, 1)}x, {_peak(runs)}"
-    yield f"All of FIRST would take {FIRST_ROWS / np.median(rates) / 60:.0f} minutes"
+    seconds_a_row = statistics.median(run.seconds for run in on_rows) / len(sources)
+    yield f"All of FIRST would take {FIRST_ROWS * seconds_a_row / 60:.0f} minutes"
     areas = np.array([60 * MOSAICS * inputs.MOSAIC_DEG**2 / run.seconds for run in surveying])
     yield f"survey: {_spread(areas)} square degrees a minute, {_peak(surveying)}"
 

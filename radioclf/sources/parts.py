@@ -58,9 +58,7 @@ class Parts:
         total = pixels.sum(brightness)
         centre = pixels.sum(brightness * xy) / total
         offset = xy - pixels.spread(centre)
-        # Only the ends of a row of pixels can be on the hull.
-        is_gap = np.diff(islands.places, prepend=np.nan, append=np.nan) != 1
-        rims, rim = pixels.where(is_gap[:-1] | is_gap[1:])
+        rims, rim = pixels.where(ends_a_row(islands.places))
         return cls(
             image=islands.image,
             islands=np.ones(len(islands)),
@@ -128,6 +126,12 @@ def _scales(sky: Sky) -> tuple[float, float]:
 def along(xy: Complex | complex) -> Real:
     """How far each point lies in each of `DIRECTIONS`."""
     return np.ascontiguousarray(np.asarray(xy, complex)[..., None]).view(float) @ _AXES
+
+
+def ends_a_row(places: Complex) -> NDArray[np.bool_]:
+    """For pixels that are listed row by row. No others can be on a hull."""
+    is_gap = np.diff(places, prepend=np.nan, append=np.nan) != 1
+    return is_gap[:-1] | is_gap[1:]
 
 
 def opposite(hull: Real) -> Real:

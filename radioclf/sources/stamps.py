@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from radioclf.images.masks import dilated
 from radioclf.sources.islands import Islands
-from radioclf.sources.parts import Complex, Real, along
+from radioclf.sources.parts import Complex, Real, along, ends_a_row
 from radioclf.sources.ragged import Indices, Ragged
 
 # Fainter than this beside its peak, FIRST's sidelobes are as likely as the source's own emission.
@@ -54,8 +54,7 @@ class Stamps:
     @cached_property
     def hull(self) -> Real:
         """How far each `body` goes in each of `DIRECTIONS`, in pixels."""
-        is_gap = np.diff(self.body.xy, prepend=np.nan, append=np.nan) != 1
-        each, rim = self.body.each.where(is_gap[:-1] | is_gap[1:])
+        each, rim = self.body.each.where(ends_a_row(self.body.xy))
         return each.max(along(self.body.xy[rim]))
 
     @cached_property
