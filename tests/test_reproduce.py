@@ -74,10 +74,12 @@ def test_publishing_a_run_writes_the_manuals_tables(smoke, paper, row):
     assert with_results(page.replace(f"| {row} | ", f"| {row} | 9"), json.loads(stored)) == page
 
 
-@pytest.mark.parametrize("stored", sorted(DOCS.glob("*.json")), ids=lambda path: path.name)
-def test_the_manuals_tables_are_those_of_its_stored_results(stored):
-    page = stored.with_suffix(".md").read_text()
-    assert with_results(page, json.loads(stored.read_text())) == page
+@pytest.mark.parametrize(("paper", "seeds"), [("becker", 3), ("fatehi", 5)])
+def test_the_manuals_tables_are_those_of_a_whole_stored_run(paper, seeds):
+    page, stored = (DOCS / f"{paper}.md").read_text(), (DOCS / f"{paper}.json").read_text()
+    found = json.loads(stored)
+    assert (found["profile"], len(found["seeds"])) == ("cpu", seeds)
+    assert with_results(page, found) == page
 
 
 @pytest.mark.parametrize(

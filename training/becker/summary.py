@@ -51,7 +51,8 @@ def _networks(results: Record) -> Table:
             for experiment, part in _COLUMNS.values()
             for entry in [entries[experiment][key]]
         )
-        return [name, budget, *scores, spread([quoted[key]]) if key in quoted else "", speed]
+        theirs = f"{100 * quoted[key]:.2f}" if key in quoted else ""
+        return [name, budget, *scores, theirs, speed]
 
     def network(key: str) -> list[str]:
         rotations = dict.fromkeys(str(each[key]["rotations"]) for each in entries.values())
