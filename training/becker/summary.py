@@ -51,7 +51,7 @@ def _networks(results: Record) -> Table:
             for experiment, part in _COLUMNS.values()
             for entry in [entries[experiment][key]]
         )
-        theirs = f"{100 * quoted[key]:.2f}" if key in quoted else ""
+        theirs = spread([quoted[key]], form=".2f") if key in quoted else ""
         return [name, budget, *scores, theirs, speed]
 
     def network(key: str) -> list[str]:
