@@ -10,7 +10,8 @@ from radioclf.files import replacing
 from radioclf.model import metrics
 from radioclf.model.calibration import calibrated_fields
 from radioclf.model.card import WEIGHTS_FILE, Card
-from radioclf.model.model import Model, calibrate
+from radioclf.model.logits import calibrate
+from radioclf.model.model import Model
 from radioclf.model.trained_on import TrainedOn
 
 FIRST_TERMS = (

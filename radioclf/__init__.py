@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from radioclf.status import Flag, Status
     from radioclf.tables.choice import ColumnChoice
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Classifier",
     "ColumnChoice",

@@ -231,7 +231,7 @@ class Classifier:
         if isinstance(self._images, RemoteImages):
             raise UsageError("a survey needs images: give Classifier(images=...)")
         output = self.check_output(output, [], overwrite)
-        work = Survey(self._images.pieces())
+        work = Survey(self._images.pieces(), list(map(str, self._images.unreadable)))
         schedule = Schedule.for_pieces(self._workers, work.mean_pixels)
         return self._run(work, schedule, [], output, progress, overwrite)
 
@@ -262,12 +262,11 @@ class Classifier:
         """Refuse an output that has no known format, or would replace what is not ours."""
         if output is None:
             return None
-        from radioclf.runs.results import check_destination, holds_embeddings
+        from radioclf.runs.results import holds_embeddings, results_output
 
         if self._embedding_size and not holds_embeddings(Path(output)):
             raise UsageError(f"{output} has no room for embeddings: write .parquet or .fits")
-        check_destination(Path(output), [*inputs, *self._images.paths], overwrite)
-        return Path(output)
+        return results_output(Path(output), overwrite, [*inputs, *self._images.paths]).path
 
     def _target(self, where: Where) -> Target:
         if isinstance(where, os.PathLike) or (

@@ -30,6 +30,10 @@ class BadInput(Unclassifiable):
     status = Status.BAD_INPUT
 
 
+class NoImage(BadInput):
+    """A FITS file holds a table, and so no sky."""
+
+
 class ReadFailed(BadInput):
     """The disk failed, or a file went missing or changed under us."""
 

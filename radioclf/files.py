@@ -4,11 +4,11 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from radioclf.errors import RadioclfError, UsageError
+from radioclf.errors import RadioclfError
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -20,7 +20,7 @@ def replacing(path: Path) -> Iterator[Path]:
     A link stays a link and a pipe a pipe, and a file keeps its permissions.
     """
     try:
-        with _poured_into(path) if is_stream(path) else _moved_onto(_followed(path)) as temporary:
+        with _poured_into(path) if is_stream(path) else _moved_onto(followed(path)) as temporary:
             yield temporary
     except OSError as error:
         raise RadioclfError(f"cannot write {path}: {error.strerror or error}") from error
@@ -56,7 +56,7 @@ def _poured_into(path: Path) -> Iterator[Path]:
             shutil.copyfileobj(source, stream)
 
 
-def _followed(path: Path) -> Path:
+def followed(path: Path) -> Path:
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
@@ -64,30 +64,6 @@ def is_stream(path: Path) -> bool:
     """Whether it is a pipe, a device, or a name such as /dev/stdout for what is already open."""
     is_open = path.parent == Path("/dev/fd") or path in (Path("/dev/stdout"), Path("/dev/stderr"))
     return is_open or path.is_fifo() or path.is_char_device()
-
-
-def check_output(path: Path, inputs: Iterable[Path | str] = ()) -> None:
-    """Refuse, before any work is done, an output that cannot or must not be written."""
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder: name a file to write")
-    if path.is_file() and _identity(path) in map(_identity, inputs):
-        raise UsageError(f"{path} is an input, and would be overwritten: choose another name")
-    if is_stream(path):
-        return
-    folder = _followed(path).parent
-    if not folder.is_dir():
-        raise UsageError(f"cannot write {path}: there is no folder {folder}")
-    if not os.access(folder, os.W_OK):
-        raise RadioclfError(f"cannot write {path}: its folder is read-only")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise RadioclfError(f"cannot write {path}: it is read-only")
-
-
-def _identity(path: Path | str) -> tuple[int, int] | None:
-    with suppress(OSError, ValueError):
-        status = os.stat(path)
-        return status.st_dev, status.st_ino
-    return None
 
 
 def path_text(path: Path) -> str:

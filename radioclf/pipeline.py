@@ -53,7 +53,7 @@ class Pipeline:
             found = [
                 (n, one, one.source) for n, one in outcomes if isinstance(one, Found) and one.source
             ]
-            verdicts = self._judge.verdicts([(source, one.pixel) for _, one, source in found])
+            verdicts = self._judge.verdicts([source for *_, source in found])
             rows = zip(found, verdicts, self._in_training(found), strict=True)
             for (number, one, source), verdict, is_known in rows:
                 results[number].append(self._on(source, one, targets[number], verdict, is_known))

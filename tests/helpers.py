@@ -102,6 +102,7 @@ def made_up_results(truth, recall=0.85, seed=0):
     table["label"] = np.array(CLASSES)[labels]
     for label, column in enumerate(PROBABILITY_COLUMNS):
         table[column] = np.where(labels == label, confidence, (1 - confidence) / 3).round(4)
+    table["flags"] = np.where(confidence >= 0.8, "", "low_confidence")
     table["model"] = Card.load(find_model("default")).identity
     return table
 

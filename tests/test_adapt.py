@@ -68,7 +68,12 @@ def test_it_is_set_beside_its_parent_where_the_classes_compare(adapt, labels):
     assert adapted.scores["parent"]["sources"] == 27
     assert adapted.scores["beats_parent"] is False
     assert "has not beaten its parent" in adapted.warnings[0]
-    assert adapt(labels, truth_map={"straight": "NAT", "tailed": "WAT"}).scores["parent"] is None
+    assert (
+        adapt(labels, truth_map={"straight": "NAT", "tailed": "WAT"}, output="tails").scores[
+            "parent"
+        ]
+        is None
+    )
 
 
 def test_shuffled_labels_score_at_chance_and_nothing_is_ok(adapt, labels, demo):
@@ -181,12 +186,13 @@ def test_a_class_whose_labels_are_all_lost_is_not_dropped_in_silence(adapt, labe
 
 def test_what_cannot_be_taught_or_written_is_refused(adapt, labels, demo):
     Path("papers").mkdir()
-    written("draft", "papers/draft.tex")
+    written("draft", "papers/card.json")
     shutil.copytree(Model().folder, "trained")
     for options, cause in (
-        ({"output": "papers"}, "something other than an adapted model"),
-        ({"output": "trained"}, "something other than an adapted model"),
-        ({"output": "papers/draft.tex"}, "is a file"),
+        ({"output": "papers"}, "no record of writing it"),
+        ({"output": "trained"}, "no record of writing it"),
+        ({"output": "papers/card.json"}, "is a file"),
+        ({"output": "papers/card.json/deeper", "images": None}, "cannot write"),
         ({"output": "default"}, "a shipped model's name"),
         ({"truth": "colour"}, "no column 'colour'"),
         ({"model": "rgz"}, "gives no embeddings"),
@@ -195,7 +201,7 @@ def test_what_cannot_be_taught_or_written_is_refused(adapt, labels, demo):
     ):
         with pytest.raises(RadioclfError, match=cause):
             adapt(labels, **options)
-    assert [path.name for path in Path("papers").iterdir()] == ["draft.tex"]
+    assert [path.name for path in Path("papers").iterdir()] == ["card.json"]
 
 
 def test_a_head_that_does_not_fit_its_network_is_an_error(adapt, labels):
@@ -211,3 +217,42 @@ def test_labels_are_read_as_people_write_them():
     cells = ["FR I", "FR I", "fr1", "WAT", "wat ", "WAT", "NAT", "?", "", "2", "2.0", "x"]
     expected = ["FR I"] * 3 + ["WAT"] * 3 + ["NAT", "", "", "2", "2", ""]
     assert own_labels(cells, {"X": ""}) == expected
+
+
+def test_words_and_signs_can_be_classes():
+    names = ["None", "unknown", "A", "A-", "A+", "1-2", "12", "B.1.1", "B.11"]
+    assert own_labels([*names, "a −", "--", "NA"], {}) == [*names, "A-", "", ""]
+
+
+def test_a_class_named_none_goes_through_every_command(cli, adapt, labels, demo):
+    adapt(labels, truth_map={"straight": "None"})
+    labels["shape"][labels["shape"] == "straight"] = "None"
+    Classifier("mine", images=demo.labelled_field).classify_catalogue(labels, "out.csv")
+    scores = cli("evaluate", "out.csv", "--truth", "shape", "--model", "mine", "--json").rows
+    assert (list(scores["classes"]), scores["scored"]) == (["None", "tailed"], 36)
+
+
+def test_a_model_of_other_classes_is_kept_and_refused_before_any_download(adapt, labels):
+    card = adapt(labels).card
+    with pytest.raises(RadioclfError, match=r"other classes \(straight, tailed\)"):
+        adapt(labels, truth_map={"tailed": "bent"}, images=None)
+    assert Card.load(Path("mine")) == card
+    assert "bent" in adapt(labels, truth_map={"tailed": "bent"}, overwrite=True).card.classes
+
+
+def test_it_starts_from_its_parent_and_never_ends_below_it(data):
+    folder = data / "first_raw"
+    index = Table.read(folder / "index.csv")
+    results = Classifier(images=[folder / "mirabest", folder / "frdeep"]).classify_catalogue(index)
+    table = results.table[np.isin(results.table["label"], ["FRI", "FRII", "Bent"])]
+    truth = np.array(table["griese_label"])
+    taught = np.hstack([np.flatnonzero(truth == name)[:9] for name in ("FRI", "FRII", "Bent")])
+    adapted = radioclf.adapt(table[taught], "griese_label", "mine")
+    assert adapted.scores["cross_validated"]["mpca"] >= adapted.scores["parent"]["mpca"]
+    again = radioclf.adapt(table[taught], "griese_label", "again", model="mine")
+    assert again.card.head["prior"]["head"] == adapted.card.head
+
+    images = sorted(set(table["image_source"]) - {""})
+    for model in ("mine", "again"):
+        rows = Classifier(model, images=images).classify_catalogue(table["ra_deg", "dec_deg"]).table
+        assert np.mean(rows["label"] == truth) > np.mean(table["label"] == truth) - 0.02

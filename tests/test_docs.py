@@ -52,3 +52,10 @@ def test_every_column_status_and_flag_is_explained():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_a_stand_in_is_not_named_after_the_data_set_that_it_stands_for():
+    rows = re.findall(
+        r"^\| \w+ on (.*?ImageNet.*?) \|", (ROOT / "docs/fatehi.md").read_text(), re.M
+    )
+    assert rows == ["20 classes of Tiny ImageNet"] * 2

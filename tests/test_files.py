@@ -13,11 +13,10 @@ from astropy.table import Table
 
 from radioclf import RadioclfError
 from radioclf.files import replacing
-from radioclf.tables.ownership import check_replaceable
+from radioclf.output import Output
 from radioclf.tables.write import write_table
-from tests.helpers import field, saved, written
+from tests.helpers import written
 
-RELEASED = Path(__file__).parent / "released/0.2.0"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
 
 
@@ -41,10 +40,9 @@ def test_a_link_and_permissions_are_kept(link):
 @posix
 def test_a_pipe_gets_even_a_format_that_needs_seeking():
     os.mkfifo(pipe := Path("pipe.fits"))
-    check_replaceable(pipe)
     with ThreadPoolExecutor() as pool:
         received = pool.submit(pipe.read_bytes)
-        write_table(pa.table({"a": [7]}), pipe, {})
+        write_table(pa.table({"a": [7]}), Output(pipe), {})
     Path("copy.fits").write_bytes(received.result())
     assert (pipe.is_fifo(), list(Table.read("copy.fits")["a"])) == (True, [7])
 
@@ -60,32 +58,22 @@ def test_standard_output_is_added_to_where_it_is_a_file():
     assert log.read_text() == "old new"
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "ecsv", "fits", "vot", "parquet"])
-def test_results_may_be_replaced_unless_they_are_the_input(suffix):
-    path = Path(shutil.copy(RELEASED / f"results.{suffix}", "."))
-    check_replaceable(path)
+def test_an_empty_file_may_be_replaced_but_never_an_input():
+    Output(written(""))
     with pytest.raises(RadioclfError, match="is an input"):
-        check_replaceable(path, [path], overwrite=True)
+        Output(Path("table.csv"), overwrite=True, inputs=["./table.csv"])
 
 
-def test_our_regions_and_an_empty_file_may_be_replaced_but_not_other_regions():
-    check_replaceable(written(""))
-    check_replaceable(written("# Region file format: DS9\n# radioclf 0.3.0\nicrs\n", "ours.reg"))
-    with pytest.raises(RadioclfError, match="--overwrite"):
-        check_replaceable(written("# Region file format: DS9\nicrs\n", "theirs.reg"))
+def test_a_file_that_is_changed_during_the_work_is_kept():
+    output = Output(Path("table.csv"))
+    with pytest.raises(RadioclfError, match="--overwrite"), output.writing() as temporary:
+        temporary.write_text(written("mine").name)
+    assert (os.listdir(), output.path.read_text()) == (["table.csv"], "mine")
 
 
-def test_other_files_are_replaced_only_on_request():
-    edited = "\ufeff" + (RELEASED / "results.csv").read_text().replace("\n", "\r\n")
-    paths = [
-        saved(field(side=20)),
-        written(edited),
-        Path(shutil.copy(RELEASED / "decisions.csv", ".")),
-    ]
-    for suffix, form in {"ecsv": None, "fits": None, "vot": "votable", "parquet": None}.items():
-        paths.append(Path(f"mine.{suffix}"))
-        Table({"ra": [1.0]}, meta={"creator": "me"}).write(str(paths[-1]), format=form)
-    for path in paths:
-        with pytest.raises(RadioclfError, match="--overwrite"):
-            check_replaceable(path)
-        check_replaceable(path, overwrite=True)
+def test_a_folder_can_be_moved_with_its_checksums():
+    with Output(Path("here/table.csv"), makes_folder=True).writing() as temporary:
+        temporary.write_text("ours")
+    with Output(Path(shutil.copytree("here", "there"), "table.csv")).writing() as temporary:
+        temporary.write_text("again")
+    assert Path("there/table.csv").read_text() == "again"

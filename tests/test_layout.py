@@ -13,6 +13,7 @@ LAYERS = [
     "radioclf.status radioclf.machine radioclf.threads",
     "radioclf.errors radioclf.decision",
     "radioclf.files radioclf.result radioclf.settings",
+    "radioclf.output",
     "radioclf.images",
     "radioclf.remote radioclf.simulation radioclf.target",
     "radioclf.sources",
@@ -62,4 +63,4 @@ def test_nothing_imports_from_its_own_layer_or_a_later_one(package):
 
 
 def test_the_runtime_has_few_loose_modules():
-    assert len(list(ROOT.glob("radioclf/[!_]*.py"))) <= 12
+    assert len(list(ROOT.glob("radioclf/[!_]*.py"))) <= 13

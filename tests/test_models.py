@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from radioclf.model import runtime
 from radioclf.model.card import Card, shipped_models
 from radioclf.model.model import Model
 from radioclf.sky.matching import SkyIndex
-from tests.helpers import field, saved
+from radioclf.target import Target
+from tests.helpers import HERE, field, saved
 
 SHIPPED = list(shipped_models())
 
@@ -45,7 +47,7 @@ def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
     flipped["CDELT1"], flipped["CDELT2"] = -flipped["CDELT1"], -flipped["CDELT2"]
     for stored in ((hdu.data[::-1, ::-1], flipped), (hdu.data.T, wcs.swapaxes(0, 1))):
         # Becker et al.'s models see 255 levels, and rounding can tip a pixel from one to the next.
-        slack = 2e-3 if classifier.model.is_centred_on_position else 2e-4
+        slack = 2e-3 if classifier.model.is_centred_on_host else 2e-4
         assert classifier.classify_image(*stored).probabilities == pytest.approx(
             expected, abs=slack
         )
@@ -68,14 +70,21 @@ def test_the_card_holds_the_score_that_the_model_gets(data, name):
 def test_a_raw_fits_gets_the_label_of_its_griese_image(data, name):
     from training.data import fields, griese
 
-    classifier, raw, galaxies = (
-        Classifier(name),
-        fields.fields_of("first_raw"),
-        griese.training_galaxies(),
-    )
+    classifier, galaxies = Classifier(name), griese.training_galaxies()
+    raw = fields.fields_of("first_raw")
     rows = SkyIndex([one.position for one in galaxies]).nearest([one.centre for one in raw])
     clipped = griese.predict(classifier.model, [galaxies[row] for row in rows]).argmax(axis=1)
     labels = classifier.classify_images([one.path for one in raw]).table["label"]
+    if (model := classifier.model).is_centred_on_host:
+        # These networks notice a shift of a pixel, so both images get the raw one's centre.
+        source = classifier.pipeline.lookup.source
+        found = (label and source(Target(one.path)) for one, label in zip(raw, labels, strict=True))
+        shifts = (one.central_peak - one.field.centre if one else 0 for one in found)
+        shown = (
+            replace(galaxies[row].cutout, centre=griese.CENTRE + shift)
+            for row, shift in zip(rows, shifts, strict=True)
+        )
+        clipped = model.predict(model.preprocess(shown)).argmax(axis=1)
     assert np.mean(labels == np.array(CLASSES)[clipped]) >= (0.92 if name == "default" else 0.9)
 
 
@@ -125,7 +134,7 @@ def test_a_model_folder_with_no_reference_outputs_or_training_list_opens(cli):
     ("change", "cause"),
     [
         ({"sha256": "0" * 64}, "damaged or replaced"),
-        ({"format_version": 2}, "newer radioclf"),
+        ({"format_version": 3}, "newer radioclf"),
         ({"preprocessing": "other"}, "needs preprocessing"),
         ({"classes": ["a", "b"]}, "one bias for each class"),
         ({"classes": ["a", "b", "c", "A"]}, "a name of its own"),
@@ -159,3 +168,11 @@ def test_cuda_agrees_with_the_cpu(demo, name):
     assert gpu.provenance["provider"] == runtime.CUDA
     for column in ("p_compact", "p_fri", "p_frii", "p_bent"):
         np.testing.assert_allclose(gpu.table[column][:12], cpu.table[column][:12], atol=2e-4)
+
+
+@pytest.mark.parametrize("name", ["convxpress", "mcrgnet", "rgz", "skaai"])
+def test_beckers_models_give_all_rows_on_a_source_one_answer(name):
+    classifier = Classifier(name, images=saved(field("FRI", angle_deg=0)))
+    answers = [classifier.classify(HERE.moved(step)).probabilities for step in (0, 12, -25)]
+    assert answers == answers[:1] * 3
+    assert answers[0]

@@ -1,6 +1,7 @@
 """No file of the user's is lost, and no finished result."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,68 @@ def test_a_table_that_the_format_cannot_hold_is_refused_before_any_row(cli, serv
     assert (outcome.code, skyview.requests) == (1, [])
     assert "Parquet" in outcome.err
     assert not list(Path().glob("*out.fits*"))
+
+
+def annotate(path):
+    if path.suffix in (".reg", ".html", ".pdf", ".png"):
+        path.write_bytes(path.read_bytes() + b"circle(180,30,0.01)\n")
+        return
+    form = {".vot": "votable", ".tsv": "ascii.tab"}.get(path.suffix)
+    table = Table.read(path, format=form)
+    table["my_class"] = "mine"
+    table.write(str(path), format=form, overwrite=True)
+
+
+WRITERS = {
+    **{f"r.{suffix}": "survey image.fits -o" for suffix in ("csv", "ecsv", "fits", "vot", "reg")},
+    "r.parquet": "classify catalogue.csv --images image.fits -o",
+    "one.tsv": "classify image.fits -o",
+    "ranked.csv": "similar results.csv --odd -o",
+    "report.html": "report results.csv -o",
+    "paper.pdf": "report results.csv --pictures 1 -o",
+    "source.png": "classify image.fits --plot",
+    "scores.png": "evaluate results.csv --truth simulated_as --plot",
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_command_replaces_its_own_output_until_somebody_changes_it(cli, demo, name):
+    saved(field()), catalogue_of([HERE])
+    cli("classify", demo.catalogue, "--images", demo.field, "-o", "results.csv")
+    command, path = WRITERS[name].split(), Path(name)
+    assert cli(*command, path).code == cli(*command, path).code == 0
+    annotate(path)
+    mine = path.read_bytes()
+    for changed in (path, Path(shutil.copy(path, f"my_{name}"))):
+        outcome = cli(*command, changed)
+        assert (outcome.code, "--overwrite" in outcome.err, changed.read_bytes()) == (2, True, mine)
+    assert cli(*command, path, "--overwrite").code == cli(*command, path).code == 0
+    assert path.read_bytes() != mine
+
+
+def test_an_output_is_refused_before_any_download(cli, serve):
+    skyview = serve("SKYVIEW", sky)
+    cli("classify", catalogue_of([(150, 20)]), "-o", "results.csv")
+    cli("cache", "--clear")
+    Path("cutouts").mkdir()
+    mine = ["report.html", "mine.png", "cutouts/FIRST_150.000000+20.000000.fits"]
+    for name in mine:
+        written("mine", name)
+    for command in ("report results.csv", "classify 150 20 --plot mine.png", "fetch catalogue.csv"):
+        assert cli(*command.split()).code == 2
+    assert (len(skyview.requests), {Path(name).read_text() for name in mine}) == (1, {"mine"})
+    assert cli("fetch", "catalogue.csv", "--overwrite").code == 0
+    assert Classifier().classify_image(mine[2]).label
+
+
+def test_the_demo_can_be_run_again_but_spares_what_was_changed(cli):
+    assert cli("demo").code == cli("demo").code == 0
+    annotate(labels := Path("radioclf-demo/simulated_labels.csv"))
+    assert (cli("demo").code, "my_class" in labels.read_text()) == (2, True)
+    assert cli("demo", "--overwrite").code == 0
+
+
+def test_a_survey_may_write_among_its_images_again(cli):
+    saved(field())
+    assert cli("survey", ".", "-o", "found.fits").code == 0
+    assert cli("survey", ".", "-o", "found.fits").code == 0

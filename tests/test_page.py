@@ -111,14 +111,16 @@ def test_only_wide_pictures_are_downloaded(serve, monkeypatch):
 def test_a_measurement_is_not_taken_for_the_name(own, name):
     table = made_up_results(np.arange(2))
     table.remove_columns(["id", "mine"])
+    table["group_id"] = [1, 2]
     table.add_columns(list(own.values()), [0] * len(own), list(own))
     assert names_of(Rows.load(table))[0] == name
     table["source_name"] = ["J080000.0+000000", "J080100.0+000000"]
     assert names_of(Rows.load(table))[0] == name.replace("row 1", "J080000.0+000000")
 
 
-def test_the_users_own_flux_is_not_shown_as_measured():
+def test_the_users_own_flux_in_the_first_releases_results_is_not_shown_as_measured():
     table = made_up_results(np.arange(1))
+    table["group_id"] = 1
     table.add_column([1.5], 0, "flux_mjy")
     table["las_arcsec"] = 20.5
     write_report(table, "report.html", sort="flux_mjy")

@@ -67,7 +67,7 @@ def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli,
     for _ in range(3):
         outcome = finish(start(*command)) if outcome.code else outcome
     assert same("out.csv", "clean.csv")
-    assert not list(Path().glob(".out.csv*"))
+    assert not list(Path().glob(".out.csv.progress*"))
 
 
 def test_two_processes_share_a_cache(serve, cli):

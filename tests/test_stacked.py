@@ -52,6 +52,7 @@ def test_names_a_little_apart_are_one_source_unless_they_are_the_users():
     assert source_of(table) == [0, 0, 2]
     table.remove_column("source_name")
     table.add_column(names, 0, "source_name")
+    table["group_id"] = [1, 2, 3]
     assert source_of(table) == [0, 1, 2]
 
 

@@ -141,7 +141,7 @@ def test_empty_sky_is_an_empty_table_and_an_unusable_image_is_named(cli):
         saved(coarse, "c.fits"),
         "--json",
     )
-    assert (outcome.code, outcome.rows) == (0, [])
+    assert (outcome.code, outcome.rows) == (1, [])
     assert "too coarse" in outcome.err
     assert cli("survey", "c.fits").code == 1
     with pytest.raises(RadioclfError, match="needs images"):

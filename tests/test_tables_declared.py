@@ -135,3 +135,23 @@ def test_a_null_logical_in_fits_is_not_false():
 def test_cells_that_do_not_fit_are_refused(text, cause):
     with pytest.raises(RadioclfError, match=cause):
         load(written(text, "t.txt"))
+
+
+def test_regions_are_read_as_ds9_saves_them(cli):
+    lines = [
+        "# Region file format: DS9 version 4.1",
+        "# text (a remark)",
+        "tile 1;fk5;point(150.1,20.1) # point=x",
+        "# text(150.2,20.2) color=red text={my #1; or so}",
+        '# vector(150.3,20.3,10.0",45) vector=1',
+    ]
+    rows = cli("classify", written("\n".join(lines), "saved.reg"), "--offline", "--json").rows
+    assert [row["ra_deg"] for row in rows] == [pytest.approx(150.1), pytest.approx(150.2), None]
+    assert [row["name"] for row in rows] == ["", "my #1; or so", ""]
+    assert rows[2]["message"] == "a vector region has no centre"
+
+
+def test_a_negative_ra_in_hours_counts_back_from_24(cli):
+    model = written("name,ra,dec\na,-08:30:00,+20.30.00\nb,-00h02m00s,+01.00.00\nc,-12:00:01,1\n")
+    rows = cli("classify", model, "--offline", "--json").rows
+    assert [row["ra_deg"] for row in rows] == [232.5, 359.5, None]

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from radioclf import ColumnChoice, Position, RadioclfError
 from radioclf.cli.inputs import with_position_as_options
 from radioclf.errors import UsageError
+from radioclf.output import Output
 from radioclf.sky.positions import parse_j_name
 from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.write import write_table
@@ -405,5 +406,5 @@ def test_published_catalogues(data, name, rows, contradictions):
 def test_units_that_no_standard_knows_do_not_stop_a_table(suffix):
     text = "ra;dec;S;P\n(h m s);(° ′ ″);(µJy);[log W/Hz]\n10 00 30;+02 15 00;1.5;24\n"
     table = load(written(text)).table
-    write_table(table, path := Path(f"out{suffix}"), {})
+    write_table(table, Output(path := Path(f"out{suffix}"), overwrite=True), {})
     assert load(path).table["S"].to_pylist() == [1.5]

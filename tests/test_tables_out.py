@@ -7,6 +7,7 @@ from astropy.io import votable
 from astropy.table import MaskedColumn, Table
 
 from radioclf import Classifier, ColumnChoice, RadioclfError
+from radioclf.output import Output
 from radioclf.tables import write
 from radioclf.tables.read import read_table
 from radioclf.tables.write import check_writable, neutralise, write_table
@@ -130,7 +131,7 @@ EXTREMES = {
 @pytest.mark.parametrize("suffix", TYPED)
 def test_extreme_values_and_nulls_survive(suffix):
     path = Path(f"out{suffix}")
-    write_table(pa.table(EXTREMES), path, {"creator": "radioclf 1"})
+    write_table(pa.table(EXTREMES), Output(path), {"creator": "radioclf 1"})
     sheet = read_table(path, ColumnChoice())
     assert sheet.table.to_pydict() == pa.table(EXTREMES).to_pydict()
     assert sheet.meta["creator"] == "radioclf 1"
@@ -139,7 +140,9 @@ def test_extreme_values_and_nulls_survive(suffix):
 @pytest.mark.parametrize("suffix", TYPED)
 def test_an_id_past_the_signed_range_keeps_its_digits(suffix):
     path = Path(f"out{suffix}")
-    write_table(pa.table({"id": pa.array([2**64 - 1, None], pa.uint64()), "n": [1, 2]}), path, {})
+    write_table(
+        pa.table({"id": pa.array([2**64 - 1, None], pa.uint64()), "n": [1, 2]}), Output(path), {}
+    )
     first, second = read_table(path, ColumnChoice()).table["id"].to_pylist()
     assert (str(first), second or None) == (str(2**64 - 1), None)
 
@@ -159,5 +162,5 @@ def test_what_a_format_cannot_hold_is_refused_beforehand(columns, suffixes, caus
         with pytest.raises(RadioclfError, match=cause):
             check_writable(table, Path(f"out{suffix}"), extra_columns=20)
     assert not list(Path().iterdir())
-    write_table(table, Path("out.parquet"), {})
+    write_table(table, Output(Path("out.parquet")), {})
     assert read_table(Path("out.parquet"), ColumnChoice()).table.equals(table)

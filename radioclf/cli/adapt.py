@@ -38,9 +38,7 @@ def adapt(
         list[str] | None,
         Option(metavar="OLD=NEW,...", help="Rename or merge labels. With no NEW, leave one out."),
     ] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Write into a folder that holds other things.")
-    ] = False,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     model: options.ModelName = "default",
     ra_unit: options.Unit = None,

@@ -10,6 +10,7 @@ from radioclf.cli import display, help, options, speed, terminal
 from radioclf.cli.inputs import find_catalogue, with_position_as_options
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.files import path_text
+from radioclf.output import Output
 from radioclf.result import Result
 from radioclf.settings import Network
 from radioclf.tables.choice import ColumnChoice
@@ -104,9 +105,9 @@ def classify(
     if plot:
         if not is_single:
             raise UsageError("--plot draws one source: give one position or one FITS file")
-        from radioclf.review.plot import check_plot_path
+        from radioclf.review.plot import plot_output
 
-        check_plot_path(plot, inputs)
+        picture = plot_output(plot, overwrite, [*inputs, *(images or [])])
 
     classifier = Classifier(
         model,
@@ -150,7 +151,7 @@ def classify(
     else:
         display.show_readings(result, given.get("name") or given.get("file", ""))
     if plot:
-        _plot(result, plot, explain)
+        _plot(result, picture, explain)
     display.show_speed(1, seconds, classifier.model.provider)
     _fail_if_unfinished(() if result.is_final else (result.message,))
 
@@ -161,13 +162,13 @@ def _fail_if_unfinished(setbacks: tuple[str, ...]) -> None:
         raise Exit(1)
 
 
-def _plot(result: Result, path: Path, explain: bool) -> None:
+def _plot(result: Result, output: Output, explain: bool) -> None:
     from radioclf.review.plot import save_figure
 
     try:
         figure = result.plot(explain)
     except RadioclfError as problem:
-        terminal.note(f"{path} was not written, as {problem}.", "yellow")
+        terminal.note(f"{output.path} was not written, as {problem}.", "yellow")
         return
-    save_figure(figure, path)
-    terminal.note(f"Wrote {path}")
+    save_figure(figure, output)
+    terminal.note(f"Wrote {output.path}")

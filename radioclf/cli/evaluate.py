@@ -58,6 +58,7 @@ def evaluate(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Save the charts as .png, .pdf or .svg.")
     ] = None,
+    overwrite: options.Overwrite = False,
     model: options.ModelOfResults = None,
 ) -> None:
     """Score the results against your own labels, or the decisions saved from the page."""
@@ -66,10 +67,10 @@ def evaluate(
     from radioclf.review.spellings import parse_codes
 
     if plot:
-        from radioclf.review.plot import check_plot_path
+        from radioclf.review.plot import plot_output
 
         named = [results, against, *(truth or [])]
-        check_plot_path(plot, [Path(name) for name in named if name])
+        charts = plot_output(plot, overwrite, [Path(name) for name in named if name])
     scores = evaluation.evaluate(
         results,
         truth or "reviewed_label",
@@ -87,7 +88,7 @@ def evaluate(
     if plot:
         from radioclf.review.charts import save_charts
 
-        save_charts(scores, plot)
+        save_charts(scores, charts)
         note(f"Wrote {plot}")
 
 

@@ -22,6 +22,7 @@ def fetch(
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="The folder.")] = Path(
         "cutouts"
     ),
+    overwrite: options.Overwrite = False,
     ra_unit: options.Unit = None,
     ra_col: options.RaColumn = None,
     dec_col: options.DecColumn = None,
@@ -37,7 +38,7 @@ def fetch(
     columns = ColumnChoice(ra_col, dec_col, ra_unit, frame, table_format)
     network = options.network(offline, connections, timeout)
     with terminal.progress_bar("Fetching") as progress:
-        outcomes = fetch_cutouts(catalogue, output, columns, network, progress)
+        outcomes = fetch_cutouts(catalogue, output, columns, network, progress, overwrite=overwrite)
     for row, outcome in enumerate(outcomes, 1):
         if outcome.status is not Status.OK:
             line = f"row {row}: {outcome.status}: {outcome.message}"

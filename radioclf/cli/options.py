@@ -67,7 +67,7 @@ Output = Annotated[
     ),
 ]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace the output even if radioclf did not write it.")
+    bool, Option("--overwrite", help="Replace an output that is not as radioclf wrote it.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

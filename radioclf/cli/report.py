@@ -21,6 +21,7 @@ def report(
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The page, or a figure as .pdf.")
     ] = Path("report.html"),
+    overwrite: options.Overwrite = False,
     images: options.MovedImages = None,
     sort: Annotated[
         str | None,
@@ -67,5 +68,6 @@ def report(
             model=model,
             network=options.network(offline, connections, timeout),
             progress=progress,
+            overwrite=overwrite,
         )
     terminal.note(f"Wrote {output}." + " Open it in a browser." * (output.suffix.lower() != ".pdf"))

@@ -7,6 +7,7 @@ from typer import Option
 
 from radioclf.cli import options, terminal
 from radioclf.errors import UsageError
+from radioclf.output import Output
 from radioclf.settings import Network
 from radioclf.sky.positions import Position
 
@@ -45,12 +46,11 @@ def search(
     from radioclf.remote.search import CATALOGUE, search_first
     from radioclf.tables.arrow import from_astropy
     from radioclf.tables.formats import output_format
-    from radioclf.tables.ownership import check_replaceable
     from radioclf.tables.write import write_csv, write_json, write_table
 
     if output:
         output_format(output)
-        check_replaceable(output, overwrite=overwrite)
+        destination = Output(output, overwrite)
     network = Network(timeout=timeout)
     try:
         centre = resolve(name, network) if name else Position.parse(str(ra), str(dec), ra_unit)
@@ -58,7 +58,7 @@ def search(
         raise UsageError(str(error)) from error
     table = from_astropy(search_first(centre, radius_deg, box_deg, max_rows, network))
     if output:
-        write_table(table, output, {"catalog": CATALOGUE})
+        write_table(table, destination, {"catalog": CATALOGUE})
     if as_json or not output:
         (write_json if as_json else write_csv)(table, sys.stdout)
     terminal.note(f"FIRST components round {centre}: {len(table):,}.")

@@ -1,9 +1,10 @@
 """``radioclf survey``"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit
 
 from radioclf.cli import display, options, speed, terminal
 
@@ -11,6 +12,8 @@ EXAMPLES = """
 radioclf survey mosaic.fits -o galaxies.csv
 radioclf survey TILES -o galaxies.reg
 """
+
+_CAUSES_NAMED = 20
 
 
 def survey(
@@ -46,3 +49,12 @@ def survey(
     with terminal.progress_bar("Surveying") as progress:
         results = classifier.survey(output, progress, overwrite=overwrite)
     display.show_run(results, output, as_json, leading="source_name")
+    if results.failures:
+        terminal.note(
+            f"Sky is missing. Files or 48' parts of mosaics that were not searched: "
+            f"{results.failures:,}.",
+            "red",
+        )
+        for cause, count in Counter(results.setbacks).most_common(_CAUSES_NAMED):
+            terminal.note(f"  {count:,}: {cause}")
+        raise Exit(1)

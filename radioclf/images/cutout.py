@@ -55,6 +55,7 @@ class Cutout:
     beam: Beam = field(default_factory=Beam)
     kind: ImageKind = FIRST
     placement: Placement | None = None
+    is_resampled: bool = False
     local_rms: float | None = None
 
     @cached_property

@@ -38,7 +38,7 @@ FACTS = np.dtype(
 """What is known of an image without opening it again.
 
 The circles fit inside it and round it. `to_pixels` has the steps for an arcsecond east and north.
-`by_product` counts the words of its name that say that it is a residual, a noise map or the like.
+`by_product` counts the signs, in its name or header, of a residual, a noise map or the like.
 `tile` and `version` are for a FIRST tile or a piece of one, as in ``10510+30456`` and ``E``.
 """
 
@@ -66,7 +66,8 @@ def facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
         (1, 1j) @ np.linalg.pinv(image.to_sky),
         image.cells,
         image.origin.is_first,
-        sum(bool(_BY_PRODUCT.fullmatch(word.lower())) for word in words),
+        sum(bool(_BY_PRODUCT.fullmatch(word.lower())) for word in words)
+        + bool(image.origin.other_quantity),
         *(tile.groups() if tile else ("", "")),
     )
 

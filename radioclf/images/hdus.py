@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from radioclf.errors import BadInput, Unclassifiable
+from radioclf.errors import BadInput, NoImage, Unclassifiable
 from radioclf.images.cutout import Cutout
 from radioclf.images.image import SkyImage
 from radioclf.images.pixels import reading_fits
@@ -33,7 +33,8 @@ class Hdus:
                             raise
                         problem = problem or error
         if not found:
-            raise problem or BadInput("the FITS file holds no image")
+            kind = NoImage if self.is_catalogue() else BadInput
+            raise problem or kind("the FITS file holds no image")
 
     def first_image(self) -> SkyImage:
         return next(self.images())[1]

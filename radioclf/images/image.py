@@ -144,7 +144,7 @@ class SkyImage:
             to_sky = NORTH_UP
 
         about = (mjy_per_unit, self.name, cautions, beam or Beam(), self.origin.kind)
-        cutout = Cutout(pixels, position, centre, to_sky, *about)
+        cutout = Cutout(pixels, position, centre, to_sky, *about, is_resampled=not as_it_is)
         if not allow_blank and not cutout.filled(2):
             raise NoCoverage("the image is blank at this position")
         return cutout

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf import __version__
-from radioclf.errors import BadInput
+from radioclf.errors import BadInput, NoImage
 from radioclf.files import path_text, size_and_time
 from radioclf.images.cache import DERIVED, Cache
 from radioclf.images.fits_file import FitsFile
@@ -37,6 +38,7 @@ class Index:
     facts: NDArray
     is_repeat: NDArray[np.bool_]
     unreadable: list[BadInput]
+    tables: list[str]
 
     @classmethod
     def of(cls, given: list[Path], cache: Cache | None) -> Self:
@@ -50,16 +52,20 @@ class Index:
         kept = _unpacked(cache.get(key) if cache else None)
         file, facts = _unchanged(kept, names, stamps)
 
-        unreadable, numbers, rows = [], list[int](), []
+        unreadable, tables, numbers, rows = [], [], list[int](), []
         for number in np.flatnonzero(np.bincount(file, minlength=len(paths)) == 0).tolist():
             try:
                 with FitsFile(path := Path(paths[number])) as opened:
                     rows += [facts_of(path, hdu, image) for hdu, image in opened.images()]
+            except NoImage:
+                tables.append(paths[number])
             except BadInput as problem:
                 unreadable.append(type(problem)(f"{path}: {problem}"))
             numbers += [number] * (len(rows) - len(numbers))
         if kept and not rows and np.array_equal(file, kept["files"]):
-            return cls(Path.cwd(), paths, stamps, file, facts, kept["is_repeat"], unreadable)
+            return cls(
+                Path.cwd(), paths, stamps, file, facts, kept["is_repeat"], unreadable, tables
+            )
 
         file, facts = (
             np.append(file, numbers).astype(np.intp),
@@ -77,11 +83,13 @@ class Index:
             }
             np.savez(stream := io.BytesIO(), is_repeat=repeats, **arrays)
             cache.put(key, stream.getvalue())
-        return cls(Path.cwd(), paths, stamps, file, facts, repeats, unreadable)
+        return cls(Path.cwd(), paths, stamps, file, facts, repeats, unreadable, tables)
 
     def fingerprint(self) -> str:
-        names = _joined([str(self.folder), *self.paths])
-        return hashlib.sha256(names + self.stamps.tobytes()).hexdigest()
+        """Hash what is known of the images. A table among them may be this run's own output."""
+        kept = ~np.isin(self.paths, self.tables)
+        names = _joined([str(self.folder), *compress(self.paths, kept)])
+        return hashlib.sha256(names + self.stamps[kept].tobytes()).hexdigest()
 
     def footprint(self, image: int) -> Footprint:
         path, facts = Path(self.paths[self.file[image]]), self.facts[image]

@@ -45,16 +45,18 @@ class LocalImages:
 
     def __init__(self, paths: Iterable[str | Path], cache: Cache | None = None) -> None:
         self._index = index = Index.of(list(map(Path, paths)), cache)
-        self.paths, self._unreadable = index.paths, index.unreadable
+        self.unreadable, tables = index.unreadable, set(index.tables)
+        self.paths = [path for path in index.paths if path not in tables]
         if not len(index.facts):
-            raise RadioclfError(f"none of the images can be used: {self._unreadable[0]}")
-        for problem in self._unreadable:
+            cause = self.unreadable[0] if self.unreadable else f"{index.tables[0]} holds no image"
+            raise RadioclfError(f"none of the images can be used: {cause}")
+        for problem in self.unreadable:
             log.warning("Skipped %s", problem)
         self._used = np.flatnonzero(~index.is_repeat)
         if len(repeats := np.setdiff1d(index.file[index.is_repeat], index.file[self._used])):
             log.info(
                 "Left out as by-products or earlier versions of other images: %s%s",
-                ", ".join(self.paths[file] for file in repeats[:3]),
+                ", ".join(index.paths[file] for file in repeats[:3]),
                 f" and {len(repeats) - 3:,} more" if len(repeats) > 3 else "",
             )
 
@@ -65,7 +67,7 @@ class LocalImages:
             (SkyIndex(index.facts["centre"][members]), radii[members].max(), members)
             for members in (self._used[sizes == size] for size in set(sizes.tolist()))
         ]
-        self._name_lengths = np.array([len(p) - p.rfind(os.sep) for p in self.paths])[index.file]
+        self._name_lengths = np.array([len(p) - p.rfind(os.sep) for p in index.paths])[index.file]
         self._open = OpenImages()
 
     @property
@@ -116,11 +118,11 @@ class LocalImages:
                 cells = np.full(len(own), -1)
             for row, cell in zip(own.tolist(), cells.tolist(), strict=True):
                 found[row] = Piece(footprint, cell) if cell >= 0 else None
-        return found, ((counts == 1) & (not self._unreadable)).tolist()
+        return found, ((counts == 1) & (not self.unreadable)).tolist()
 
     def piece_at(self, position: Position) -> Piece:
         candidates = self._candidates(position)
-        is_plain = len(candidates) == 1 and not self._unreadable
+        is_plain = len(candidates) == 1 and not self.unreadable
         footprint = candidates[0] if is_plain else self._best(position, candidates)[0]
         return Piece(footprint, self._ask(footprint, lambda image: image.cell_at(position)))
 
@@ -158,11 +160,11 @@ class LocalImages:
     def _outside(self) -> Unclassifiable:
         if unread := self._out_of_reach():
             return ReadFailed(f"the position may be in {unread}")
-        skipped = f", but {len(self._unreadable)} could not be read" if self._unreadable else ""
+        skipped = f", but {len(self.unreadable)} could not be read" if self.unreadable else ""
         return NoCoverage(f"the position is outside all the images{skipped}")
 
     def _out_of_reach(self) -> BadInput | None:
-        return next((file for file in self._unreadable if not file.is_final), None)
+        return next((file for file in self.unreadable if not file.is_final), None)
 
     def _ask(self, footprint: Footprint, question: Callable[[SkyImage], T]) -> T:
         try:

@@ -1,32 +1,42 @@
 """Teaching a model the user's own classes: a new last step on its network, in a new folder."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from radioclf.errors import RadioclfError, UsageError
-from radioclf.files import replacing
+from radioclf.errors import UsageError
 from radioclf.images.kind import ImageKind
-from radioclf.learning.lessons import Lessons, check_enough, labels_in
-from radioclf.learning.looks import Looker
-from radioclf.learning.verdict import Scores, scores_of, warnings_of
+from radioclf.learning.embedder import Embedder
+from radioclf.learning.labelled import LabelledSources, check_enough, labels_in
+from radioclf.learning.scores import Scores, parents_answer, scores_of, shared_classes, warnings_of
 from radioclf.machine import single_threaded_blas
 from radioclf.model.adapting import cross_validated, fit_head
 from radioclf.model.calibration import calibrated_fields
-from radioclf.model.card import CARD_FILE, WEIGHTS_FILE, Card, shipped_models
+from radioclf.model.card import (
+    CARD_FILE,
+    FORMAT_VERSION,
+    MODEL_FILES,
+    WEIGHTS_FILE,
+    Card,
+    shipped_models,
+)
+from radioclf.model.head import Head, Prior
+from radioclf.model.logits import softmax
 from radioclf.model.metrics import Probabilities
 from radioclf.model.model import Model
 from radioclf.model.trained_on import TrainedOn
+from radioclf.output import OutputFolder
 from radioclf.review.rows import ResultsLike, Rows
 from radioclf.review.spellings import own_labels
 from radioclf.review.truth import TruthLike, listed
 from radioclf.settings import Network, Paths, Progress
 from radioclf.status import Flag
 from radioclf.tables.arrow import as_text
+from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.columns import find_column
 from radioclf.tables.in_memory import as_sheet
@@ -76,62 +86,96 @@ def adapt(
     model
         The parent, whose network the new model keeps.
     overwrite
-        Write into a folder that holds something other than an adapted model.
+        Replace a model of other classes, or files that are not as radioclf wrote them.
     """
-    parent, folder = Model(model), Path(output)
+    parent, folder, codes = Model(model), Path(output), truth_map or {}
     parent.embedding_size()
-    _check_folder(folder, parent, overwrite)
-    looker = Looker(model, images, network, workers, progress)
-    rows = _rows(table, truth, truth_map or {}, columns or ColumnChoice(), looker)
-    lessons = Lessons.of(rows, labels_in(rows, truth, truth_map or {}), looker)
+    destination = _destination(folder, parent, overwrite)
+    embedder = Embedder(model, images, network, workers, progress)
+
+    def check_labels(names: list[str]) -> None:
+        check_enough(names, "labels")
+        if not overwrite:
+            _check_same_classes(folder, set(names) - {""})
+
+    sources = _sources(table, truth, codes, columns or ColumnChoice(), embedder, check_labels)
     with single_threaded_blas():
-        held_out = cross_validated(lessons.features, lessons.labels)
-        head = fit_head(lessons.features, lessons.labels)
-    scores = scores_of(lessons, held_out, parent.card)
+        head, held_out, scores = _fit(sources, parent.card)
     card = replace(
-        _card(lessons, held_out, scores, parent.card),
+        _card(sources, held_out, scores, parent.card),
         name=folder.resolve().name,
-        head={name: values.round(7).tolist() for name, values in head._asdict().items()},
-        surveys=[kind._asdict() for kind in _image_kinds(lessons.rows, looker)],
+        head=head.stored(),
+        mirror_below=parent.card.mirror_below if head.prior else 0,
+        surveys=[kind._asdict() for kind in _image_kinds(sources.rows, embedder)],
     )
-    card = _write(folder, card, parent, lessons)
-    return Adapted(folder, card, scores, lessons.left_out, warnings_of(scores, parent.card))
+    with destination.writing() as draft:
+        shutil.copyfile(parent.folder / WEIGHTS_FILE, draft / WEIGHTS_FILE)
+        TrainedOn([*parent.trained_on.positions, *sources.rows.positions.values()]).save(draft)
+        card.save(draft)
+        card = replace(card, reference=Model(draft).reference_outputs().round(5).tolist())
+        card.save(draft)
+    return Adapted(folder, card, scores, sources.left_out, warnings_of(scores, parent.card))
 
 
-def _rows(
+def _sources(
     table: ResultsLike,
     truth: TruthLike,
     codes: Mapping[str, str],
     columns: ColumnChoice,
-    looker: Looker,
-) -> Rows:
-    """Results as they are, and a catalogue classified."""
+    embedder: Embedder,
+    check_labels: Callable[[list[str]], None],
+) -> LabelledSources:
+    """Read results or classify a catalogue, and check the labels as soon as they are known."""
     given = getattr(table, "arrow", table)
-    sheet = read_table(Path(given), columns) if isinstance(given, str | Path) else as_sheet(given)
-    if {"status", "label", "image_source"} <= {name.lower() for name in sheet.table.column_names}:
-        return Rows.load(table)
-    places = [str(place) for place in listed(truth)]
-    if len(places) == 1 and not Path(places[0]).is_file():
-        # Refuse before any downloads, and then spare those of the rows with no label.
-        cells = as_text(sheet.table[find_column(sheet.table, places[0])]).to_pylist()
-        names = own_labels(cells, codes)
-        check_enough(names, "labels")
-        return looker.at_catalogue(given, columns, np.flatnonzero(names))
-    return looker.at_catalogue(given, columns, np.arange(len(sheet.table)))
+    path = Path(given) if isinstance(given, str | Path) else None
+    sheet = read_table(path, columns) if path else as_sheet(given)
+    names = {name.lower() for name in sheet.table.column_names}
+    if is_results := {"status", "label", "image_source"} <= names:
+        rows = Rows.of_sheet(sheet, path)
+    else:
+        catalogue, places = Catalogue.of_sheet(sheet, columns), list(map(str, listed(truth)))
+        if len(places) == 1 and not Path(places[0]).is_file():
+            # Refuse before any downloads, and then spare those of the rows with no label.
+            cells = as_text(sheet.table[find_column(sheet.table, places[0])]).to_pylist()
+            check_labels(labels := own_labels(cells, codes))
+            catalogue = catalogue.take(np.flatnonzero(labels))
+        rows = Rows(embedder.classify(catalogue), path)
+    check_labels(labels := labels_in(rows, truth, codes))
+    return LabelledSources.of(rows, labels, embedder if is_results else None)
 
 
-def _card(lessons: Lessons, held_out: Probabilities, scores: Scores, parent: Card) -> Card:
-    rows, classes = lessons.rows, lessons.classes
-    fields = calibrated_fields(lessons.labels, held_out, classes)
+def _fit(sources: LabelledSources, parent: Card) -> tuple[Head, Probabilities, Scores]:
+    """Fit a head, and cross-validate it. One that does not beat its parent gives way to it."""
+    features, labels = sources.features, sources.labels
+    prior, start, shared = None, None, shared_classes(sources.classes, parent)
+    if shared.any(axis=1).sum() > 1:
+        shares = shared / shared.sum(axis=1, keepdims=True).clip(1)
+        prior = Prior(shares, parent.calibration, Head.load(parent.head))
+        start = prior.logits(parents_answer(sources, parent))
+    held_out = cross_validated(features, labels, start)
+    scores, head = scores_of(sources, held_out, parent), fit_head(features, labels, start)
+    if start is not None and _is_no_better(scores["cross_validated"], scores["parent"]):
+        head, held_out = Head(0 * head.weights, 0 * head.bias), softmax(start)
+        scores = scores_of(sources, held_out, parent) | {"keeps_parent": True}
+    return head._replace(prior=prior), held_out, scores
+
+
+def _is_no_better(own: Scores, parent: Scores | None) -> bool:
+    return parent is not None and own["mpca"] <= parent["mpca"]
+
+
+def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, parent: Card) -> Card:
+    rows, classes = sources.rows, sources.classes
+    fields = calibrated_fields(sources.labels, held_out, classes, with_bias=False)
     if not scores["beats_chance"]:
         fields["threshold"] = 1.0
     is_small = rows.numbers("las_arcsec") < (parent.resolved_arcsec or 0)
-    is_point_like = np.bincount(lessons.labels, is_small) > np.bincount(lessons.labels) / 2
-    is_odd_size = is_small != is_point_like[lessons.labels]
+    is_point_like = np.bincount(sources.labels, is_small) > np.bincount(sources.labels) / 2
+    is_odd_size = is_small != is_point_like[sources.labels]
 
     def is_kept(flag: str) -> bool:
         doubted = rows.flagged(Flag(flag))
-        return flag == Flag.ARTEFACT or lessons.commonest_share(doubted) <= _MOST_DOUBTED
+        return flag == Flag.ARTEFACT or sources.commonest_share(doubted) <= _MOST_DOUBTED
 
     training: dict[str, Any] = {
         "data": f"{len(rows):,} sources with the user's labels.",
@@ -147,50 +191,37 @@ def _card(lessons: Lessons, held_out: Probabilities, scores: Scores, parent: Car
         training=training,
         scores={"cross_validated": scores["cross_validated"]},
         reference=None,
-        mirror_below=0,
+        format_version=FORMAT_VERSION,
         doubts={flag: level for flag, level in parent.doubts.items() if is_kept(flag)},
         resolved_arcsec=(
             parent.resolved_arcsec
-            if lessons.commonest_share(is_odd_size) <= _MOST_DOUBTED
+            if sources.commonest_share(is_odd_size) <= _MOST_DOUBTED
             else None
         ),
         **fields,
     )
 
 
-def _image_kinds(rows: Rows, looker: Looker) -> list[ImageKind]:
+def _image_kinds(rows: Rows, embedder: Embedder) -> list[ImageKind]:
     positions = dict(zip(rows.text("image_source"), rows.positions.values(), strict=True))
     kinds: list[ImageKind] = []
-    for kind in sorted(looker.kind_of_image(*one) for one in positions.items()):
+    for kind in sorted(embedder.kind_of_image(*one) for one in positions.items()):
         kinds += [kind] * (not any(map(kind.is_like, kinds)))
     return kinds
 
 
-def _check_folder(folder: Path, parent: Model, overwrite: bool) -> None:
+def _destination(folder: Path, parent: Model, overwrite: bool) -> OutputFolder:
     if folder.resolve() in {parent.folder.resolve(), *map(Path.resolve, shipped_models().values())}:
         raise UsageError(f"{folder} holds the parent or a shipped model: choose another folder")
     if folder.resolve().name in shipped_models():
         raise UsageError(f"{folder.resolve().name} is a shipped model's name: choose another")
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file: name a folder for the model")
-    if overwrite or not folder.exists() or not any(folder.iterdir()):
-        return
-    if not (folder / CARD_FILE).is_file() or not Card.load(folder).head:
+    return OutputFolder(folder, MODEL_FILES, overwrite)
+
+
+def _check_same_classes(folder: Path, classes: set[str]) -> None:
+    """A model of other classes is no earlier run of this command."""
+    if (folder / CARD_FILE).exists() and set(earlier := Card.load(folder).classes) != classes:
         raise UsageError(
-            f"{folder} holds something other than an adapted model: choose another folder, or "
-            "write into it with --overwrite"
+            f"{folder} holds a model of other classes ({', '.join(earlier)}): choose another "
+            "folder, or replace it with --overwrite"
         )
-
-
-def _write(folder: Path, card: Card, parent: Model, lessons: Lessons) -> Card:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RadioclfError(f"cannot make the folder {folder}: {error.strerror}") from error
-    with replacing(folder / WEIGHTS_FILE) as temporary:
-        shutil.copyfile(parent.folder / WEIGHTS_FILE, temporary)
-    TrainedOn([*parent.trained_on.positions, *lessons.rows.positions.values()]).save(folder)
-    card.save(folder)
-    card = replace(card, reference=Model(folder).reference_outputs().round(5).tolist())
-    card.save(folder)
-    return card

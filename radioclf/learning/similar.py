@@ -1,7 +1,5 @@
 """Ranking the sources of a table of results by likeness to examples, or by unlikeness to all."""
 
-import hashlib
-import io
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,14 +11,14 @@ from numpy.typing import NDArray
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.images.cache import DERIVED, Cache
-from radioclf.learning.looks import Looker, embeddings_of
+from radioclf.learning.embedder import Embedder, embeddings_of
+from radioclf.learning.kept import KeptEmbeddings
 from radioclf.model import likeness
 from radioclf.model.card import Card, find_model
 from radioclf.model.likeness import Embeddings
 from radioclf.review.names import find
 from radioclf.review.rows import ODDNESS, SIMILARITY, ResultsLike, Rows
-from radioclf.runs.results import EMBEDDING, Results, check_destination, holds_embeddings
+from radioclf.runs.results import EMBEDDING, Results, holds_embeddings, results_output
 from radioclf.settings import Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
 from radioclf.tables.arrow import described
@@ -67,15 +65,15 @@ def similar(
     rows, path = Rows.load(results), Path(output) if output else None
     inputs = [*filter(None, [rows.path]), *(as_paths(images) if images else [])]
     if path:
-        check_destination(path, inputs, overwrite)
-    looker = Looker(model, images, network, workers, progress)
-    sources, embeddings = _embedded(rows, looker, Card.load(find_model(model)))
+        results_output(path, overwrite, inputs)
+    embedder = Embedder(model, images, network, workers, progress)
+    sources, embeddings = _embedded(rows, embedder, Card.load(find_model(model)))
     scores = np.full(len(rows), np.nan)
     if odd:
         scores[sources] = likeness.oddness(embeddings)
     else:
         own = dict(zip(sources.tolist(), embeddings, strict=True))
-        wanted = np.vstack([_example(one, rows, own, looker) for one in examples])
+        wanted = np.vstack([_example(one, rows, own, embedder) for one in examples])
         scores[sources] = likeness.similarity(embeddings, wanted)
     table = _ranked(rows, ODDNESS if odd else SIMILARITY, scores[rows.source_of], path)
     provenance = {"creator": f"radioclf {__version__}"}
@@ -85,7 +83,7 @@ def similar(
     return ranked
 
 
-def _embedded(rows: Rows, looker: Looker, card: Card) -> tuple[NDArray[np.intp], Embeddings]:
+def _embedded(rows: Rows, embedder: Embedder, card: Card) -> tuple[NDArray[np.intp], Embeddings]:
     """The rows that stand for a source that can be ranked, in order of position."""
     stored = embeddings_of(rows) if rows.models == [card.identity] else None
     can_rank = rows.counted & (stored is not None or np.isfinite(rows.coordinates).all(axis=1))
@@ -93,34 +91,41 @@ def _embedded(rows: Rows, looker: Looker, card: Card) -> tuple[NDArray[np.intp],
     if len(sources) < 2:
         raise RadioclfError(f"{rows.name} has too few sources to rank")
     sources = sources[np.lexsort(rows.coordinates[sources].T)]
-    embeddings = _kept_or_seen(rows, sources, looker, card) if stored is None else stored[sources]
+    embeddings = _from_pixels(rows, sources, embedder, card) if stored is None else stored[sources]
     is_seen = np.isfinite(embeddings).all(axis=1)
-    if is_seen.sum() < 2:
-        raise RadioclfError(f"the sources of {rows.name} are not in these images")
-    if missing := np.count_nonzero(~is_seen):
-        log.warning("Sources that are not in these images, and come last: %d.", missing)
     return sources[is_seen], embeddings[is_seen]
 
 
-def _kept_or_seen(rows: Rows, sources: NDArray[np.intp], looker: Looker, card: Card) -> Embeddings:
-    """Kept in the cache, under what a table holds that other pixels would have changed."""
-    facts = np.column_stack([rows.coordinates, rows.result("peak_mjy"), rows.result("size_arcsec")])
-    origins = np.array(rows.text("image_source"))[sources]
-    digest = hashlib.sha256(f"{__version__} {card.sha256} {origins.tolist()}".encode())
-    digest.update(facts[sources].round(6).tobytes())
-    cache, key = Cache((looker.network or Network()).cache_dir), DERIVED + digest.hexdigest()
-    if kept := cache.get(key):
-        return np.load(io.BytesIO(kept))
-    embeddings = embeddings_of(looker.again(rows, sources))
-    assert embeddings is not None
-    # A source may be missing only because the wrong images were given.
-    if np.isfinite(embeddings).all():
-        np.save(stream := io.BytesIO(), embeddings)
-        cache.put(key, stream.getvalue())
+def _from_pixels(
+    rows: Rows, sources: NDArray[np.intp], embedder: Embedder, card: Card
+) -> Embeddings:
+    """Work out the embeddings that the cache lacks. NaN for a source that is not in its image."""
+    kept = KeptEmbeddings(rows, sources, embedder, card)
+    embeddings = kept.load()
+    wanted = np.arange(len(sources))
+    if embeddings is not None:
+        wanted = wanted[np.isnan(embeddings).any(axis=1)]
+        if not len(wanted):
+            return embeddings
+    again, lost = embedder.classify_again(rows, sources[wanted])
+    found = embeddings_of(again)
+    assert found is not None
+    found[list(lost)] = np.nan
+    embeddings = found if embeddings is None else embeddings
+    embeddings[wanted] = found
+    if lost:
+        cause = next(iter(lost.values()))
+        if len(sources) - len(lost) < 2:
+            raise RadioclfError(f"the sources of {rows.name} are not in their images: {cause}")
+        log.warning("Sources that are not in their images come last: %d. %s.", len(lost), cause)
+    if len(lost) < len(wanted):
+        kept.save(embeddings)
     return embeddings
 
 
-def _example(where: "Where", rows: Rows, own: dict[int, Embeddings], looker: Looker) -> Embeddings:
+def _example(
+    where: "Where", rows: Rows, own: dict[int, Embeddings], embedder: Embedder
+) -> Embeddings:
     """From the table if it is there, and otherwise from its pixels."""
     if isinstance(where, str) and not Path(where).is_file():
         try:
@@ -132,7 +137,7 @@ def _example(where: "Where", rows: Rows, own: dict[int, Embeddings], looker: Loo
         if found:
             return np.array([own[row] for row in found])
     try:
-        result = looker.classifier_of(rows).classify(where)
+        result = embedder.classifier_of(rows).classify(where)
     except RadioclfError as error:
         raise UsageError(f"{where} is not in {rows.name}, and {error}") from error
     if result.embedding is None:
@@ -141,8 +146,8 @@ def _example(where: "Where", rows: Rows, own: dict[int, Embeddings], looker: Loo
 
 
 def _ranked(rows: Rows, name: str, scores: NDArray[np.float64], path: Path | None) -> pa.Table:
-    stale = [column for column in (SIMILARITY, ODDNESS) if rows.has_result(column)]
-    if rows.has_result(EMBEDDING) and not (path and holds_embeddings(path)):
+    stale = [column for column in (SIMILARITY, ODDNESS) if column in rows.our_columns]
+    if EMBEDDING in rows.our_columns and not (path and holds_embeddings(path)):
         stale.append(EMBEDDING)
     table = rows.table.drop_columns(stale)
     names = [f"input_{one}" if one.lower() == name else one for one in table.column_names]

@@ -1,6 +1,7 @@
 """Fitting a `Head` to a few labels, and scoring it on sources that it has not seen."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from radioclf.model.head import SHAPE_FEATURES, Features, Head
+from radioclf.model.logits import softmax
 from radioclf.model.metrics import Labels, Probabilities
 
 FOLDS = 5
@@ -19,25 +21,38 @@ _INNER_FOLDS = 4
 _SHAPE_EMPHASIS = 6
 
 
-def fit_head(features: Features, labels: Labels) -> Head:
-    """Logistic regression with every class weighing the same, held back as far as serves best."""
+def fit_head(features: Features, labels: Labels, start: NDArray | None = None) -> Head:
+    """Fit a logistic regression with every class weighing the same, at the best penalty.
+
+    `start` has logits for each source, to which the head's are added.
+    """
+    start = _or_zeros(start, labels)
     losses = np.zeros(len(_PENALTIES))
     weights = 1 / np.bincount(labels)[labels]
     for held in _folds(labels, _INNER_FOLDS):
-        for number, head in enumerate(_path(features[~held], labels[~held])):
-            chances = head.probabilities(features[held])[np.arange(held.sum()), labels[held]]
-            losses[number] -= weights[held] @ np.log(chances + 1e-9)
-    return next(
-        head for number, head in enumerate(_path(features, labels)) if number == losses.argmin()
-    )
+        for number, head in enumerate(_path(features[~held], labels[~held], start[~held])):
+            chances = softmax(head.logits(features[held]) + start[held])
+            losses[number] -= weights[held] @ np.log(
+                chances[range(held.sum()), labels[held]] + 1e-9
+            )
+    return next(islice(_path(features, labels, start), int(losses.argmin()), None))
 
 
-def cross_validated(features: Features, labels: Labels) -> Probabilities:
-    """Each source's probabilities, from a head that was fitted and tuned without it."""
-    probabilities = np.empty((len(labels), labels.max() + 1))
+def cross_validated(
+    features: Features, labels: Labels, start: NDArray | None = None
+) -> Probabilities:
+    """Classify each source with a head that was fitted and tuned without it."""
+    start = _or_zeros(start, labels)
+    logits = start.copy()
     for held in _folds(labels, FOLDS):
-        probabilities[held] = fit_head(features[~held], labels[~held]).probabilities(features[held])
-    return probabilities
+        logits[held] += fit_head(features[~held], labels[~held], start[~held]).logits(
+            features[held]
+        )
+    return softmax(logits)
+
+
+def _or_zeros(start: NDArray | None, labels: Labels) -> NDArray:
+    return np.zeros((len(labels), labels.max() + 1)) if start is None else start
 
 
 def _folds(labels: Labels, count: int) -> Iterator[NDArray[np.bool_]]:
@@ -48,7 +63,7 @@ def _folds(labels: Labels, count: int) -> Iterator[NDArray[np.bool_]]:
     return (fold == number for number in range(count))
 
 
-def _path(features: Features, labels: Labels) -> Iterator[Head]:
+def _path(features: Features, labels: Labels, start: NDArray) -> Iterator[Head]:
     """A head for each of the penalties."""
     mean, spread = features.mean(axis=0), features.std(axis=0)
     # A number that hardly varies among these sources may vary much among others.
@@ -60,7 +75,7 @@ def _path(features: Features, labels: Labels) -> Iterator[Head]:
 
     def loss(flat: NDArray, penalty: float) -> tuple[float, NDArray]:
         slopes = flat.reshape(-1, len(counts))
-        logs = log_softmax(inputs @ slopes, axis=1)
+        logs = log_softmax(inputs @ slopes + start, axis=1)
         gradient = inputs.T @ (weights * (np.exp(logs) - targets))
         gradient[:-1] += penalty * slopes[:-1]
         value = penalty / 2 * np.sum(slopes[:-1] ** 2) - np.sum(weights * targets * logs)

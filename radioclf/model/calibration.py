@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from radioclf.model import metrics
+from radioclf.model.logits import calibrate
 from radioclf.model.metrics import Labels, Probabilities
-from radioclf.model.model import calibrate
 from radioclf.result import Classes
 
 DEFAULT_ACCURACY = 0.93
@@ -15,16 +15,20 @@ DEFAULT_ACCURACY = 0.93
 _FEWEST_ACCEPTED = 50
 
 
-def calibrated_fields(truth: Labels, raw: Probabilities, classes: Classes) -> dict[str, Any]:
-    """A card's calibration, threshold and table of thresholds."""
-    calibration = fit_calibration(truth, raw)
+def calibrated_fields(
+    truth: Labels, raw: Probabilities, classes: Classes, with_bias: bool = True
+) -> dict[str, Any]:
+    """Fit a card's calibration, threshold and table. Without biases, no label changes."""
+    calibration = fit_calibration(truth, raw, with_bias)
     calibrated = calibrate(raw, **calibration)
     threshold = choose_threshold(truth, calibrated)
     table = threshold_table(truth, calibrated, threshold, classes)
     return {"calibration": calibration, "threshold": threshold, "threshold_table": table}
 
 
-def fit_calibration(truth: Labels, probabilities: Probabilities) -> dict[str, Any]:
+def fit_calibration(
+    truth: Labels, probabilities: Probabilities, with_bias: bool = True
+) -> dict[str, Any]:
     """The temperature and class biases of best likelihood, with every class weighing the same.
 
     The training set's mix of classes is an accident of its catalogues, so it should be no prior.
@@ -40,7 +44,8 @@ def fit_calibration(truth: Labels, probabilities: Probabilities) -> dict[str, An
             np.average(-(targets * np.log(calibrated + 1e-300)).sum(axis=1), weights=weights)
         )
 
-    best = minimize(loss, np.zeros(classes), bounds=Bounds(-3, 3)).x
+    limits = np.array([3, *[3 * with_bias] * (classes - 1)])
+    best = minimize(loss, np.zeros(classes), bounds=Bounds(-limits, limits)).x
     return {
         "temperature": round(float(np.exp(best[0])), 3),
         "bias": [0.0, *best[1:].round(3).tolist()],

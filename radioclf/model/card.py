@@ -14,9 +14,11 @@ from radioclf.result import Classes
 from radioclf.sky.first import PIXEL_ARCSEC
 from radioclf.status import DOUBTS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "model.onnx"
+TRAINED_ON_FILE = "trained_on.csv"
+MODEL_FILES = (WEIGHTS_FILE, TRAINED_ON_FILE, CARD_FILE)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def explain(model: Model, cutout: Cutout) -> NDArray[np.float64]:
         raise RadioclfError(f"there is no class to explain: {problem}") from problem
     if not source:
         raise RadioclfError("there is no class to explain: there is no source at the position")
-    centre = cutout.centre if model.is_centred_on_position else source.centre
+    centre = source.central_peak if model.is_centred_on_host else source.centre
     cutout = replace(source.field, centre=centre, local_rms=source.rms)
 
     def predict(cutouts: list[Cutout]) -> NDArray[np.float64]:

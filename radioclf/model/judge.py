@@ -28,10 +28,7 @@ class Judge:
         self._model, self._batch_size = model, batch_size
         self._known: WeakKeyDictionary[Source, Verdict] = WeakKeyDictionary()
 
-    def verdicts(self, asked: list[tuple[Source, complex]]) -> list[Verdict]:
-        """Each source comes with the pixel of the row that asks about it."""
-        is_moved = self._model.is_centred_on_position
-        sources = [replace(one, centre=pixel) if is_moved else one for one, pixel in asked]
+    def verdicts(self, sources: list[Source]) -> list[Verdict]:
         new = [source for source in dict.fromkeys(sources) if source not in self._known]
         crowded = [source for source in new if len(source.neighbours)]
         shown = [(source, True) for source in new] + [(source, False) for source in crowded]
@@ -42,6 +39,8 @@ class Judge:
         return [self._known[source] for source in sources]
 
     def _answers(self, shown: list[tuple[Source, bool]]) -> Iterator[Answers]:
+        if self._model.is_centred_on_host:
+            shown = [(replace(one, centre=one.central_peak), whole) for one, whole in shown]
         inputs = self._model.inputs_for(shown)
         probabilities, *rest = self._model.answer(inputs, [one.measurements for one, _ in shown])
         return map(Answers._make, zip(probabilities.round(4), *rest, strict=True))

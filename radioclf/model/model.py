@@ -13,9 +13,9 @@ from radioclf.images.cutout import Cutout
 from radioclf.machine import usable_cores
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
 from radioclf.model.head import Head, features_of
-from radioclf.model.logits import softmax
+from radioclf.model.logits import calibrate
 from radioclf.model.network import Network
-from radioclf.model.preprocessing import CENTRED_ON_POSITION, PREPROCESSING, views
+from radioclf.model.preprocessing import CENTRED_ON_HOST, PREPROCESSING, views
 from radioclf.model.reference import TOLERANCE, reference_cutouts
 from radioclf.model.trained_on import TrainedOn
 from radioclf.result import Measurements
@@ -48,8 +48,7 @@ class Model:
                 f"{self.folder} needs preprocessing {self.card.preprocessing!r}: upgrade radioclf"
             )
         self.trained_on = TrainedOn.load(self.folder)
-        head = self.card.head
-        self._head = Head(np.array(head["weights"]), np.array(head["bias"])) if head else None
+        self._head = Head.load(self.card.head)
         self.network = Network(self._weights(), gpu, threads or usable_cores())
 
     def __reduce__(self) -> tuple[type, tuple[Path, bool, int]]:
@@ -62,9 +61,9 @@ class Model:
         return self.network.provider
 
     @property
-    def is_centred_on_position(self) -> bool:
-        """Whether it is shown the sky round each row's position, and not round its source."""
-        return self.card.preprocessing in CENTRED_ON_POSITION
+    def is_centred_on_host(self) -> bool:
+        """Whether it is shown the sky round a source's likely host, and not round its centre."""
+        return self.card.preprocessing in CENTRED_ON_HOST
 
     def preprocess(self, cutouts: Iterable[Cutout]) -> NDArray[np.float32]:
         """A batch of inputs for the network."""
@@ -87,7 +86,7 @@ class Model:
             features = features_of(embeddings, measured or [Measurements()] * len(inputs))
             if features.shape[1] != len(self._head.weights):
                 raise RadioclfError(f"the network in {self.folder} does not fit its card's head")
-            raw = self._head.probabilities(features)
+            raw = self._head.probabilities(features, raw)
         if raw.shape[1:] != (len(self.card.classes),):
             raise RadioclfError(f"the network in {self.folder} does not give its card's classes")
         if self.card.doubts and doubts.shape[1:] != (len(DOUBTS),):
@@ -134,9 +133,3 @@ class Model:
                 f"{path} is damaged or replaced: its hash is not the one in its card"
             )
         return weights
-
-
-def calibrate(probabilities: NDArray, temperature: float, bias: list[float]) -> NDArray[np.float64]:
-    """Divide the logits by a temperature, and add a bias for each class."""
-    logits = np.log(probabilities.astype(np.float64) + 1e-30) / temperature + bias
-    return softmax(logits)

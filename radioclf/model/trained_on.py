@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from radioclf.errors import RadioclfError
 from radioclf.files import replacing
+from radioclf.model.card import TRAINED_ON_FILE
 from radioclf.sky.first import SAME_SOURCE_ARCSEC
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
-
-FILE = "trained_on.csv"
 
 
 class TrainedOn:
@@ -24,7 +23,7 @@ class TrainedOn:
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Empty if the folder has no such list."""
-        path = folder / FILE
+        path = folder / TRAINED_ON_FILE
         try:
             rows = path.read_text("utf-8").split()[1:] if path.exists() else []
             return cls(Position(*map(float, row.split(","))) for row in rows)
@@ -33,7 +32,7 @@ class TrainedOn:
 
     def save(self, folder: Path) -> None:
         rows = "".join(f"{ra:.4f},{dec:.4f}\n" for ra, dec in self.positions)
-        with replacing(folder / FILE) as temporary:
+        with replacing(folder / TRAINED_ON_FILE) as temporary:
             temporary.write_text(f"ra_deg,dec_deg\n{rows}", "utf-8")
 
     def has(self, positions: ArrayLike, sizes_arcsec: ArrayLike) -> NDArray[np.bool_]:

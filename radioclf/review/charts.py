@@ -1,18 +1,18 @@
 """An evaluation as one figure."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from radioclf.output import Output
 from radioclf.review.plot import draw_confusion, save_figure
 
 _BINNED = {"recall": "Completeness", "purity": "Purity"}
 
 
-def save_charts(scores: dict[str, Any], path: Path) -> None:
+def save_charts(scores: dict[str, Any], output: Output) -> None:
     """`scores` are from `evaluate`. The format follows the suffix."""
     height = 3 if scores["by"] else 2
     figure = Figure(figsize=(10, 4.2 * height), layout="constrained")
@@ -31,7 +31,7 @@ def save_charts(scores: dict[str, Any], path: Path) -> None:
         _by_bin(axes, scores["by"], score, title)
     for axes in (reliability, coverage, fractions, *binned):
         axes.spines[["top", "right"]].set_visible(False)
-    save_figure(figure, path)
+    save_figure(figure, output)
 
 
 def _reliability(axes: Axes, scores: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """A gallery of sources for a paper."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps, rc_context
@@ -13,7 +12,7 @@ from matplotlib.patches import Ellipse
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError
-from radioclf.files import replacing
+from radioclf.output import Output
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
 from radioclf.review.rows import NO_CLASS
@@ -29,7 +28,7 @@ _COLOURS = colormaps["gray_r"].with_extremes(bad="#dde6f0")
 _PLATE = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.2}
 
 
-def write_figure(path: Path, truth: Truth, pictures: dict[int, Picture]) -> None:
+def write_figure(output: Output, truth: Truth, pictures: dict[int, Picture]) -> None:
     """A panel for each of `pictures`, in order, on as many pages as that takes."""
     rows = truth.rows
     if not pictures:
@@ -38,7 +37,7 @@ def write_figure(path: Path, truth: Truth, pictures: dict[int, Picture]) -> None
     with (
         # Journals refuse matplotlib's default of Type 3 fonts.
         rc_context({"pdf.fonttype": 42, "text.parse_math": False, "font.size": 7}),
-        replacing(path) as temporary,
+        output.writing() as temporary,
         PdfPages(temporary, metadata={"Creator": f"radioclf {__version__}"}) as pdf,
     ):
         for page in batched(pictures, _COLUMNS * _ROWS):

@@ -6,7 +6,6 @@ import io
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import cycle, islice
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -16,7 +15,7 @@ from PIL import Image
 
 from radioclf import __version__
 from radioclf.decision import rules_out_trust
-from radioclf.files import replacing
+from radioclf.output import Output
 from radioclf.result import probability_columns
 from radioclf.review.decisions import PEAK_TOLERANCE
 from radioclf.review.identity import SAME_POSITION_ARCSEC
@@ -50,7 +49,7 @@ _CURVE_STEPS_PER_ARCSEC = 4
 
 
 def write_page(
-    path: Path,
+    output: Output,
     truth: Truth,
     order: list[int],
     ordered_by: str,
@@ -99,7 +98,7 @@ def write_page(
             "sources": list(sources.values()),
         },
     )
-    with replacing(path) as temporary:
+    with output.writing() as temporary:
         page.dump(str(temporary), "utf-8", "backslashreplace")
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from radioclf.errors import UsageError
-from radioclf.files import check_output
 from radioclf.images.folders import find_fits
+from radioclf.output import Output
 from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, write_page
 from radioclf.review.names import find
@@ -39,6 +39,7 @@ def write_report(
     model: str | Path | None = None,
     network: Network | None = None,
     progress: Progress | None = None,
+    overwrite: bool = False,
 ) -> None:
     """Write the page on which a person reviews a table of results, or a figure for a paper.
 
@@ -57,14 +58,16 @@ def write_report(
         Names, positions or classes. The page has these sources first, and the figure only these.
     pictures
         How many sources get one. By default, up to 20,000 on the page and 20 in the figure.
+    overwrite
+        Replace a file that is not as radioclf wrote it.
     """
-    output, files = Path(output), find_fits(as_paths(images)) if images else []
-    is_figure = _is_figure(output, pictures)
+    files = find_fits(as_paths(images)) if images else []
+    is_figure = _is_figure(Path(output), pictures)
     rows = Rows.load(results, model)
     if len(rows) > MAX_ROWS and not is_figure:
         raise UsageError(f"a page holds {MAX_ROWS:,} rows, not {len(rows):,}: select some first")
     given = Truth.load(rows, () if truth is None else truth, truth_map, truth_is_random)
-    check_output(output, [*files, *given.files, *filter(None, [rows.path])])
+    report = Output(Path(output), overwrite, [*files, *given.files, *filter(None, [rows.path])])
     for line in describe_conflicts(given.conflicts):
         log.warning("%s", line)
 
@@ -84,7 +87,7 @@ def write_report(
         if len(chosen) > len(shown):
             log.warning("Drawing %d of the %d chosen: see --pictures.", len(shown), len(chosen))
         found = dict(artist.draw(shown, [], progress))
-        write_figure(output, given, {row: found[row] for row in shown if row in found})
+        write_figure(report, given, {row: found[row] for row in shown if row in found})
         return
 
     order = list(dict.fromkeys(chosen + order))
@@ -95,7 +98,7 @@ def write_report(
     wide = first(count, chosen[: count - len(sample)], sample, to_see, order)
     narrow = first(MAX_PICTURES, wide, to_draw[:count], order)[len(wide) :] * (pictures is None)
     ordered_by = "the chosen sources, then " * bool(chosen) + ordered_by
-    write_page(output, given, order, ordered_by, drawn, artist.draw(wide, narrow, progress), wide)
+    write_page(report, given, order, ordered_by, drawn, artist.draw(wide, narrow, progress), wide)
 
 
 def _is_figure(output: Path, pictures: int | None) -> bool:

@@ -20,6 +20,7 @@ from radioclf.images.local import LocalImages
 from radioclf.remote import servers
 from radioclf.remote.images import RemoteImages
 from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.staleness import PixelCheck
 from radioclf.settings import Network, Progress
 from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
 from radioclf.sources.outline import outline_at
@@ -90,6 +91,7 @@ class Pictures:
             np.nan_to_num(rows.result(name)) for name in ("size_arcsec", "offset_arcsec")
         )
         self._peaks, self._has_source = rows.result("peak_mjy"), rows.labels != NO_CLASS
+        self._pixels = PixelCheck(rows)
         self._problems: list[str] = []
 
     def can_draw(self, row: int) -> bool:
@@ -119,8 +121,10 @@ class Pictures:
 
     def _draw(self, job: tuple[int, bool]) -> Picture | None:
         row, is_wide = job
+        origin = self._origins[row]
         try:
-            cutout = self._source(self._origins[row], is_wide).cutout(self._rows.positions[row])
+            cutout = self._source(origin, is_wide).cutout(self._rows.positions[row])
+            self._pixels.check(row, cutout, not (self._given or origin in servers.NAMES))
         except (Unclassifiable, RadioclfError) as problem:
             self._problems.append(str(problem))
             return None

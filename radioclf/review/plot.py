@@ -17,9 +17,9 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
-from radioclf.files import check_output, replacing
 from radioclf.images.cutout import Cutout
 from radioclf.model.explain import explain
+from radioclf.output import Output
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
 from radioclf.sources.outline import outline
@@ -56,12 +56,13 @@ class _NotebookFigure(Figure):
         return stream.getvalue()
 
 
-def check_plot_path(path: Path, inputs: list[Path]) -> None:
+def plot_output(path: Path, overwrite: bool, inputs: list[Path]) -> Output:
+    """Check that a figure may be written to a path, and that its suffix names a format."""
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise UsageError(
             f"cannot tell what kind of picture {path} should be: use .png, .pdf or .svg"
         )
-    check_output(path, inputs)
+    return Output(path, overwrite, inputs)
 
 
 def draw_panels(panels: list[Panel]) -> Figure:
@@ -79,10 +80,10 @@ def draw_panels(panels: list[Panel]) -> Figure:
     return figure
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, output: Output) -> None:
     """The format follows the suffix."""
-    with replacing(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=130)
+    with output.writing() as temporary:
+        figure.savefig(temporary, format=output.path.suffix[1:].lower(), dpi=130)
 
 
 def reach_arcsec(size_arcsec: float, offset_arcsec: float) -> float:

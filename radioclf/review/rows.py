@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
@@ -24,6 +25,7 @@ from radioclf.status import Flag, Status
 from radioclf.tables.arrow import Sheet, as_text, distinct
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.in_memory import as_sheet
+from radioclf.tables.numbers import as_numbers
 from radioclf.tables.read import read_table
 
 if TYPE_CHECKING:
@@ -35,13 +37,13 @@ SIMILARITY, ODDNESS = "similarity", "oddness"
 
 ResultsLike: TypeAlias = "str | Path | Results | Table | DataFrame | pa.Table"
 
+PHYSICAL_COLUMNS = ("size_kpc", "power_w_hz")
+
 _PLAIN = str.maketrans(",−", ".-")
-# Every release has renamed an input column of such a name, so these are ours wherever they have
-# been moved to. Any other name in front of the status may be the user's.
-_ALWAYS_OURS = {
-    *("ra_deg", "dec_deg", "status", "label", "confidence", "flags", "message", "peak_mjy"),
-    *("rms_mjy", "size_arcsec", "offset_arcsec", "model", "image_source", "group_id"),
-}
+# What R, astropy, spreadsheets and databases write in an empty cell.
+_MISSING = ("", "NA", "--", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN")
+# Release 0.2.0 numbered its groups from 1. Later ones number them by their place on the sky.
+_MOST_GROUPS_IN_A_RUN = 10**7
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,11 @@ class Rows:
     def load(cls, results: ResultsLike, model: str | Path | None = None) -> Self:
         """`model` is the one that made them, if it is not a shipped one."""
         path = Path(results) if isinstance(results, str | Path) else None
-        sheet = read_whole(results)
-        rows = cls(sheet.table, path, model, sheet.meta.get("thresh", ""))
+        return cls.of_sheet(_sheet_of(results), path, model)
+
+    @classmethod
+    def of_sheet(cls, sheet: Sheet, path: Path | None, model: str | Path | None = None) -> Self:
+        rows = cls(_restored(sheet, path), path, model, sheet.meta.get("thresh", ""))
         rows._check()
         return rows
 
@@ -71,8 +76,14 @@ class Rows:
 
     @cached_property
     def our_columns(self) -> list[str]:
-        later = filter(self.has_result, [*result_columns(()), EMBEDDING, SIMILARITY, ODDNESS])
-        return [*_ALWAYS_OURS, *later, *self._probability_columns]
+        names = self.table.column_names
+        # The user's columns may have the names of those that only some commands add.
+        later = dropwhile(lambda name: name != "status", names)
+        ranks = {SIMILARITY, ODDNESS, *PHYSICAL_COLUMNS}.intersection(later)
+        physical = PHYSICAL_COLUMNS * ("assumptions" in names)
+        has_embeddings = EMBEDDING in names and pa.types.is_nested(self.table[EMBEDDING].type)
+        added = [*ranks, *physical, *[EMBEDDING] * has_embeddings]
+        return [*result_columns(()), *added, *self._probability_columns]
 
     @property
     def own_columns(self) -> list[str]:
@@ -82,7 +93,7 @@ class Rows:
     @property
     def ranked_by(self) -> str | None:
         """The column that ``similar`` added, if it made the table."""
-        return next(filter(self.has_result, (SIMILARITY, ODDNESS)), None)
+        return next((name for name in (SIMILARITY, ODDNESS) if name in self.our_columns), None)
 
     def image_file(self, name: str) -> Path | None:
         """The file that an ``image_source`` names, from here or from beside the table."""
@@ -92,17 +103,14 @@ class Rows:
     def column(self, name: str) -> str | None:
         """The column that the user means, in any letter case."""
         names = self.table.column_names
-        return name if name in names else {n.lower(): n for n in names}.get(name.lower())
-
-    def has_result(self, column: str) -> bool:
-        """Whether the run wrote it. Release 0.2.0 may have left the user's own of that name."""
-        names = self.table.column_names
-        later = dropwhile(lambda name: name != "status", names)
-        return column in (names if column in _ALWAYS_OURS else later)
+        plain = {one.lower(): one for one in names}
+        return (
+            name if name in names else plain.get(name.lower(), plain.get(f"input_{name.lower()}"))
+        )
 
     def result(self, column: str) -> NDArray[np.float64]:
         """Numbers that the run wrote, or NaN."""
-        return self.numbers(column if self.has_result(column) else "")
+        return self.numbers(column if column in self.our_columns else "")
 
     def text(self, column: str) -> list[str]:
         if column not in self.table.column_names:
@@ -112,7 +120,8 @@ class Rows:
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where a cell is empty. A spreadsheet may have saved decimal commas."""
         try:
-            found = np.array([float(cell.translate(_PLAIN) or "nan") for cell in self.text(column)])
+            cells = ("nan" if cell in _MISSING else cell for cell in self.text(column))
+            found = np.array([float(cell.translate(_PLAIN)) for cell in cells])
         except ValueError as error:
             raise RadioclfError(f"{column} in {self.name} must be numbers: {error}") from error
         return np.where(np.isfinite(found), found, np.nan)
@@ -154,7 +163,7 @@ class Rows:
 
     @cached_property
     def source_names(self) -> list[str]:
-        return self.text("source_name" if self.has_result("source_name") else "")
+        return self.text("source_name")
 
     @cached_property
     def source_of(self) -> NDArray[np.intp]:
@@ -265,6 +274,11 @@ class Rows:
                 f"{self.name} is not a table of results from radioclf classify: it has no "
                 f"{', '.join(missing)}"
             )
+        if "flags" not in self.table.column_names and Status.UNCERTAIN in self.status:
+            raise RadioclfError(
+                f"{self.name} has lost its column flags, which tells artefacts from galaxies: "
+                "keep that column, or only the rows that are ok"
+            )
         if (abs(self.coordinates) > (720, 90)).any():
             raise RadioclfError(f"ra_deg and dec_deg in {self.name} are not all on the sky")
         has_class = np.isin(self.status, [Status.OK, Status.UNCERTAIN])
@@ -286,26 +300,48 @@ class Rows:
 
 def read_whole(results: ResultsLike) -> Sheet:
     """Any damaged row is an error."""
+    sheet = _sheet_of(results)
+    return replace(sheet, table=_restored(sheet, results))
+
+
+def _sheet_of(results: ResultsLike) -> Sheet:
     if isinstance(results, str | Path):
-        sheet = read_table(Path(results), ColumnChoice(ra="ra_deg", dec="dec_deg"))
-    else:
-        sheet = Sheet(results.arrow) if isinstance(results, Results) else as_sheet(results)
+        return read_table(Path(results), ColumnChoice(ra="ra_deg", dec="dec_deg"))
+    return Sheet(results.arrow) if isinstance(results, Results) else as_sheet(results)
+
+
+def _restored(sheet: Sheet, name: object) -> pa.Table:
+    """The table as this release would have written it, whatever tool has been by."""
     if row := min(sheet.problems.items(), default=None):
-        raise RadioclfError(f"row {row[0] + 1} of {results} is damaged: {row[1]}")
-    return replace(sheet, table=sheet.table.rename_columns(_as_written(sheet.table.column_names)))
+        raise RadioclfError(f"row {row[0] + 1} of {name} is damaged: {row[1]}")
+    if sheet.is_cut_short:
+        raise RadioclfError(f"{name} is cut short: it ends in the middle of row {len(sheet.table)}")
+    table = sheet.table.rename_columns(_as_written(sheet.table))
+    for index, column in enumerate(table.schema):
+        if column.name in result_columns(()) and pa.types.is_string(column.type):
+            is_missing = pc.is_in(table[index], pa.array(_MISSING))
+            if column.name == "label" and "status" in table.column_names:  # A class may be None.
+                has_class = pc.match_substring_regex(as_text(table["status"]), "(?i)ok|uncertain")
+                is_missing = pc.and_not(is_missing, has_class)
+            table = table.set_column(index, column, pc.if_else(is_missing, "", table[index]))
+    return table
 
 
-def _as_written(names: list[str]) -> list[str]:
-    """Our columns under the names that today's release gives them, whatever tool has been by."""
+def _as_written(table: pa.Table) -> list[str]:
+    names, ours = table.column_names, result_columns(())
     lower = [name.lower() for name in names]
     start = lower.index("status") if "status" in lower else 0
-    ours = set(result_columns(()))
-    return distinct(
-        plain
-        if plain in _ALWAYS_OURS or (index > start and (plain in ours or plain.startswith("p_")))
-        else name
-        for index, (name, plain) in enumerate(zip(names, lower, strict=True))
-    )
+    groups = as_numbers(table[lower.index("group_id")]) if "group_id" in lower else np.empty(0)
+    is_first_release = (groups < _MOST_GROUPS_IN_A_RUN).any()
+    later = list(ours)[list(ours).index("group_id") + 1 :]
+
+    def as_written(index: int, name: str) -> str:
+        if is_first_release and index < start and lower[index] in later:
+            return f"input_{name}"
+        is_ours = lower[index] in ours or (index > start and lower[index].startswith("p_"))
+        return lower[index] if is_ours else name
+
+    return distinct(map(as_written, range(len(names)), names))
 
 
 def _key(label: str) -> str:

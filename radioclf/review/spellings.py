@@ -14,10 +14,14 @@ _SPELLINGS = {
     "FRII": "frii fr2 ii typeii fanaroffrileyii fanaroffriley2",
     "Bent": "bent benttail benttailed bt wat nat ht headtail wideangletail wideangletailed "
     "narrowangletail narrowangletailed",
-    "": "? na n/a nan none null unknown unclassified",
+    "": "? na n/a #n/a nan none null unknown unclassified",
 }
 _CLASS_OF = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
 _CODE = re.compile(r"[+-]?\d")
+# As in FR-II, Compact. or a bare dash. The sign of A- and the dash in 1-2 mean something.
+_SEPARATORS = re.compile(r"(?<=[^\W\d])[._-]+(?=\w)|(?<=\d)[._-]+(?=[^\W\d])|[._]+$|^[._-]+$")
+# What programs write for an empty cell. Words such as None may well be a class of the user's own.
+_NO_LABEL = {"", "?", "na", "n/a", "#n/a", "nan"}
 
 
 def read_labels(
@@ -54,8 +58,9 @@ def own_labels(cells: Sequence[str], codes: Mapping[str, str]) -> list[str]:
 
     def kind(text: str) -> str:
         # WAT and NAT are both Bent, but only to a model that cannot tell them apart.
-        usual = _CLASS_OF.get(_key(text))
-        return usual if usual in ("FRI", "FRII", "") else _key(text.removeprefix("'"))
+        key = _key(text.removeprefix("'"))
+        usual = _CLASS_OF.get(key)
+        return usual if usual in ("FRI", "FRII") else "" if key in _NO_LABEL else key
 
     names = {"": ""}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
@@ -87,4 +92,4 @@ def _key(text: str) -> str:
     text = unicodedata.normalize("NFKC", str(text)).casefold()
     with suppress(ValueError):
         return f"{float(text):.15g}"
-    return re.sub(r"[\s._\-‐-―−\u200b]", "", text)
+    return _SEPARATORS.sub("", re.sub(r"[\s\u200b]", "", re.sub("[‐-―−]", "-", text)))

@@ -5,12 +5,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from radioclf.errors import BadInput, RadioclfError, Unclassifiable
+from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.files import replacing
 from radioclf.images.fits_file import central_cutout
+from radioclf.output import Output
 from radioclf.remote.images import RemoteImages
 from radioclf.settings import Network, Progress
-from radioclf.sky.positions import Position
 from radioclf.status import Status
 from radioclf.tables.catalogue import Catalogue, CatalogueLike
 from radioclf.tables.choice import ColumnChoice
@@ -32,25 +32,43 @@ def fetch_cutouts(
     columns: ColumnChoice | None = None,
     network: Network | None = None,
     progress: Progress | None = None,
+    *,
+    overwrite: bool = False,
 ) -> list[Fetched]:
-    """Save each row's cutout in `folder`, as its server sent it. Those already there are kept."""
+    """Save each row's cutout in `folder`, as its server sent it.
+
+    Cutouts that are there already are kept. Any other file of such a name takes `overwrite`.
+    """
     rows = Catalogue.load(catalogue, columns or ColumnChoice())
     remote = RemoteImages(network or Network())
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise RadioclfError(f"cannot make the folder {folder}: {error.strerror}") from error
+    targets = list(map(rows.target, range(len(rows))))
+    paths = {
+        target.position: Path(folder, f"FIRST_{target.position.slug}.fits")
+        for target in targets
+        if target.position
+    }
+    wanted = {path for path in paths.values() if not _holds_cutout(path)}
+    for path in wanted:
+        Output(path, overwrite)
 
     def fetch(target: Target) -> Fetched:
-        try:
-            if target.position is None:
-                raise BadInput(target.problem)
-            return Fetched(Status.OK, _save(remote, target.position, Path(folder)))
-        except Unclassifiable as problem:
-            return Fetched(problem.status, message=str(problem))
+        if target.position is None:
+            return Fetched(Status.BAD_INPUT, message=target.problem)
+        if (path := paths[target.position]) in wanted:
+            try:
+                body, _ = remote.fetch(target.position)
+            except Unclassifiable as problem:
+                return Fetched(problem.status, message=str(problem))
+            # It needs no checksum, since a rerun keeps it.
+            with replacing(path) as temporary:
+                temporary.write_bytes(body)
+        return Fetched(Status.OK, path)
 
     outcomes = []
-    targets = map(rows.target, range(len(rows)))
     for outcome in chain.from_iterable(map_ahead(fetch, targets, remote.concurrency)):
         outcomes.append(outcome)
         if progress:
@@ -58,12 +76,7 @@ def fetch_cutouts(
     return outcomes
 
 
-def _save(remote: RemoteImages, position: Position, folder: Path) -> Path:
-    path = folder / f"FIRST_{position.slug}.fits"
+def _holds_cutout(path: Path) -> bool:
     with suppress(Unclassifiable):
-        central_cutout(path)
-        return path
-    body, _ = remote.fetch(position)
-    with replacing(path) as temporary:
-        temporary.write_bytes(body)
-    return path
+        return bool(central_cutout(path))
+    return False

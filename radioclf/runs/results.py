@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from radioclf.output import Output
 from radioclf.result import Classes, Result, result_columns
 from radioclf.status import Flag, Status
 from radioclf.tables.arrow import described, from_matrix, from_rows, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
-from radioclf.tables.ownership import check_replaceable
 from radioclf.tables.regions_out import is_regions, write_regions
 from radioclf.tables.write import write_table
 
@@ -118,12 +118,11 @@ class Results:
     def write(self, path: str | Path, overwrite: bool = False) -> None:
         """Write CSV, TSV, ECSV, FITS, VOTable, Parquet or DS9 regions, by the suffix.
 
-        Only `overwrite` lets it replace a file that radioclf did not write.
+        Only `overwrite` lets it replace a file that is not as radioclf wrote it.
         """
-        path = Path(path)
-        check_destination(path, self.inputs, overwrite)
-        write = write_regions if is_regions(path) else write_table
-        write(self.arrow, path, self.provenance)
+        output = results_output(Path(path), overwrite, self.inputs)
+        write = write_regions if is_regions(output.path) else write_table
+        write(self.arrow, output, self.provenance)
 
     def deliver(self, path: Path, overwrite: bool, own_draft: bool = False) -> bool:
         """`write`, unless that would put failures in the place of an earlier run's results."""
@@ -154,10 +153,11 @@ class Results:
         return pc.match_substring(self.arrow["flags"], Flag.ARTEFACT)
 
 
-def check_destination(path: Path, inputs: Sequence[Path | str], overwrite: bool) -> None:
+def results_output(path: Path, overwrite: bool, inputs: Sequence[Path | str]) -> Output:
+    """Check that results may be written to a path, and that its suffix names a format."""
     if not is_regions(path):
         output_format(path)
-    check_replaceable(path, inputs, overwrite)
+    return Output(path, overwrite, inputs)
 
 
 def holds_embeddings(path: Path) -> bool:

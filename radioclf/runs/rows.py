@@ -52,6 +52,9 @@ class Rows:
     def second_looks(self, journal: Journal) -> dict[int, Target]:
         return {}
 
+    def missing(self, results: pa.Table, journal: Journal) -> list[str]:
+        return journal.failures()
+
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
         if self.redshifts is not None:
             results = distances.with_physical_columns(results, self.redshifts)

@@ -51,6 +51,9 @@ class Work(Protocol):
     def second_looks(self, journal: Journal) -> dict[int, Target]:
         """The tasks to do again, now that all have been seen."""
 
+    def missing(self, results: pa.Table, journal: Journal) -> list[str]:
+        """The cause for each part of the work that the results lack."""
+
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
         """What the user gets, from the journal's results."""
 
@@ -72,13 +75,14 @@ class Run:
             started = time.perf_counter()
             classified = self._work_through(journal, progress)
             seconds = time.perf_counter() - started
+            table = self._table(journal)
             results = Results(
-                self.work.table(self._table(journal), journal),
+                self.work.table(table, journal),
                 classes,
                 provenance(self.pipeline) | self.work.provenance,
                 classified,
                 seconds,
-                tuple(journal.failures()),
+                tuple(self.work.missing(table, journal)),
                 self.pipeline.lookup.images.paths,
             )
             if output and results.deliver(

@@ -1,6 +1,5 @@
 """The work of ``survey``: one result for each source in some images."""
 
-import logging
 import math
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -17,12 +16,13 @@ from radioclf.runs.run import Tasks
 from radioclf.status import Status
 from radioclf.target import Target
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class Survey:
+    """`unreadable` has the cause for each file whose pieces are not even known."""
+
     pieces: list[Piece]
+    unreadable: list[str]
     provenance: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -44,6 +44,10 @@ class Survey:
     def second_looks(self, journal: Journal) -> dict[int, Target]:
         return {}
 
+    def missing(self, results: pa.Table, journal: Journal) -> list[str]:
+        unusable = results.filter(pc.equal(results["status"], Status.BAD_INPUT))["message"]
+        return [*self.unreadable, *unusable.to_pylist()]
+
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
         """The best sighting of each source, in order of RA."""
         # A list that lacked some of its sky would look like a whole one.
@@ -52,8 +56,6 @@ class Survey:
         unusable = results.filter(pc.equal(results["status"], Status.BAD_INPUT))["message"]
         if len(unusable) == len(self):
             raise RadioclfError(f"none of the images can be used: {unusable[0]}")
-        for cause in unusable.unique().to_pylist():
-            log.warning("Skipped: %s", cause)
         rows, sightings = journal.sightings()
         rows = rows[sightings.best() == np.arange(len(rows))]
         return results.take(rows[results["ra_deg"].to_numpy()[rows].argsort(kind="stable")])

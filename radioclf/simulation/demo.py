@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from astropy.io.fits import PrimaryHDU
 
-from radioclf.files import replacing
+from radioclf.output import Output
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
 
@@ -13,6 +14,10 @@ _CENTRE = Position(180.0, 30.0)
 _LABELLED_CENTRE = Position(150.0, 20.0)
 # The labelled galaxies are far too many for so little sky, and must not be taken for lobes.
 _SPACING_ARCSEC, _LABELLED_SPACING = 300, 440
+_NAMES = (
+    *("field.fits", "catalogue.csv", "results.csv", "report.html", "survey.csv"),
+    *("labelled_field.fits", "labels.csv"),
+)
 
 
 class DemoFiles(NamedTuple):
@@ -25,8 +30,23 @@ class DemoFiles(NamedTuple):
     labels: Path
 
 
-def make_demo(folder: Path) -> DemoFiles:
-    """Write a field with three sources of each class, and a catalogue with two empty rows too."""
+def make_demo(folder: Path, overwrite: bool = False) -> DemoFiles:
+    """Write two fields with their catalogues, once all the demo's files may be written."""
+    files = DemoFiles(*(folder / f"simulated_{name}" for name in _NAMES))
+    outputs = {path: Output(path, overwrite, makes_folder=True) for path in files}
+    for field, catalogue, (image, text) in (
+        (files.field, files.catalogue, _field_of_each_class()),
+        (files.labelled_field, files.labels, _labelled_field()),
+    ):
+        with outputs[field].writing() as temporary:
+            image.writeto(temporary)
+        with outputs[catalogue].writing() as temporary:
+            temporary.write_text(text, "utf-8")
+    return files
+
+
+def _field_of_each_class() -> tuple[PrimaryHDU, str]:
+    """Three sources of each class, and a catalogue that has two empty rows too."""
     random = np.random.default_rng(0)
     sources = [
         SimulatedSource(
@@ -46,26 +66,10 @@ def make_demo(folder: Path) -> DemoFiles:
     lines += [
         f"SIM{n:02},{p.ra_deg:.5f},{p.dec_deg:.5f},{what}" for n, (p, what) in enumerate(rows, 1)
     ]
-
-    folder.mkdir(parents=True, exist_ok=True)
-    names: tuple[str, ...] = (
-        "field.fits",
-        "catalogue.csv",
-        "results.csv",
-        "report.html",
-        "survey.csv",
-    )
-    names += ("labelled_field.fits", "labels.csv")
-    files = DemoFiles(*(folder / f"simulated_{name}" for name in names))
-    _write_labelled(files.labelled_field, files.labels)
-    with replacing(files.field) as temporary:
-        simulate_field(_CENTRE, sources, side=900).writeto(temporary)
-    with replacing(files.catalogue) as temporary:
-        temporary.write_text("\n".join(lines) + "\n", "utf-8")
-    return files
+    return simulate_field(_CENTRE, sources, side=900), "\n".join(lines) + "\n"
 
 
-def _write_labelled(field: Path, labels: Path) -> None:
+def _labelled_field() -> tuple[PrimaryHDU, str]:
     """Another field to teach a model on, whose 36 galaxies are labelled straight or tailed."""
     random = np.random.default_rng(1)
     sources = [
@@ -78,12 +82,10 @@ def _write_labelled(field: Path, labels: Path) -> None:
         )
         for number in range(36)
     ]
-    with replacing(field) as temporary:
-        simulate_field(_LABELLED_CENTRE, sources, side=1400, seed=1).writeto(temporary)
     lines = (
         f"{s.position.ra_deg:.5f},{s.position.dec_deg:.5f},"
         f"{'tailed' if s.label == 'Bent' else 'straight'}\n"
         for s in sources
     )
-    with replacing(labels) as temporary:
-        temporary.write_text("ra,dec,shape\n" + "".join(lines), "utf-8")
+    image = simulate_field(_LABELLED_CENTRE, sources, side=1400, seed=1)
+    return image, "ra,dec,shape\n" + "".join(lines)

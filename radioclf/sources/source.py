@@ -17,6 +17,7 @@ from radioclf.status import Cautions
 
 # A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
 _MATCH_ARCSEC, _MATCH_SHARE_OF_SIZE = 3.5, 0.15
+_CENTRAL_SHARE_OF_SIZE = 0.25
 # Cells of about 2", few enough to number with the 11 digits that a spreadsheet leaves alone.
 _CELLS_IN_RA, _CELLS_IN_DEC = 400_000, 249_000
 
@@ -49,6 +50,14 @@ class Source:
         ra, dec = self.sighting.peaks[0].tolist()
         band = int((1 + math.sin(math.radians(dec))) / 2 * _CELLS_IN_DEC)
         return 1 + band * _CELLS_IN_RA + int(ra / 360 * _CELLS_IN_RA)
+
+    @property
+    def central_peak(self) -> complex:
+        """The peak nearest its centre, or that centre if none is near: a stand-in for the host."""
+        offsets = self.field.pixels_of(self.sighting.peaks) - self.centre
+        nearest = complex(offsets[abs(offsets).argmin()])
+        reach = max(_CENTRAL_SHARE_OF_SIZE * (self.measurements.las_arcsec or 0), 3)
+        return self.centre + nearest * (abs(nearest) * PIXEL_ARCSEC <= reach)
 
     def cutout(self, with_neighbours: bool = True) -> Cutout:
         """The sky round its centre, as a model is given it."""

@@ -36,12 +36,15 @@ class Sheet:
         Its keywords, in lower case. In a typed table of results, these give the provenance.
     notes
         Its title and comments.
+    is_cut_short
+        Whether its last row, and no other, lacks cells.
     """
 
     table: pa.Table
     problems: dict[int, str] = field(default_factory=dict)
     meta: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    is_cut_short: bool = False
 
 
 def described(name: str, kind: pa.DataType, **metadata: object) -> pa.Field:

@@ -16,7 +16,7 @@ from radioclf.files import path_text, stamp
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
 from radioclf.status import Cautions, Flag
-from radioclf.tables.arrow import about
+from radioclf.tables.arrow import Sheet, about
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.columns import find_column, find_sidelobe_column
 from radioclf.tables.in_memory import as_sheet
@@ -54,7 +54,12 @@ class Catalogue:
         if not isinstance(choice, ColumnChoice):
             raise UsageError(f"the columns must be a ColumnChoice, not {choice!r}")
         is_file = isinstance(source, str | os.PathLike)
-        sheet = read_table(Path(source), choice) if is_file else as_sheet(source)
+        return cls.of_sheet(
+            read_table(Path(source), choice) if is_file else as_sheet(source), choice
+        )
+
+    @classmethod
+    def of_sheet(cls, sheet: Sheet, choice: ColumnChoice) -> Self:
         located = locate(sheet, choice)
         problems = located.problems | sheet.problems
         if problems and len(problems) == len(sheet.table):

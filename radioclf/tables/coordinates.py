@@ -67,10 +67,9 @@ def in_degrees(written: Angles, unit: RaUnit | None) -> Angles:
     ra = written.copy()
     usual = unit.degrees if unit else np.where(ra.is_sexagesimal, RaUnit.HOURS.degrees, 1)
     scale = np.where(ra.marked, ra.marked, usual)
-    ra.refuse(
-        (scale > 1) & ((ra.values < 0) | (ra.values > 24)), "the RA {} is outside 0 to 24 hours"
-    )
-    ra.refuse((ra.values < -180) | (ra.values > 360), "the RA {} is outside 0 to 360 degrees")
+    is_outside = (ra.values * scale < -180) | (ra.values * scale > 360)
+    ra.refuse(is_outside & (scale > 1), "the RA {} is outside 0 to 24 hours")
+    ra.refuse(is_outside, "the RA {} is outside 0 to 360 degrees")
     ra.values = ra.values * scale + 360 * (ra.values < 0)
     return ra
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from radioclf.files import replacing
+from radioclf.output import Output
 from radioclf.sky.first import BEAM_ARCSEC
 from radioclf.sky.positions import parse_j_name
 from radioclf.status import Flag, Status
@@ -16,10 +16,10 @@ def is_regions(path: Path) -> bool:
     return path.suffix.lower() == ".reg"
 
 
-def write_regions(results: pa.Table, path: Path, provenance: dict[str, str]) -> None:
+def write_regions(results: pa.Table, output: Output, provenance: dict[str, str]) -> None:
     """Green is ``ok``, yellow ``uncertain``, and red an artefact or no source."""
     drawn = set()
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as text:
+    with output.writing() as temporary, temporary.open("w", encoding="utf-8") as text:
         text.write(f"# Region file format: DS9 version 4.1\n# {provenance['creator']}\nicrs\n")
         for row in (row for batch in results.to_batches(8192) for row in batch.to_pylist()):
             if row["ra_deg"] is None or row["group_id"] in drawn:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError
-from radioclf.files import replacing
+from radioclf.output import Output
 from radioclf.sky.positions import angle_in
 from radioclf.tables.arrow import BATCH_ROWS, as_text, distinct, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
@@ -33,11 +33,11 @@ _WIDENED = {
 }
 
 
-def write_table(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
+def write_table(table: pa.Table, output: Output, provenance: dict[str, str]) -> None:
     """The format follows the suffix. The file appears whole or not at all."""
-    _refuse_obstacle(table, path)
-    with replacing(path) as temporary:
-        _write(table, temporary, path, provenance)
+    _refuse_obstacle(table, output.path)
+    with output.writing() as temporary:
+        _write(table, temporary, output.path, provenance)
 
 
 def check_writable(table: pa.Table, path: Path, extra_columns: int = 0) -> None:

@@ -40,6 +40,7 @@ class Found(NamedTuple):
     centre: complex
     pixels: NDArray[np.complex128]
     las_arcsec: float
+    central_peak: complex
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,15 @@ class Galaxy:
         pixels = np.where(self.pixels, clipped.pixels, noise)
         source = source_at(replace(clipped, pixels=pixels, mjy_per_unit=1e3 * TYPICAL_RMS_JY))
         if not source:
-            return Found(CENTRE, np.empty(0, complex), 0)
-        return Found(source.centre, source.aperture, source.measurements.las_arcsec or 0)
+            return Found(CENTRE, np.empty(0, complex), 0, CENTRE)
+        return Found(
+            source.centre, source.aperture, source.measurements.las_arcsec or 0, source.central_peak
+        )
 
     def shown_to(self, model: Model) -> Cutout:
         """As the runtime would centre it."""
-        if model.is_centred_on_position:
-            return self.cutout
+        if model.is_centred_on_host:
+            return replace(self.cutout, centre=self.found.central_peak)
         return replace(self.in_sigmas, centre=self.found.centre)
 
     @cached_property

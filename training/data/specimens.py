@@ -47,7 +47,7 @@ class Specimen:
 
 
 def labelled(galaxy: Galaxy) -> Specimen:
-    centre, pixels, size = galaxy.found
+    centre, pixels, size, _ = galaxy.found
     emission = Emission.of(replace(galaxy.in_sigmas, centre=centre))
     own = np.isin(np.rint(emission.xy + centre), pixels)
     return Specimen(emission, own, size, galaxy.position, CENTRE - centre)

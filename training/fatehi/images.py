@@ -23,6 +23,7 @@ _SUBSET_FILES = {
     "cifar100": "cifar100_subset.npz",
     "imagenet": "tiny_imagenet_subset.zip",
 }
+TINY_IMAGENET = "20 classes of Tiny ImageNet"
 _IMAGENET_SUBSET_CLASSES = 20
 
 
@@ -121,7 +122,7 @@ def _stored_subset(task: str) -> ImageSet:
     if task == "imagenet":
         with zipfile.ZipFile(_subset_path(task)) as archive:
             train, valid = _jpegs(archive, "train"), _jpegs(archive, "test")
-        return ImageSet("20 classes of Tiny ImageNet, as a stand-in", [lambda: train], valid)
+        return ImageSet(f"{TINY_IMAGENET}, as a stand-in", [lambda: train], valid)
     with np.load(_subset_path(task)) as stored:
         train, valid = (Images(stored[f"x_{p}"], stored[f"y_{p}"]) for p in ("train", "test"))
     return ImageSet("a stored subset", [lambda: train], valid)

@@ -46,7 +46,7 @@ def _questions(page: Page, pairs: Record) -> None:
 
 
 def _pair(page: Page, name: str, pair: Record) -> None:
-    page.heading(summary.title(name))
+    page.heading(summary.title(name, pair))
     rows = []
     for role, title, theirs in zip(
         ROLES, ("Baseline", "GFNN"), published.TABLES[name], strict=True
@@ -78,7 +78,7 @@ def _radio(page: Page, results: Record) -> None:
     )
     _questions(page, results["radio"])
     for key, pair in results["radio"].items():
-        title, budget = summary.title(key), pair["budget"]
+        title, budget = summary.title(key, pair), pair["budget"]
         crop = f", on the central {budget['side']} pixels" if budget["side"] else ""
         caption = f"{title}: {budget['steps']} steps an epoch{crop}. Folds: {pair['repeats']}."
         page.figure(f"radio-{key}", caption, figures.seven_charts(pair, "Trainable twin"))

@@ -7,6 +7,7 @@ from scipy import stats
 
 from export.checkpoint import Record
 from training.fatehi import published
+from training.fatehi.images import TINY_IMAGENET
 from training.fatehi.networks import TASKS
 from training.fatehi.pairs import PAIRS
 from training.fatehi.results import ROLES
@@ -56,10 +57,11 @@ def answers(pairs: Record) -> Table:
     return Table(["Pairs in which the answer is", "Yes", "No", "Unsettled"], rows)
 
 
-def title(name: str) -> str:
+def title(name: str, pair: Record) -> str:
     if name in PAIRS:
         task, family = PAIRS[name]
-        return f"{_FAMILIES[family]} on {TASKS[task].title}"
+        images = TINY_IMAGENET if TINY_IMAGENET in pair["data"] else TASKS[task].title
+        return f"{_FAMILIES[family]} on {images}"
     return ARCHITECTURES[name].name if name in ARCHITECTURES else f"radioclf's {name}"
 
 
@@ -70,9 +72,10 @@ def _row(name: str, pair: Record) -> list[str]:
     baseline, gfnn = (np.array(pair[role]["each"]["tot_tr_ti"]) for role in ROLES)
     faster = spread(baseline / gfnn - 1)
     if theirs := published.TABLES.get(name):
-        faster += f" (the author's: {spread([theirs[0].tot_tr_ti / theirs[1].tot_tr_ti - 1])})"
+        whose = "the author's" + ", on ImageNet 64x64" * (TINY_IMAGENET in pair["data"])
+        faster += f" ({whose}: {spread([theirs[0].tot_tr_ti / theirs[1].tot_tr_ti - 1])})"
     return [
-        *(title(name), str(len(pair["gfnn"]["ep_tr_ti"])), faster, both("tot_tr_ac_vl")),
+        *(title(name, pair), str(len(pair["gfnn"]["ep_tr_ti"])), faster, both("tot_tr_ac_vl")),
         spread(_differences(pair, "tot_tr_ac_vl"), form="+.1f"),
         *(both("seconds_to_target", 1, ",.0f"), both("overfit_gap")),
     ]

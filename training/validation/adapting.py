@@ -87,7 +87,7 @@ def _right(sample: Sample, most: int | None = None, seed: int = 0) -> list[bool]
         by_class = (np.flatnonzero(~held & (sample.labels == label)) for label in (0, 1))
         taught = np.hstack([random.permutation(rows)[: most and most // 2] for rows in by_class])
         head = fit_head(features[taught], sample.labels[taught])
-        right += (head.probabilities(features[held]).argmax(axis=1) == sample.labels[held]).tolist()
+        right += (head.logits(features[held]).argmax(axis=1) == sample.labels[held]).tolist()
     return right
 
 

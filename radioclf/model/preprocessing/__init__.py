@@ -36,4 +36,4 @@ PREPROCESSING: dict[str, Preprocessing] = {
 }
 
 # These networks learn where a catalogue put the host, and lose ten points if centred on the source.
-CENTRED_ON_POSITION = {"becker-1", "griese-becker-1"}
+CENTRED_ON_HOST = {"becker-1", "griese-becker-1"}

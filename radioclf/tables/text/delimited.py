@@ -46,7 +46,8 @@ def read_records(header: Header, records: Iterator[Record], notes: list[str]) ->
         for i, name in enumerate(distinct(header.names))
     )
     problems: dict[int, str] = {}
-    rows = _fitted(_rows(chain(first[skipped:], records), header), header, problems)
+    short: list[int] = []
+    rows = _fitted(_rows(chain(first[skipped:], records), header), header, problems, short)
     batches = (
         pa.record_batch([list(map(str.strip, cells)) for cells in zip(*batch, strict=True)], schema)
         for batch in batched(rows, BATCH_ROWS)
@@ -61,7 +62,7 @@ def read_records(header: Header, records: Iterator[Record], notes: list[str]) ->
         )
     # Spreadsheets export the empty columns beside a table too.
     used = [i for i, name in enumerate(header.names) if name or any(table[i].unique().to_pylist())]
-    return Sheet(table.select(used), problems, notes=notes)
+    return Sheet(table.select(used), problems, notes=notes, is_cut_short=short == [len(table) - 1])
 
 
 def split_lines(lines: Iterable[str], header: Header) -> Iterator[Record]:
@@ -143,9 +144,9 @@ def _is_comment(cells: list[str], header: Header) -> bool:
 
 
 def _fitted(
-    rows: Iterable[list[str]], header: Header, problems: dict[int, str]
+    rows: Iterable[list[str]], header: Header, problems: dict[int, str], short: list[int]
 ) -> Iterator[list[str]]:
-    """Make each row as wide as the header, noting those whose cells may have slipped."""
+    """Make each row as wide as the header, noting those that were short or may have slipped."""
     width = len(header.names)
     for index, found in enumerate(rows):
         if len(found) == width and not header.has_triples:
@@ -156,4 +157,5 @@ def _fitted(
             count = len(cells) - 4 * (header.has_triples and cells is found)
             problems[index] = f"the row has {count} cells, but the header has {width}"
             cells[width - 1 :] = [header.separator.join(cells[width - 1 :])]
+        short += [index] * (len(cells) < width)
         yield (cells + [""] * (width - len(cells)))[:width]

@@ -16,6 +16,8 @@ _SHAPE = re.compile(r"([+-]?)\s*([a-z]+)(?: point)?[\s(]+([^)]*)\)?.*", re.IGNOR
 _TEXT = re.compile(r"""\btext\s*=\s*(?:\{(.*?)\}|"(.*?)"|'(.*?)')""")
 # A semicolon ends a command, unless it is in a label.
 _COMMAND = re.compile(r"""(?:\{[^}]*\}|(?<==)"[^"]*"|(?<==)'[^']*'|[^;])+""")
+# DS9 saves these behind a #, to hide them from programs that know only the older shapes.
+_HIDDEN = re.compile(r"#\s*(?=(text|vector|ruler|compass|projection|segment)\(\s*[-+\d])")
 _COLUMNS = ("name", "ra", "dec", "frame", "shape")
 
 
@@ -23,15 +25,20 @@ def is_regions(head: list[str]) -> bool:
     return any(line.startswith("# Region file format: DS9") for line in head[:5])
 
 
+def _uncommented(line: str) -> str:
+    line = _HIDDEN.sub("", line, count=1).lstrip()
+    return "" if line.startswith("#") else line
+
+
 def read_regions(lines: Iterable[str]) -> Sheet:
     rows: list[tuple[str, ...]] = []
     problems, system = {}, "physical"
     for number, line in enumerate(lines, 1):
-        for command in [] if line.lstrip().startswith("#") else _COMMAND.findall(line):
-            geometry, _, properties = (part.strip() for part in command.partition("#"))
+        for command in _COMMAND.findall(_uncommented(line)):
+            geometry = command.partition("#")[0].strip()
             if geometry.lower() in _FRAMES or _OTHER_SYSTEMS.fullmatch(geometry.lower()):
                 system = geometry.lower()
-            elif geometry and not geometry.lower().startswith("global"):
+            elif geometry and not geometry.lower().startswith(("global", "tile")):
                 if not (shape := _SHAPE.fullmatch(geometry)):
                     raise ValueError(f"line {number} is not a DS9 region")
                 if system not in _FRAMES:
@@ -44,7 +51,7 @@ def read_regions(lines: Iterable[str]) -> Sheet:
                 elif kind not in _CENTRED:
                     problems[len(rows)] = f"a {kind} region has no centre"
                 ra, dec, *_ = *re.split(r"[\s,]+", shape[3].strip()), ""
-                label = _TEXT.search(properties)
+                label = _TEXT.search(command)
                 name = "".join(label.groups("")) if label else ""
                 rows.append((name, ra, dec, _FRAMES[system], kind))
     schema = pa.schema(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.learning.lessons import Lessons
+from radioclf.learning.labelled import LabelledSources
 from radioclf.model import metrics
 from radioclf.model.card import Card
 from radioclf.model.metrics import Probabilities
@@ -19,11 +19,11 @@ _FEWEST_UNSEEN = 20
 _WEAK_RECALL = 0.8
 
 
-def scores_of(lessons: Lessons, probabilities: Probabilities, parent: Card) -> Scores:
-    """`probabilities` are cross-validated. Those of the `parent` are in the lessons' rows."""
-    labels, classes = lessons.labels, lessons.classes
+def scores_of(sources: LabelledSources, probabilities: Probabilities, parent: Card) -> Scores:
+    """`probabilities` are cross-validated. Those of the `parent` are in the sources' rows."""
+    labels, classes = sources.labels, sources.classes
     own = _summary(labels, probabilities, classes)
-    is_unseen = ~lessons.rows.flagged(Flag.IN_TRAINING)
+    is_unseen = ~sources.rows.flagged(Flag.IN_TRAINING)
     scores: Scores = {
         "cross_validated": own,
         "chance": 1 / len(classes),
@@ -32,11 +32,12 @@ def scores_of(lessons: Lessons, probabilities: Probabilities, parent: Card) -> S
         "unseen_by_parent": None,
         "parent": None,
         "beats_parent": None,
+        "keeps_parent": False,
     }
     if _FEWEST_UNSEEN <= is_unseen.sum() < len(labels):
         unseen = _summary(labels[is_unseen], probabilities[is_unseen], classes)
         scores["unseen_by_parent"] = unseen
-    if (theirs := _parents(lessons, parent)) is not None:
+    if (theirs := _parents(sources, parent)) is not None:
         both = np.stack([probabilities, theirs], axis=1)
         lead = metrics.interval(_lead, labels, both)
         scores["parent"] = _summary(labels, theirs, classes) | {"lead_interval": lead}
@@ -51,7 +52,12 @@ def warnings_of(scores: Scores, parent: Card) -> list[str]:
             f"It has not beaten chance, which is {scores['chance']:.0%}: the labels may not follow "
             "from the images, or there are too few. It will call nothing ok."
         ]
-    if scores["beats_parent"] is False:
+    if scores["keeps_parent"]:
+        found.append(
+            f"It has not beaten its parent, {parent.name}, so it gives the parent's own labels, "
+            "with a threshold from yours."
+        )
+    elif scores["beats_parent"] is False:
         found.append(
             f"It has not beaten its parent, {parent.name}, by more than luck could: use the "
             "parent, or add labels."
@@ -92,15 +98,27 @@ def _beats_chance(labels: metrics.Labels, probabilities: Probabilities) -> bool:
     return bool(metrics.mpca(labels, probabilities) > 1 / len(counts) + 3 * error + 1e-9)
 
 
-def _parents(lessons: Lessons, parent: Card) -> Probabilities | None:
+def parents_answer(sources: LabelledSources, parent: Card) -> Probabilities:
+    """Read the parent's probabilities from the sources' rows."""
+    return np.column_stack(list(map(sources.rows.numbers, probability_columns(parent.classes))))
+
+
+def shared_classes(classes: Classes, parent: Card) -> NDArray[np.bool_]:
+    """Find which of the parent's classes, down, each of the user's, across, is or is part of."""
+    names = [
+        # A number is a code, whose meaning only the user knows.
+        "" if name[:1] in "+-0123456789" and name not in parent.classes else name
+        for name in classes
+    ]
+    return np.equal.outer(np.array(parent.classes), read_labels(names, {}, parent.classes))
+
+
+def _parents(sources: LabelledSources, parent: Card) -> Probabilities | None:
     """Its probabilities among the user's classes alone, if each is a different one of its own."""
-    if any(name[:1] in "+-0123456789" and name not in parent.classes for name in lessons.classes):
+    shared = shared_classes(sources.classes, parent)
+    if shared.any(axis=1).sum() < len(sources.classes):
         return None
-    names = read_labels(lessons.classes, {}, parent.classes)
-    if not set(names) <= set(parent.classes) or len(set(names)) < len(names):
-        return None
-    column_of = dict(zip(parent.classes, probability_columns(parent.classes), strict=True))
-    chances = np.column_stack([lessons.rows.numbers(column_of[name]) for name in names]) + 1e-6
+    chances = parents_answer(sources, parent) @ shared + 1e-6
     return chances / chances.sum(axis=1, keepdims=True)
 
 

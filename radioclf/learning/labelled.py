@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.errors import UsageError
-from radioclf.learning.looks import Looker, embeddings_of
+from radioclf.errors import RadioclfError, UsageError
+from radioclf.learning.embedder import Embedder, embeddings_of
 from radioclf.model.adapting import FOLDS
 from radioclf.model.head import MEASURED, Features, features_of
 from radioclf.model.metrics import Labels
@@ -19,13 +19,13 @@ from radioclf.review.decisions import read_decisions
 from radioclf.review.rows import NO_CLASS, Rows
 from radioclf.review.spellings import own_labels
 from radioclf.review.truth import TruthLike, find_column, find_file, listed
-from radioclf.status import Flag
+from radioclf.status import Flag, Status
 
 FEWEST_IN_A_CLASS, FEWEST_IN_ALL, MOST_CLASSES = FOLDS, 20, 30
 
 
 @dataclass(frozen=True)
-class Lessons:
+class LabelledSources:
     """`rows` has one for each source. `left_out` counts the labelled rows that teach nothing."""
 
     rows: Rows
@@ -33,26 +33,35 @@ class Lessons:
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, table: Rows, names: list[str], looker: Looker) -> Self:
-        """`names` has a label, or "", for each row of the `table`."""
-        check_enough(names, "labels")
+    def of(cls, table: Rows, names: list[str], embedder: Embedder | None) -> Self:
+        """Gather the sources. `names` has a label, or "", for each row of the `table`.
+
+        The `embedder` classifies them again, unless the table is fresh from the parent.
+        """
         labelled = np.flatnonzero(names)
         reasons = _reasons_to_leave(table)[labelled]
         usable = labelled[reasons == ""]
         left_out = Counter(filter(None, reasons.tolist()))
-        check_enough([names[row] for row in usable], "usable labels", left_out, names)
-        seen = Rows(table.table.take(usable)) if looker.made(table) else looker.again(table, usable)
+        is_unreadable = (table.status == Status.BAD_INPUT) & np.isfinite(table.coordinates[:, 0])
+        messages = table.text("message")
+        unseen = [messages[row] for row in labelled[is_unreadable[labelled]]]
+        _check_left([names[row] for row in usable], left_out, names, unseen)
+        seen, lost = Rows(table.table.take(usable)), dict[int, str]()
+        if embedder:
+            seen, lost = embedder.classify_again(table, usable)
         said: dict[int, list[str]] = {}
-        for row, source, is_counted in zip(usable, seen.source_of, seen.counted, strict=True):
-            if is_counted:
-                said.setdefault(int(source), []).append(names[row])
+        for index, (row, source) in enumerate(zip(usable, seen.source_of.tolist(), strict=True)):
+            if index in lost:
+                left_out["whose source is not in its image now"] += 1
+            elif seen.counted[index]:
+                said.setdefault(source, []).append(names[row])
             else:
                 left_out["with no source"] += 1
         agreed = {source: labels[0] for source, labels in said.items() if len(set(labels)) == 1}
         for source, labels in said.items():
             reason = "on a source that another row has" if source in agreed else "in conflict"
             left_out[reason] += len(labels) - (source in agreed)
-        check_enough(list(agreed.values()), "usable labels", left_out, names)
+        _check_left(list(agreed.values()), left_out, names, [*unseen, *lost.values()])
         # In order of position, so that sorting the table changes nothing.
         sources = sorted(agreed, key=seen.positions.__getitem__)
         return cls(Rows(seen.table.take(sources)), [agreed[s] for s in sources], dict(+left_out))
@@ -115,9 +124,25 @@ def check_enough(
         )
 
 
+def _check_left(
+    names: list[str], left_out: Mapping[str, int], given: list[str], image_problems: list[str]
+) -> None:
+    """Blame the images, and not the labels, where images are at fault."""
+    try:
+        check_enough(names, "usable labels", left_out, given)
+    except UsageError:
+        if not image_problems:
+            raise
+        raise RadioclfError(
+            f"the images of {len(image_problems):,} labelled rows cannot be used, which leaves too "
+            f"few: {image_problems[0]}"
+        ) from None
+
+
 def _reasons_to_leave(rows: Rows) -> NDArray[np.str_]:
     """By row, or "" for one that can be used."""
     conditions = {
+        "whose position or image cannot be used": rows.status == Status.BAD_INPUT,
         "with no source": (rows.labels == NO_CLASS) | np.isnan(rows.coordinates).any(axis=1),
         "on an artefact": rows.flagged(Flag.ARTEFACT),
         "beside their source, and not on it": rows.flagged(Flag.OFF_CENTRE),

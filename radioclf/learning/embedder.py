@@ -1,0 +1,122 @@
+"""Classifying the sources of a table again, to get what its columns lack: their embeddings."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from radioclf.classifier import Classifier
+from radioclf.errors import BadInput, RadioclfError, UsageError
+from radioclf.images.folders import find_fits
+from radioclf.images.kind import ImageKind
+from radioclf.remote import servers
+from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
+from radioclf.runs.results import EMBEDDING
+from radioclf.settings import Network, Paths, Progress, as_paths
+from radioclf.sky.positions import Position
+from radioclf.tables.catalogue import Catalogue
+
+
+@dataclass
+class Embedder:
+    """Takes the pixels from `images` if there are any, or else from what each row names."""
+
+    model: str | Path
+    images: Paths | None
+    network: Network | None
+    workers: int
+    progress: Progress | None
+    _classifiers: dict[bool, Classifier] = field(default_factory=dict)
+
+    def classify(self, catalogue: Catalogue) -> pa.Table:
+        """Classify a catalogue, with the column of embeddings."""
+        return self._classified(self._classifier(bool(self.images)), catalogue)
+
+    def classify_again(self, rows: Rows, wanted: NDArray[np.intp]) -> tuple[Rows, dict[int, str]]:
+        """Classify the `wanted` rows of results, which must have positions, in that order.
+
+        Also returns the cause for each of them whose source is not in its image any more.
+        """
+        origins = np.array(rows.text("image_source"))[wanted]
+        is_local = ~np.isin(origins, (*servers.NAMES, "")) | bool(self.images)
+        files = [] if self.images else [_file(rows, name) for name in np.unique(origins[is_local])]
+        tables, order = [], []
+        for local in set(is_local.tolist()):
+            order += np.flatnonzero(is_local == local).tolist()
+            some = wanted[is_local == local]
+            positions = Catalogue(pa.table({"row": some}), rows.coordinates[some])
+            tables.append(self._classified(self._classifier(local, files), positions))
+        again = Rows(pa.concat_tables(tables).take(np.argsort(order)))
+        return again, self._lost(Rows(rows.table.take(wanted), rows.path), again, is_local)
+
+    def files_of(self, rows: Rows) -> list[Path]:
+        """The FITS files that the rows' pixels would come from, and that are still there."""
+        if self.images:
+            return find_fits(as_paths(self.images))
+        return list(filter(None, map(rows.image_file, sorted(set(rows.text("image_source"))))))
+
+    def classifier_of(self, rows: Rows) -> Classifier:
+        """Return the classifier for another source on the same sky as the rows'."""
+        if self.images or not servers.NAMES.isdisjoint(rows.text("image_source")):
+            return self._classifier(bool(self.images))
+        files = self.files_of(rows)
+        return self._classifier(bool(files), files)
+
+    def kind_of_image(self, origin: str, position: Position) -> ImageKind:
+        """Tell the kind of image of a row that this has classified."""
+        return self._classifier(origin not in servers.NAMES).cutout(position).kind
+
+    def _lost(self, before: Rows, again: Rows, is_local: NDArray[np.bool_]) -> dict[int, str]:
+        change = abs(again.result("peak_mjy") - before.result("peak_mjy"))
+        has_changed = change > PEAK_TOLERANCE_SIGMA * again.result("rms_mjy")
+        lost, pixels, messages = {}, PixelCheck(before), again.text("message")
+        for row in np.flatnonzero(has_changed | (again.labels == NO_CLASS)).tolist():
+            if again.labels[row] == NO_CLASS:
+                lost[row] = f"at {again.positions[row]}: {messages[row]}"
+            try:
+                cutout = self._classifier(bool(is_local[row])).cutout(before.positions[row])
+                pixels.check(row, cutout, is_same_file=is_local[row] and not self.images)
+            except BadInput as problem:
+                lost[row] = str(problem)
+            except RadioclfError as problem:
+                lost.setdefault(row, str(problem))
+        return lost
+
+    def _classifier(self, is_local: bool, files: list[Path] | None = None) -> Classifier:
+        if is_local not in self._classifiers:
+            self._classifiers[is_local] = Classifier(
+                self.model,
+                images=(self.images or files) if is_local else None,
+                network=self.network,
+                workers=self.workers,
+                embeddings=True,
+            )
+        return self._classifiers[is_local]
+
+    def _classified(self, classifier: Classifier, catalogue: Catalogue) -> pa.Table:
+        results = classifier.classify_catalogue(catalogue, progress=self.progress)
+        if results.failures:
+            raise RadioclfError(
+                f"{results.failures:,} cutouts could not be fetched or read "
+                f"({results.setbacks[0]}). Run the same command again, or give --images"
+            )
+        return results.arrow
+
+
+def embeddings_of(rows: Rows) -> NDArray[np.float32] | None:
+    """Read a table's column of embeddings, with NaN for a row with no source."""
+    if EMBEDDING not in rows.our_columns:
+        return None
+    column = rows.table[EMBEDDING].combine_chunks()
+    values = column.flatten().to_numpy(zero_copy_only=False)
+    is_whole = len(values) and not column.null_count and len(values) % len(rows) == 0
+    return values.astype(np.float32).reshape(len(rows), -1) if is_whole else None
+
+
+def _file(rows: Rows, name: str) -> Path:
+    if path := rows.image_file(name):
+        return path
+    raise UsageError(f"{name} is not there any more, so say where it is with --images")

@@ -1,0 +1,52 @@
+"""Noticing that an image no longer holds the source that a row of results describes."""
+
+import numpy as np
+from scipy import ndimage
+
+from radioclf.errors import BadInput
+from radioclf.images.cutout import Cutout
+from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
+from radioclf.sources.background import Sky
+
+# In the same pixels, a peak differs only by the background, which depends on the sky taken in.
+PEAK_TOLERANCE_SIGMA = 0.5
+# Another copy of the sky may be on another grid.
+_REGRIDDED_TOLERANCE = 0.2
+_FAINTEST_SIGMA = 3.0
+
+
+class PixelCheck:
+    """Looks for each row's peak in its pixels, so it holds whichever release found the source."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._has_source, self._origins = rows.labels != NO_CLASS, rows.text("image_source")
+        self._peaks, self._noise = rows.result("peak_mjy"), rows.result("rms_mjy")
+        self._reach = (rows.result("offset_arcsec") + rows.result("size_arcsec")) / PIXEL_ARCSEC
+
+    def check(self, row: int, cutout: Cutout, is_same_file: bool) -> None:
+        """Raise `BadInput` unless the `cutout` round a row's position shows the row's source."""
+        if not self._has_source[row]:
+            return
+        is_exact = is_same_file and not cutout.is_resampled
+        # Most images have no background to speak of, which spares measuring it.
+        if not (self._shows(row, cutout, is_exact) or self._shows(row, _flat(cutout), is_exact)):
+            raise BadInput(
+                f"{cutout.source} does not show the source that was classified at "
+                f"{cutout.position}: give the original with --images, or classify again"
+            )
+
+    def _shows(self, row: int, cutout: Cutout, is_exact: bool) -> bool:
+        reach = np.fmin(self._reach[row] + 1, CUTOUT_PIXELS / 2)
+        near = np.nan_to_num(cutout.pixels[cutout.square(cutout.centre, reach)])
+        peak = self._peaks[row] / (cutout.mjy_per_unit or np.nan)
+        if np.isnan(peak) or reach == CUTOUT_PIXELS / 2:  # Unknown, or perhaps out of view.
+            return near.max() > _FAINTEST_SIGMA * cutout.rms
+        noise = np.fmax(self._noise[row] / (cutout.mjy_per_unit or 1), cutout.rms)
+        tolerance = PEAK_TOLERANCE_SIGMA * noise + (0 if is_exact else _REGRIDDED_TOLERANCE * peak)
+        maxima = near[near == ndimage.maximum_filter(near, 3)]
+        return bool((abs(maxima - peak) <= tolerance).any())
+
+
+def _flat(cutout: Cutout) -> Cutout:
+    return Sky.of(cutout).cutout
