@@ -10,7 +10,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from catalogs import CLASSES
 from radioclf import Classifier, evaluate, write_report
-from radioclf.review.estimate import estimate, more_to_halve
+from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
 from tests.browsers import Reader
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
 
@@ -196,12 +196,20 @@ def test_the_page_and_evaluate_give_the_same_fractions(reader, table):
     reader.open().press("j", *"4x4aa")
     assert "Corrected" not in reader.text("#fractions")
     reader.click("#start")
-    reader.press(*"aaaaaaa2ax" * 2, "j", "a", "a")
+    reader.press("x")
+    reader.save()
+    note = evaluate(table, "decisions.csv")["fractions"]["note"]
+    assert "too small for fractions to quote. Decide about" in note
+    assert reader.text("#advice") == note
+    assert "%" not in reader.text("#methods")
+    assert "Corrected" not in reader.text("#fractions")
+
+    reader.press(*"aaaaaaa2ax" * 4, "j", "a", "a")
     saved = reader.save()
-    assert [row["random_sample"] for row in saved].count("drawn") == 22
+    assert [row["random_sample"] for row in saved].count("drawn") == 43
 
     found = evaluate(table, "decisions.csv")["fractions"]
-    assert 20 <= found["sample"] <= 25
+    assert 41 <= found["sample"] <= 46
     assert "2 decisions follow a source that is undecided" in found["note"]
     assert reader.text("#advice").startswith(found["note"].partition(" Of the")[0])
     assert "Another 2 will count" in reader.text("#advice")
@@ -225,6 +233,8 @@ def test_the_two_estimates_are_equal_on_any_counts(reader, table):
     for ours, theirs in zip(expected, found, strict=True):
         assert theirs == (ours and pytest.approx(np.transpose(ours), abs=1e-7))
     assert reader.run("return moreToHalve(37, 5000)") == more_to_halve(37, 5000)
+    for case in ((1, 5000, 4999, 0.8), (20, 900, 800, 0.1), (40, 70, 2, 0.3), (90, 900, 800, 0.2)):
+        assert reader.run("return moreToQuote(...arguments)", *case) == more_to_quote(*case)
 
 
 def test_every_count_follows_the_slider_and_the_filters_also_after_back(reader, table):

@@ -153,6 +153,27 @@ def test_with_every_source_labelled_the_fractions_are_their_counts_and_other_is_
     assert column(found, "interval") == [pytest.approx([share] * 2) for share in shares]
 
 
+def test_fractions_are_offered_only_once_the_sample_can_carry_them(cli, table):
+    drawn = draw(Rows.load(table))
+    table.write("results.csv")
+    printed = cli("evaluate", "results.csv", "--truth", decided(table, drawn[:1])).out
+    assert "too small for fractions to quote. Decide about" in " ".join(printed.split())
+    assert "corrected" not in printed
+
+    found = {size: fractions(table, decided(table, drawn[:size])) for size in range(5, 120, 10)}
+    enough = min(size for size in found if found[size]["quotable"])
+    for size, one in found.items():
+        widest = np.ptp(column(one, "interval"), axis=1).max()
+        assert one["note"].startswith("Quote") == one["quotable"] == (size >= 30 and widest <= 0.2)
+        assert size >= enough or size + one["more_to_quote"] == pytest.approx(enough, rel=0.5)
+
+
+def test_a_small_table_can_be_quoted_once_it_is_all_labelled(table):
+    table, drawn = table[:12], draw(Rows.load(table[:12]))
+    assert "Decide about 2 more" in fractions(table, decided(table, drawn[:10]))["note"]
+    assert fractions(table, decided(table, drawn))["quotable"]
+
+
 def test_a_sample_holds_for_a_part_of_the_table_but_not_for_a_larger_one(table):
     is_bent = table["label"] == "Bent"
     sample = draw(Rows.load(table))[:200]

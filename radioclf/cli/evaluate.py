@@ -220,10 +220,10 @@ def _coverage(scores: dict[str, Any]) -> Table:
 
 def _fractions(fractions: dict[str, Any]) -> Table:
     headings = ["", "model's labels", "%", "bounds %", "yours"]
-    table = new_table(*headings, *["corrected %"] * bool(fractions["basis"]), numbers_from=1)
+    table = new_table(*headings, *["corrected %"] * fractions["quotable"], numbers_from=1)
     for name, row in fractions["classes"].items():
-        corrected = (
-            row["interval"] and f"{100 * row['corrected']:.1f} ({percent_range(row['interval'])})"
+        corrected = fractions["quotable"] and (
+            f"{100 * row['corrected']:.1f} ({percent_range(row['interval'])})"
         )
         table.add_row(
             plain(name),

@@ -64,7 +64,7 @@ def _fractions(axes: Axes, fractions: dict[str, Any]) -> None:
         color="0.75",
         label="The model's labels",
     )
-    if fractions["basis"]:
+    if fractions["quotable"]:
         corrected = [c["corrected"] for c in classes]
         errors = abs(np.transpose([c["interval"] for c in classes]) - corrected)
         label = f"Corrected, from {fractions['sample']:,}"

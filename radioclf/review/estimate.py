@@ -16,6 +16,9 @@ _Z_SQUARED = 1.959964**2
 # A stratum that can expect fewer in the sample joins the largest. To go by how many it did get
 # would bias the estimate against the classes that happened to come up short.
 _FEWEST = 5
+# A sample carries a figure once it is this large, which keeps the bias under a point, and no
+# interval is wider than this.
+FEWEST_TO_QUOTE, WIDEST_TO_QUOTE = 30, 0.2
 
 
 class Estimate(NamedTuple):
@@ -63,6 +66,19 @@ def estimate(sizes: NDArray, sampled: NDArray, labelled: NDArray) -> Estimate | 
 def more_to_halve(sample: int, sources: int) -> int:
     """The width of an interval goes as the square root of 1/sample - 1/sources."""
     return math.ceil(4 * sample * sources / (sources + 3 * sample)) - sample
+
+
+def more_to_quote(sample: int, sources: int, undecided: int, widest: float) -> int:
+    """About how many more decisions it takes to carry a figure: 0 if the sample does already.
+
+    A score interval is as wide as a plain one from z squared more sources.
+    """
+    needed = FEWEST_TO_QUOTE
+    if widest > WIDEST_TO_QUOTE:
+        now, in_the_end = 1 / (sample + _Z_SQUARED), 1 / (sources + _Z_SQUARED)
+        wanted = in_the_end + (now - in_the_end) * (WIDEST_TO_QUOTE / widest) ** 2
+        needed = max(needed, math.ceil(1 / wanted - _Z_SQUARED))
+    return min(max(needed - sample, 0), undecided)
 
 
 def _pools(sizes: NDArray, seen: NDArray) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from radioclf.review.decisions import DECISION_COLUMN, DECLARED, DRAWN, Decision
-from radioclf.review.estimate import estimate, more_to_halve
+from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
 from radioclf.review.names import names_of
 from radioclf.review.rows import Rows
 from radioclf.review.spellings import other_name
@@ -20,7 +20,7 @@ from radioclf.status import Status
 
 _HOW_TO_SAMPLE = (
     "The model's counts include its mistakes. For fractions to quote, review the page's random "
-    "sample, or give --truth-is-random if your labels were picked at random."
+    "sample ({:,} or more), or give --truth-is-random if your labels were picked at random."
 )
 
 
@@ -85,15 +85,24 @@ def class_fractions(rows: Rows, truth: Truth) -> dict[str, Any]:
         }
     is_complete = bool(found) and labelled.sum() == total
     more = more_to_halve(len(sample), total) if found and not is_complete else None
+    widest = (found.high - found.low).max() if found else 0
+    lacking = more_to_quote(len(sample), total, total - int(labelled.sum()), widest)
     if is_complete:
         note = f"All {total:,} sources are labelled: quote the corrected fractions."
+    elif found and lacking:
+        note = (
+            f"A random sample of {len(sample):,} of the {total:,} sources is too small for "
+            f"fractions to quote. Decide about {lacking:,} more."
+        )
     elif found:
         note = (
             f"Quote the corrected fractions, from a random sample of {len(sample):,} of the "
             f"{total:,} sources. About {more:,} more would halve the intervals."
         )
+    elif is_extract:
+        note = "Give the results as well, for fractions."
     else:
-        note = "Give the results as well, for fractions." if is_extract else _HOW_TO_SAMPLE
+        note = _HOW_TO_SAMPLE.format(lacking)
     if waiting := sum(
         decisions[row].sample == DRAWN for row in (decisions.keys() & drawn) - sample
     ):
@@ -106,6 +115,8 @@ def class_fractions(rows: Rows, truth: Truth) -> dict[str, Any]:
         "uncertain": doubtful,
         "basis": "labels" if found else None,
         "sample": total if is_complete else len(sample),
+        "quotable": bool(found) and not lacking,
+        "more_to_quote": lacking,
         "more_to_halve": more,
         "note": note,
         "classes": classes,

@@ -19,6 +19,7 @@ from radioclf.decision import rules_out_trust
 from radioclf.files import replacing
 from radioclf.result import probability_columns
 from radioclf.review.decisions import PEAK_TOLERANCE
+from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
 from radioclf.review.identity import SAME_POSITION_ARCSEC
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
@@ -93,6 +94,8 @@ def write_page(
             "threshold": rows.threshold,
             "model": ", ".join(rows.models),
             "match": [SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC, PEAK_TOLERANCE],
+            "fewestToQuote": FEWEST_TO_QUOTE,
+            "widestToQuote": WIDEST_TO_QUOTE,
             "made": round(1000 * now.timestamp()),
             "curveSteps": _CURVE_STEPS_PER_ARCSEC,
             "firstStorageKey": _first_storage_key(rows),

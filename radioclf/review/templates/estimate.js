@@ -37,6 +37,16 @@ function moreToHalve(sample, total) {
   return Math.ceil((4 * sample * total) / (total + 3 * sample)) - sample;
 }
 
+function moreToQuote(sample, total, undecided, widest) {
+  let needed = data.fewestToQuote;
+  if (widest > data.widestToQuote) {
+    const [now, inTheEnd] = [1 / (sample + Z_SQUARED), 1 / (total + Z_SQUARED)];
+    const wanted = inTheEnd + (now - inTheEnd) * (data.widestToQuote / widest) ** 2;
+    needed = Math.max(needed, Math.ceil(1 / wanted - Z_SQUARED));
+  }
+  return Math.min(Math.max(needed - sample, 0), undecided);
+}
+
 function pools(strata) {
   const [seen, total] = [sum(strata.map((one) => sum(one.counts))), sum(strata.map((one) => one.size))];
   const largest = strata.filter((one) => sum(one.counts)).reduce((best, one) => (one.size > best.size ? one : best));

@@ -58,7 +58,10 @@ function confusion(some) {
 function showFractions() {
   const [sample, decided, total] = [randomSample(), drawn.filter(labelOf), drawn.length];
   const [sizes, labelled] = [byClass(drawn), confusion(decided)];
-  const found = estimate(sizes, confusion(sample), labelled);
+  const estimated = estimate(sizes, confusion(sample), labelled);
+  const widest = Math.max(0, ...(estimated ?? []).map(([, low, high]) => high - low));
+  const lacking = moreToQuote(sample.length, total, total - decided.length, widest);
+  const found = !lacking && estimated;
   const isComplete = decided.length === total;
   const range = ([, low, high]) => (isComplete ? "" : `${percent(low)}–${percent(high)}`);
   const rows = CHOICES.map((name, label) => [
@@ -71,11 +74,11 @@ function showFractions() {
 
   const shares = found && CHOICES.map((name, label) => `${name} ${percent(found[label][0])}%${isComplete ? "" : ` (${range(found[label])})`}`).join(", ");
   const waiting = decided.filter((source) => source.decision.sample === DRAWN).length - sample.filter((source) => source.decision.sample === DRAWN).length;
-  const advice = !found
-    ? "The model's counts include its mistakes. For fractions to quote, review a random sample."
-    : isComplete
-      ? `All ${count(total)} sources are labelled: quote the corrected fractions.`
-      : `Quote the corrected fractions, from a random sample of ${count(sample.length)} of the ${count(total)} sources. About ${count(moreToHalve(sample.length, total))} more would halve the intervals.`;
+  const basis = `random sample of ${count(sample.length)} of the ${count(total)} sources`;
+  let advice = `The model's counts include its mistakes. For fractions to quote, review a random sample (${count(lacking)} or more).`;
+  if (found && isComplete) advice = `All ${count(total)} sources are labelled: quote the corrected fractions.`;
+  else if (found) advice = `Quote the corrected fractions, from a ${basis}. About ${count(moreToHalve(sample.length, total))} more would halve the intervals.`;
+  else if (estimated) advice = `A ${basis} is too small for fractions to quote. Decide about ${count(lacking)} more.`;
   $("advice").textContent = advice + (waiting ? ` Another ${count(waiting)} will count once you decide the first open card of the sample.` : "");
 
   $("found").textContent = !found
@@ -83,8 +86,8 @@ function showFractions() {
     : isComplete
       ? `We inspected them all, and found ${shares}.`
       : `We inspected a random sample of ${count(sample.length)}, and post-stratified it by the model's label. The fractions among all ${count(total)}, with 95% score intervals, are ${shares}.`;
-  const widest = found && Math.max(...found.map(([, low, high]) => high - low));
-  $("progress").textContent = found && !isComplete ? `sample ${count(sample.length)}, ±${percent(widest / 2)}%` : "";
+  const precision = found ? `±${percent(widest / 2)}%` : `about ${count(lacking)} to go`;
+  $("progress").textContent = estimated && !isComplete ? `sample ${count(sample.length)}, ${precision}` : "";
 }
 
 function showTotals() {
