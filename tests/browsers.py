@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from selenium import webdriver
 from selenium.webdriver import ActionChains
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 # Errors in the page's own script, from before its first line.
@@ -38,6 +40,16 @@ def start_browser(name, downloads):
         options.add_argument("--no-sandbox")
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
+def decisions_file(name, decisions):
+    """Each is a row of `made_up_results`, a label, a time and, but for old files, a reviewer."""
+    Path(name).parent.mkdir(exist_ok=True)
+    header = ["ra_deg", "dec_deg", "reviewed_label", "decided_at", "reviewer"]
+    lines = [[120 + row / 4, 0, *rest] for row, *rest in decisions]
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header[: len(lines[0])], *lines])
+    return name
 
 
 class Reader:
@@ -79,6 +91,18 @@ class Reader:
         self.run("arguments[0].scrollIntoView({block: 'center'})", found)
         found.click()
 
+    def double_click(self, selector, index=0, pointer="mouse", slip=0):
+        """The second click is `slip` pixels lower."""
+        script = """arguments[0].scrollIntoView({block: 'nearest'});
+            const box = arguments[0].getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2]"""
+        x, y = map(int, self.run(script, self.find(selector, index)))
+        actions = ActionBuilder(self.driver, PointerInput(pointer, pointer), duration=0)
+        for down in (0, slip):
+            actions.pointer_action.move_to_location(x, y + down).pointer_down().pointer_up()
+        actions.perform()
+        actions.clear_actions()
+
     def press(self, *keys):
         ActionChains(self.driver, duration=0).send_keys(*keys).perform()
 
@@ -116,7 +140,7 @@ class Reader:
         with open(shutil.move(saved, name), newline="", encoding="utf-8-sig") as file:
             return list(csv.DictReader(file))
 
-    def load(self, path):
+    def load(self, *paths):
         self.run("document.getElementById('notice').firstChild.textContent = ''")
-        self.find("#file").send_keys(str(Path(path).absolute()))
+        self.find("#file").send_keys("\n".join(str(Path(path).absolute()) for path in paths))
         return self.wait(lambda: self.text("#notice span"))

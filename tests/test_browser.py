@@ -1,7 +1,9 @@
 """The review page, used as a person uses it."""
 
+import csv
 import hashlib
 import json
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,9 @@ from selenium.webdriver import ActionChains, Keys
 
 from catalogs import CLASSES
 from radioclf import Classifier, evaluate, write_report
+from radioclf.review.decisions import Decision, latest_of_each
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
-from tests.browsers import Reader
+from tests.browsers import Reader, decisions_file
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>&amp;'
@@ -57,6 +60,180 @@ def table():
 
 def labels(saved):
     return {row["name"]: row["reviewed_label"] for row in saved}
+
+
+def opinions(saved):
+    return [(row["name"], row["reviewer"], row["reviewed_label"]) for row in saved]
+
+
+def rename(reader, name):
+    reader.run("arguments[0].select()", reader.find("#reviewer"))
+    reader.find("#reviewer").send_keys(name, Keys.ENTER)
+
+
+def test_a_double_click_on_a_picture_only_opens_the_close_view(reader, table):
+    """Under the cards of a row lie the view's backdrop, its picture and its classes."""
+    reader.open(size=(1300, 500))
+    for card in range(6):
+        reader.double_click("article .picture", card)
+        assert reader.texts("#close[open] h3") == [str(card)]
+        assert reader.find("#widen").get_attribute("aria-pressed") == "false"
+        reader.press(Keys.ESCAPE)
+    assert reader.verdicts() == {}
+    reader.double_click("#ask")
+    assert reader.find("#help").is_displayed()
+
+
+@pytest.mark.parametrize(("pointer", "slip"), [("mouse", 0), ("mouse", 6), ("touch", 9)])
+def test_a_double_click_on_a_class_decides_one_source(reader, table, pointer, slip):
+    reader.open().double_click("article .choices button", 4, pointer, slip)
+    assert reader.verdicts() == {"0": "→ Other"}
+    reader.choose("#reviewed", "no")
+    reader.double_click("article .choices button", 9, pointer, slip)
+    reader.press("z")
+    reader.double_click("#close .choices button", 4, pointer, slip)
+    reader.press(" ", Keys.ENTER)
+    reader.wait(lambda: not reader.find("#close").is_displayed())
+    reader.choose("#reviewed", "yes")
+    assert reader.verdicts() == dict.fromkeys("023", "→ Other")
+
+
+def test_keys_typed_into_a_control_stay_there(reader, table):
+    reader.open().press("j", "x", "x")
+    for control, text in (("#status", "un"), ("#order", "ra"), ("#reviewer", "ux1")):
+        reader.run("arguments[0].focus()", reader.find(control))
+        reader.press(*text)
+        assert reader.text("#save") == "Save 2 decisions"
+        assert reader.driver.switch_to.active_element == reader.find(control)
+        assert control != "#status" or reader.find(control).get_property("value") == "uncertain"
+    reader.choose("#label", "Bent")
+    reader.press("j", "x")
+    assert reader.text("#save") == "Save 3 decisions"
+
+
+@in_one_browser
+def test_a_load_keeps_every_decision_and_is_one_step(reader, table):
+    rename(reader.open(), FORMULA)
+    reader.press("j", *"xxx")
+    mine, later = reader.verdicts(), "2999-01-01T00:00:00Z"
+    theirs = [(0, "Other", later, MARKUP), (1, "FRI", later, MARKUP), (5, "FRI", later, MARKUP)]
+    notice = reader.load(decisions_file("theirs.csv", theirs))
+    assert "conflict on 1 source." in notice
+    assert "on 1 of them is not yours" in notice
+    assert reader.texts("article.conflict .said li") == [f"{MARKUP}: FRI", "You: Other"]
+    merged = reader.verdicts()
+    reader.driver.refresh()
+    reader.press("u")
+    assert (reader.verdicts(), reader.find("#conflicts").is_displayed()) == (mine, False)
+    reader.press("r")
+    assert (reader.verdicts(), reader.text("#conflicts")) == (merged, "1 conflict")
+
+    reader.click("#conflicts")
+    reader.press("j", "z", "4")
+    assert reader.texts("#close .said li") == ["You: Bent", f"{MARKUP}: FRI"]
+    reader.press(Keys.ESCAPE)
+    saved = reader.save()
+    assert opinions(saved)[2:4] == [("1", MARKUP, "FRI"), ("1", f"'{FORMULA}", "Bent")]
+    assert (len(saved), evaluate(table, "decisions.csv")["conflicts"][0]["used"]) == (6, "Bent")
+
+    reader.click("#ask")
+    reader.run("confirm = () => true")
+    reader.click("#forget")
+    assert reader.text("#save") == "Save 0 decisions"
+    reader.click("#undo")
+    assert reader.save() == saved
+
+
+@in_one_browser
+def test_clearing_and_undoing_leave_the_decisions_of_others_standing(reader, table):
+    reader.open().press("j", "x", "k")
+    said = [(0, "FRI", "2998-01-01", "Ann"), (0, "FRII", "2999-01-01", "Bob")]
+    reader.load(decisions_file("theirs.csv", said))
+    reader.press("4", "u")
+    assert reader.texts(".conflict .said li") == ["Bob: FRII", "Ann: FRI", "You: Other"]
+    reader.press(Keys.DELETE, Keys.DELETE)
+    assert "is yours to clear" in reader.text("#notice span")
+    assert opinions(reader.save()) == [("0", "Ann", "FRI"), ("0", "Bob", "FRII")]
+
+
+@in_one_browser
+def test_a_page_made_with_truth_keeps_the_browsers_labels_and_counts_the_conflicts(reader, table):
+    rename(reader.open(), "Me")
+    reader.press("j", "x", "x")
+    reader.save("own.csv")
+    reader.press("k", "1")
+    rename(reader, "Myself")
+    decisions_file("theirs.csv", [(0, "FRI", "2999-01-01", "Ann")])
+    write_report(table, "report.html", sort="rank", truth=["theirs.csv", "own.csv"])
+    assert "conflict on 1 source." in reader.open().text("#notice span")
+    expected = [("0", "Myself", "Other"), ("0", "Ann", "FRI"), ("1", "Myself", "Compact")]
+    assert opinions(reader.save()) == expected
+
+
+@pytest.mark.parametrize("days", [("2026-01-01", "2026-01-02", "2026-01-03"), ("", "", "")])
+@in_one_browser
+def test_the_page_and_evaluate_merge_files_alike_in_any_order(reader, table, days):
+    said = zip("ACB", ("FRI", "FRII", "FRI"), days, strict=True)
+    files = [
+        decisions_file(f"{who}/decisions.csv", [(0, label, day), (1 + ord(who) % 3, "FRI", "")])
+        for who, label, day in said
+    ]
+    for order in list(permutations(files))[:3]:
+        reader.forget()
+        reader.open()
+        for file in order:
+            reader.load(file)
+        saved = reader.save()
+        assert [row["name"] for row in saved].count("0") == 3
+        expected = "FRII" if order[-1] == files[1] and not any(days) else "FRI"
+        assert reader.text("article.conflict [aria-pressed=true]").startswith(
+            {"FRI": "2", "FRII": "3"}[expected]
+        )
+        for scores in (evaluate(table, order), evaluate("decisions.csv")):
+            assert [conflict["used"] for conflict in scores["conflicts"]] == [expected]
+    write_report(table, "report.html", sort="rank", truth=order)
+    assert reader.open().save() == saved
+
+
+@in_one_browser
+def test_the_two_rules_are_equal_on_any_decisions(reader, table):
+    random = np.random.default_rng(0)
+
+    def decision():
+        time, who = int(random.integers(4)), int(random.integers(5))
+        label, sample = random.choice(CLASSES[:3]), random.choice(["", "", "drawn", "declared"])
+        rank = 0 if time else int(random.integers(3))
+        return Decision(0, str(label), str(sample), time, "", "aBcDé"[who], who % 2 == 0, rank)
+
+    cases = [[decision() for _ in range(random.integers(7))] for _ in range(400)]
+    script = "return arguments[0].map(latestOfEach)"
+    found = reader.open().run(script, [[one._asdict() for one in case] for case in cases])
+    assert found == [[one._asdict() for one in latest_of_each(case[::-1])] for case in cases]
+
+
+@in_one_browser
+def test_the_decisions_of_release_0_3_0_load_from_a_file_and_from_the_browser(reader):
+    stored = RELEASED.with_name("0.3.0")
+    columns = ("name", "reviewed_label", "random_sample", "decided_at")
+    with open(stored / "decisions.csv", newline="", encoding="utf-8-sig") as file:
+        expected = [[row[name] for name in columns] for row in csv.DictReader(file)]
+    write_report(RELEASED / "results.csv", "report.html", pictures=0)
+    reader.open().load(stored / "decisions.csv")
+    assert [[row[name] for name in columns] for row in reader.save()] == expected
+
+    reader.forget()
+    items = json.loads((stored / "local_storage.json").read_text())
+    reader.open().run("Object.assign(localStorage, arguments[0])", items)
+    saved = reader.open().save()
+    assert [[row[name] for name in columns] for row in saved] == expected
+    reader.load(stored / "decisions.csv")
+    assert reader.save() == saved
+
+    write_report(RELEASED / "results.csv", "report.html", truth=stored / "decisions.csv")
+    reader.open().click("article .choices button")
+    reader.driver.refresh()
+    assert len(reader.save()) == len(saved)
+    assert not reader.find("#conflicts").is_displayed()
 
 
 def test_undo_takes_back_the_last_decision_and_no_other(reader, table):
@@ -157,7 +334,8 @@ def test_the_files_of_two_readers_are_both_used_and_their_conflicts_named(cli, r
     assert np.sum(scores["confusion"], axis=1).tolist() == [2, 2, 0, 0]
     assert [conflict["name"] for conflict in scores["conflicts"]] == ["2"]
     assert "2 is Compact in a.csv, FRI in b.csv: took FRI." in cli(*both).out
-    assert reader.load("a.csv").endswith(" 2 is FRI here and Compact in the file: took FRI.")
+    assert "in conflict on 1 source." in reader.load("a.csv")
+    assert reader.texts(".conflict h3") == ["2"]
     assert list(labels(reader.save()).values()) == ["Compact", "Compact", "FRI", "FRI"]
 
 

@@ -1,7 +1,9 @@
-"""The file of decisions that the page saves, and which source each decision is on."""
+"""The decisions that the page saves: which source each is on, and which of them stands."""
 
 import logging
-from collections.abc import Callable
+import re
+import zlib
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +21,7 @@ from radioclf.sky.matching import SkyIndex, arcsec_between
 log = logging.getLogger(__name__)
 
 DECISION_COLUMN, SAMPLE_COLUMN, TIME_COLUMN = "reviewed_label", "random_sample", "decided_at"
+REVIEWER_COLUMN = "reviewer"
 # In the sample column: drawn by the page, or picked at random on the user's word.
 DRAWN, DECLARED = "drawn", "declared"
 # Two images of one source agree on its peak to this share.
@@ -26,13 +29,35 @@ PEAK_TOLERANCE = 0.2
 
 
 class Decision(NamedTuple):
-    """The label of the source that `row` stands for. `time` is in ms since 1970, or 0."""
+    """A reviewer's label on a row. `time` is in ms since 1970, or 0.
+
+    A reviewer who is not `named` is called after the file or column. `rank` orders the decisions
+    that have no time, as they were given.
+    """
 
     row: int
     label: str
     sample: str
     time: int
     origin: str
+    reviewer: str = ""
+    named: bool = False
+    rank: int = 0
+
+
+def latest_of_each(decisions: Iterable[Decision]) -> list[Decision]:
+    """Each reviewer's latest decision on one source. The last of them is the one that stands.
+
+    `latestOfEach` in decisions.js has the same rule, and a test holds the two equal.
+    """
+    ordered = sorted(decisions, key=lambda d: (d.time, d.rank, d.label, d.named, d.reviewer))
+    # A second look changes the label, and not how the source was picked.
+    picked = min(((d.time, d.sample) for d in ordered if d.sample), default=(0, ""))[1]
+    # With no name on it, a decision of the same label and time as another is a copy of that one.
+    originals = {(d.time, d.label): d for d in ordered}
+    distinct = [d for d in ordered if d.named or not d.time or d is originals[d.time, d.label]]
+    latest = {d.reviewer: d for d in distinct}
+    return [d._replace(sample=picked) for d in distinct if d is latest[d.reviewer]]
 
 
 def read_decisions(
@@ -43,7 +68,7 @@ def read_decisions(
     if DECISION_COLUMN not in decided.table.column_names:
         raise UsageError(f"{decided.name} holds no decisions: it has no {DECISION_COLUMN}")
     labels = read(decided.text(DECISION_COLUMN))
-    samples, times = decided.text(SAMPLE_COLUMN), decided.text(TIME_COLUMN)
+    samples = decided.text(SAMPLE_COLUMN)
     if is_random and SAMPLE_COLUMN not in decided.table.column_names:
         samples = [DECLARED] * len(decided)
     found = sources_at(decided, rows).tolist()
@@ -51,17 +76,47 @@ def read_decisions(
         raise UsageError(f"none of the decisions in {decided.name} is on a row of {rows.name}")
     if missing := found.count(-1):
         log.warning("Decisions in %s that are on no row of %s: %d.", path, rows.name, missing)
-    return [
-        Decision(row, label, sample.lower(), _milliseconds(time), str(path))
-        for row, label, sample, time in zip(found, labels, samples, times, strict=True)
-        if row >= 0 and label
+    # Every saved file starts out with one name, so a checksum tells them apart.
+    unnamed = f"{path.name} #{zlib.crc32(path.read_bytes()):08x}"
+    decisions = [
+        Decision(row, label, sample.lower(), 0, str(path), unnamed)
+        for row, label, sample in zip(found, labels, samples, strict=True)
     ]
+    return [one for one in signed(decisions, decided) if one.row >= 0 and one.label]
+
+
+def signed(decisions: list[Decision], table: Rows) -> list[Decision]:
+    """The decisions, one for each row of the `table`, with the times and reviewers it records."""
+    # CSV has an apostrophe before a name that looks like a formula.
+    names = [re.sub(r"^'(?=[=+\-@])", "", cell) for cell in table.text(REVIEWER_COLUMN)]
+    is_shared = len(set(names)) > 1
+    return [
+        one._replace(
+            time=_milliseconds(time),
+            origin=f"{one.origin} ({name})" if name and is_shared else one.origin,
+            reviewer=name or one.reviewer,
+            named=bool(name),
+        )
+        for one, name, time in zip(decisions, names, table.text(TIME_COLUMN), strict=True)
+    ]
+
+
+def first_rows(table: Rows) -> NDArray[np.intp]:
+    """For each row, the first of those that a file of decisions has for the same source.
+
+    In any other table, that is the row itself.
+    """
+    if not {DECISION_COLUMN, TIME_COLUMN} <= set(table.table.column_names):
+        return np.arange(len(table))
+    first: dict[object, int] = {}
+    places = (table.positions.get(row, name) for row, name in enumerate(names_of(table)))
+    return np.array([first.setdefault(place, row) for row, place in enumerate(places)], np.intp)
 
 
 def sources_at(theirs: Rows, rows: Rows) -> NDArray[np.intp]:
     """For each of `theirs`, the row that stands for the same source in `rows`, or -1.
 
-    `sourceAt` in decisions.js has the same rule.
+    `sourceAt` in storage.js has the same rule.
     """
     found = np.full(len(theirs), -1)
     placed, asked = (np.array(list(table.positions), np.intp) for table in (rows, theirs))

@@ -14,7 +14,7 @@ from radioclf.model.metrics import Labels, Probabilities
 from radioclf.result import Classes
 from radioclf.review.bins import bins_of
 from radioclf.review.comparison import compare
-from radioclf.review.decisions import DECISION_COLUMN
+from radioclf.review.decisions import DECISION_COLUMN, first_rows
 from radioclf.review.fractions import class_fractions
 from radioclf.review.rows import NO_CLASS, ResultsLike, Rows
 from radioclf.review.truth import OTHER_CLASS, Truth, TruthLike
@@ -64,7 +64,8 @@ def evaluate(
         raise UsageError("--bins needs --by, to say of which column")
     rows = Rows.load(results, model)
     given, in_training = Truth.load(rows, truth, truth_map, truth_is_random), rows.in_training
-    repeated = _repeated(rows, given.labels != NO_CLASS)
+    is_second_opinion = first_rows(rows) != np.arange(len(rows))
+    repeated = _repeated(rows, given.labels != NO_CLASS) | is_second_opinion
     comparable = (given.labels != NO_CLASS) & (given.labels != OTHER_CLASS) & ~repeated
     scored, strays = (
         rows.counted & ~repeated & which for which in (comparable, given.labels == OTHER_CLASS)
@@ -94,7 +95,7 @@ def evaluate(
         "reviewed": given.is_review,
         "model": ", ".join(rows.models),
         "rows": len(rows),
-        "unlabelled": int((given.labels == NO_CLASS).sum()),
+        "unlabelled": int(((given.labels == NO_CLASS) & ~repeated).sum()),
         "other_classes": given.other_classes,
         "no_class": dict(Counter(reasons[comparable & ~rows.counted].tolist())),
         "repeated": int(repeated.sum()),

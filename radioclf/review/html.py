@@ -45,6 +45,7 @@ _MEASURED = {
     "kpc": "size_kpc",
     "power": "power_w_hz",
 }
+_DECIDED = ("reviewer", "named", "label", "sample", "time", "rank")
 # Pictures are stored grey, which is smaller, and the page colours them.
 _SHADES = 33
 _CURVE_STEPS_PER_ARCSEC = 4
@@ -64,12 +65,8 @@ def write_page(
     sources = _sources(rows, order)
     for place, row in enumerate(drawn):
         sources[row]["draw"] = place
-    for row, decision in truth.by_source.items():
-        sources[row]["given"] = {
-            "label": decision.label,
-            "sample": decision.sample,
-            "time": decision.time,
-        }
+    for row, decisions in truth.on_record.items():
+        sources[row]["given"] = [[getattr(one, key) for key in _DECIDED] for one in decisions]
     for row, picture in pictures:
         sources[row]["picture"] = _packed(picture, row in with_contours)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,10 +12,18 @@ import numpy as np
 
 from radioclf.errors import UsageError
 from radioclf.model.metrics import Labels
-from radioclf.review.decisions import DECISION_COLUMN, DECLARED, Decision, read_decisions
+from radioclf.review.decisions import (
+    DECISION_COLUMN,
+    DECLARED,
+    Decision,
+    first_rows,
+    latest_of_each,
+    read_decisions,
+    signed,
+)
 from radioclf.review.names import names_of
 from radioclf.review.rows import NO_CLASS, Rows
-from radioclf.review.spellings import read_labels
+from radioclf.review.spellings import own_labels, read_labels
 
 OTHER_CLASS = -2
 _CONFLICTS_NAMED = 20
@@ -25,7 +33,7 @@ TruthLike: TypeAlias = str | Path | Sequence[str | Path]
 
 @dataclass(frozen=True)
 class Truth:
-    """Every label that was given, with the one that prevails last."""
+    """Every label that was given, in the order of the columns and files."""
 
     rows: Rows
     given: list[Decision]
@@ -40,34 +48,39 @@ class Truth:
         where: TruthLike,
         codes: Mapping[str, str] | None = None,
         is_random: bool = False,
+        read: Callable[[list[str]], list[str]] | None = None,
     ) -> Self:
-        """Each of `where` is a column's name, or a file of decisions."""
+        """Each of `where` is a column's name, or a file of decisions.
+
+        `read` turns cells into labels, where those need not be the model's classes.
+        """
         given, origins, files = [], [], []
-        read = partial(read_labels, codes=codes or {}, classes=rows.classes)
+        as_labels = read or partial(read_labels, codes=codes or {}, classes=rows.classes)
         for place in dict.fromkeys(map(str, listed(where))):
             if column := find_column(rows, place):
                 origins.append(f"the column {column}")
-                sample = DECLARED if is_random else ""
-                names = read(rows.text(column))
-                found = [Decision(r, n, sample, 0, origins[-1]) for r, n in enumerate(names) if n]
-                _check_classes(rows, found, origins[-1])
-                # Rows picked at random favour sources of many rows, unless only one of them counts.
-                given += [
-                    d if rows.source_of[d.row] == d.row else d._replace(sample="") for d in found
-                ]
+                found = _column_decisions(rows, column, as_labels(rows.text(column)), is_random)
+                if not read:
+                    _check_classes(rows, found, origins[-1])
+                given += found
             else:
                 files.append(find_file(rows, place))
                 origins.append(files[-1].name)
-                given += read_decisions(files[-1], rows, read, is_random)
+                given += read_decisions(files[-1], rows, as_labels, is_random)
         is_review = bool(files) or f"the column {DECISION_COLUMN}" in origins
-        given.sort(key=lambda decision: decision.time)
         return cls(rows, given, " and ".join(origins), is_review, tuple(files))
 
     @cached_property
     def names(self) -> list[str]:
-        """By row, as `read_labels` gives them."""
-        latest = {decision.row: decision.label for decision in self.given}
-        return [latest.get(row, "") for row in range(len(self.rows))]
+        """By row that has a label, the one that stands. One reviewer's may differ between rows."""
+        source_of, names = self.rows.source_of.tolist(), [""] * len(self.rows)
+        for one in self.given:
+            names[one.row] = self.by_source[source_of[one.row]].label
+        for one in self.given:
+            standing = self.by_source[source_of[one.row]]
+            if one.reviewer == standing.reviewer and one.row != standing.row:
+                names[one.row] = one.label
+        return names
 
     @cached_property
     def labels(self) -> Labels:
@@ -76,30 +89,36 @@ class Truth:
         return np.array([index.get(name, OTHER_CLASS) for name in self.names], np.intp)
 
     @cached_property
+    def on_record(self) -> dict[int, list[Decision]]:
+        """By source, each reviewer's latest decision, with the one that stands last."""
+        source_of, said = self.rows.source_of.tolist(), dict[int, list[Decision]]()
+        # A label on any row of a source serves, but one on the row that stands for it wins.
+        for one in sorted(self.given, key=lambda d: source_of[d.row] == d.row):
+            earlier = said.setdefault(source_of[one.row], [])
+            earlier.append(one if one.time else one._replace(rank=len(earlier)))
+        return {row: latest_of_each(said[row]) for row in sorted(said)}
+
+    @cached_property
     def by_source(self) -> dict[int, Decision]:
-        """A label on any row of a source serves, but one on the row that stands for it wins."""
-        source_of, decisions = self.rows.source_of.tolist(), dict[int, Decision]()
-        for decision in sorted(self.given, key=lambda d: source_of[d.row] == d.row):
-            row = source_of[decision.row]
-            # A second look changes the label, and not how the source was picked.
-            sample = decisions.get(row, decision).sample or decision.sample
-            decisions[row] = decision._replace(row=row, sample=sample)
-        return decisions
+        """The decision that stands."""
+        return {row: decisions[-1] for row, decisions in self.on_record.items()}
 
     @cached_property
     def conflicts(self) -> list[dict[str, Any]]:
-        """The sources on which two columns or files disagree."""
-        said: dict[int, dict[str, str]] = {}
-        for decision in self.given:
-            row = int(self.rows.source_of[decision.row])
-            labels = said.setdefault(row, {})
-            if decision.row == row or decision.origin not in labels:
-                labels[decision.origin] = decision.label
-        rows = sorted(row for row, labels in said.items() if len(set(labels.values())) > 1)
-        names = names_of(self.rows) if rows else []
+        """The sources on which two reviewers disagree."""
+        said = {
+            row: decisions
+            for row, decisions in self.on_record.items()
+            if len({one.label for one in decisions}) > 1
+        }
+        names = names_of(self.rows) if said else []
         return [
-            {"name": names[row], "labels": said[row], "used": self.by_source[row].label}
-            for row in rows
+            {
+                "name": names[row],
+                "labels": {one.origin: one.label for one in decisions},
+                "used": decisions[-1].label,
+            }
+            for row, decisions in said.items()
         ]
 
     @property
@@ -107,6 +126,15 @@ class Truth:
         return dict(
             Counter(n for n in self.names if n and n not in self.rows.classes).most_common()
         )
+
+
+def standing_labels(rows: Rows, where: TruthLike, codes: Mapping[str, str]) -> list[str]:
+    """By row, the label that stands, as a class of the user's own, or ""."""
+
+    def as_written(cells: list[str]) -> list[str]:
+        return [label and cell for cell, label in zip(cells, own_labels(cells, codes), strict=True)]
+
+    return own_labels(Truth.load(rows, where, read=as_written).names, codes)
 
 
 def describe_conflicts(conflicts: list[dict[str, Any]]) -> list[str]:
@@ -143,6 +171,20 @@ def find_file(rows: Rows, name: str) -> Path:
         f"{name} is neither a file of decisions nor a column of {rows.name}, whose own columns "
         f"are: {', '.join(rows.own_columns)[:300]}"
     )
+
+
+def _column_decisions(
+    rows: Rows, column: str, labels: list[str], is_random: bool
+) -> list[Decision]:
+    origin, source_of = f"the column {column}", rows.source_of.tolist()
+    # Rows picked at random favour sources of many rows, unless only one of them counts.
+    found = [
+        Decision(row, label, DECLARED * (is_random and source_of[row] == row), 0, origin, origin)
+        for row, label in zip(first_rows(rows).tolist(), labels, strict=True)
+    ]
+    if column == DECISION_COLUMN:
+        found = signed(found, rows)
+    return [one for one in found if one.label]
 
 
 def _check_classes(rows: Rows, found: list[Decision], origin: str) -> None:

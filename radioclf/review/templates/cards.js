@@ -42,6 +42,10 @@ function fill(node, source) {
 function showDecision(node) {
   const label = labelOf(node.source);
   node.querySelector(".verdict").textContent = !label ? "" : label === node.source.label ? "✓ accepted" : `→ ${label}`;
+  const said = decisionsOn(node.source).map((one) => `${one.reviewer === reader.name ? "You" : one.reviewer}: ${one.label}`).reverse();
+  const isOnlyOwn = said.length === 1 && ownDecision(node.source);
+  node.querySelector(".said").replaceChildren(...(isOnlyOwn ? [] : said).map((text) => element("li", { title: text }, text)));
+  node.classList.toggle("conflict", isInConflict(node.source));
   const chosen = !label || data.classes.includes(label) ? label : data.other;
   for (const button of node.querySelectorAll(".choices button")) button.setAttribute("aria-pressed", button.choice === chosen);
 }

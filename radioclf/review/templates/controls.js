@@ -1,13 +1,13 @@
 // What the keys and the buttons do.
 function actionOf(key, isOnControl) {
   const columns = closeView.open ? 0 : getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
-  const steps = new Map([["arrowright", 1], ["j", 1], ["arrowleft", -1], ["k", -1], ["arrowdown", columns], ["arrowup", -columns]]).get(key);
+  const places = new Map([["arrowright", 1], ["j", 1], ["arrowleft", -1], ["k", -1], ["arrowdown", columns], ["arrowup", -columns]]).get(key);
   const label = key === "x" ? data.other : /^[1-9]$/.test(key) ? data.classes[key - 1] : undefined;
-  if (steps) return () => step(steps);
+  if (places) return () => move(places);
   if (label) return () => record(current, label, true);
   // A run of accepting must not wipe out a correction, and an artefact's label is nothing to accept.
-  if (key === "a") return () => (current.counted && !labelOf(current) ? record(current, current.label, true) : step(1));
-  if (key === "backspace" || key === "delete") return () => labelOf(current) && record(current, "", false);
+  if (key === "a") return () => (current.counted && !labelOf(current) ? record(current, current.label, true) : move(1));
+  if (key === "backspace" || key === "delete") return () => clear(current);
   if (key === "z" || (key === "enter" && !isOnControl)) return () => (closeView.open ? closeView.close() : openCloseView(current));
 }
 
@@ -15,10 +15,11 @@ function onKey(event) {
   const key = event.key.toLowerCase();
   const isArrow = key.startsWith("arrow");
   if (event.ctrlKey || event.metaKey || event.altKey || $("help").open) return;
-  if (event.target === $("search")) return key === "enter" && goTo(shown[0]);
-  if (isArrow && event.target.matches("select, input")) return;
-  const anywhere = new Map([["u", undo], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
-  const action = anywhere ?? actionOf(key, event.target.matches("button, a, summary, select"));
+  if (event.target === $("search") && key === "enter") return goTo(shown[0]);
+  if (event.target.matches("select, #search, #reviewer")) return key === "escape" && event.target.blur();
+  if (isArrow && event.target === $("threshold")) return;
+  const anywhere = new Map([["u", undo], ["r", redo], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
+  const action = anywhere ?? actionOf(key, event.target.matches("button, a, summary"));
   // With no card in sight, up and down still scroll.
   if (!action || (!isInSight() && (key === "arrowup" || key === "arrowdown"))) return;
   event.preventDefault();
@@ -32,8 +33,11 @@ function onClick({ target }) {
   const [source, button] = [target.closest("article, #close")?.source, target.closest("button")];
   if (button?.matches(".copy")) copy(button);
   else if (source && button?.choice) {
-    const isUndone = labelOf(source) === button.choice && !closeView.open;
-    record(source, isUndone ? "" : button.choice, closeView.open);
+    const isTakenBack = !closeView.open && source.decision === ownDecision(source) && labelOf(source) === button.choice;
+    if (isTakenBack) clear(source);
+    else record(source, button.choice, closeView.open);
+    // On the button, Enter or the space bar would decide the next source too.
+    (closeView.open ? closeView : currentCard())?.focus({ preventScroll: true });
   } else if (source && target.closest(".picture")) {
     if (closeView.open) toggle("wide");
     else openCloseView(source);
@@ -49,18 +53,37 @@ function offer(id, values) {
   $(id).append(new Option("any", ""), ...[...new Set(values)].map((value) => new Option(value, value)));
 }
 
-for (const id in FILTERS) $(id).onchange = () => narrow({ [id]: $(id).value });
+// A choice made with the mouse hands the keys back to the cards. One that is typed keeps them.
+function onChoice(select, choose) {
+  let isTyped = false;
+  select.onkeydown = select.onpointerdown = ({ type }) => void (isTyped = type === "keydown");
+  select.onchange = () => {
+    choose(select.value);
+    if (isTyped) select.focus({ preventScroll: true });
+    else select.blur();
+  };
+}
+
+for (const id in FILTERS) onChoice($(id), (value) => narrow({ [id]: value }));
+onChoice($("order"), chooseOrder);
+$("conflicts").onclick = () => narrow({ ...UNFILTERED, order: "sorted", reviewed: "conflict" });
+$("reviewer").onchange = () => {
+  nameReader($("reviewer").value.trim());
+  $("reviewer").blur();
+  showControls();
+  showReview();
+};
 $("search").oninput = () => narrow({ search: $("search").value });
 $("threshold").oninput = () => change({ threshold: $("threshold").valueAsNumber });
 $("reset").onclick = () => change({ threshold: null });
 $("clear").onclick = () => narrow(UNFILTERED);
-$("order").onchange = () => chooseOrder($("order").value);
 $("start").onclick = () => chooseOrder("sample");
 $("earlier").onclick = () => goTo(shown[first - PAGE]);
 $("later").onclick = () => goTo(shown[first + PAGE]);
-$("previous").onclick = () => step(-1);
-$("next").onclick = () => step(1);
+$("previous").onclick = () => move(-1);
+$("next").onclick = () => move(1);
 $("undo").onclick = $("undo-close").onclick = undo;
+$("redo").onclick = $("redo-close").onclick = redo;
 for (const name of ["wide", "contours"]) $(name).onclick = () => toggle(name);
 $("widen").onclick = () => toggle("wide");
 $("unfold").onclick = () => $("unfold").setAttribute("aria-expanded", $("bar").classList.toggle("unfolded"));
@@ -72,16 +95,13 @@ $("save").onclick = () => {
 };
 $("load").onclick = () => $("file").click();
 $("file").onchange = async () => {
-  const said = [];
-  for (const file of $("file").files) said.push(await loadDecisions(file));
+  tell(await loadDecisions([...$("file").files]));
   $("file").value = "";
-  tell(said.join(" "));
   refresh();
 };
 $("forget").onclick = () => {
-  if (!confirm("Take back every decision on this page? Files that you saved stay as they are.")) return;
-  for (const source of sources.filter(labelOf)) decide(source, "");
-  undoable = [];
+  if (!confirm("Take back every decision on this page, also those of other reviewers? Undo brings them back, and files that you saved stay as they are.")) return;
+  takeStep("taking back every decision", sources.filter(labelOf).flatMap((source) => takingBack(source)));
   $("help").close();
   refresh();
 };
@@ -101,14 +121,15 @@ addEventListener("keydown", onKey);
 addEventListener("resize", drawCharts);
 new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${$("bar").offsetHeight}px`)).observe($("bar"));
 addEventListener("storage", ({ key, newValue }) => {
-  if (!key?.startsWith(STORE)) return;
-  readItem(key, newValue);
+  if (key === READER_KEY && newValue) restoreDecisions();
+  else if (key?.startsWith(STORE)) readItem(key, newValue);
+  else return;
   catchUp();
 });
 addEventListener("pageshow", ({ persisted }) => {
   showControls();
   if (!persisted) return;
-  readStorage();
+  restoreDecisions();
   catchUp();
 });
 addEventListener("beforeunload", (event) => $("warning").hidden || $("save").disabled || event.preventDefault());
@@ -116,7 +137,11 @@ addEventListener("beforeunload", (event) => $("warning").hidden || $("save").dis
 // Another tab may load thousands of decisions at once.
 function catchUp() {
   clearTimeout(catchUp.timer);
-  catchUp.timer = setTimeout(view.reviewed ? refresh : showReview);
+  catchUp.timer = setTimeout(() => {
+    showControls();
+    if (view.reviewed) refresh();
+    else showReview();
+  });
 }
 
 history.scrollRestoration = "manual";
@@ -124,5 +149,7 @@ offer("label", data.classes);
 offer("status", ["ok", "uncertain", ...sources.map(statusOf)]);
 offer("flag", [LOW, ...sources.flatMap((source) => source.flags)]);
 restoreDecisions();
+restoreSteps();
+if (sources.some((source) => source.given)) tell(describeConflicts());
 showTotals();
 resume();

@@ -1,70 +1,28 @@
-// The reader's decisions. The browser keeps each as an item of its own, with where its source is,
-// so that tabs cannot overwrite one another and a new page of the same sky finds them.
-const STORE = `radioclf ${JSON.stringify(data.classes)} `;
+// Whose each decision is, and which of those on a source stands.
 const [DRAWN, DECLARED] = ["drawn", "declared"];
-const unplaced = new Map(sources.filter((source) => !source.position).map((source) => [source.name.replace(/^'/, ""), source]));
-let lastTime = 0;
+const reader = { name: "", firstName: "" };
 
-// The same rule as sources_at in decisions.py.
-function sourceAt({ name, position, peak, reach }) {
-  if (!position) return unplaced.get(name.replace(/^'/, ""));
-  const [samePosition, sameSource, tolerance] = data.match;
-  const [nearest] = rowsAround(position, sameSource);
-  const differs = peak && Math.abs(nearest?.source.peak - peak) > tolerance * peak;
-  if (nearest && (!differs || nearest.distance < samePosition)) return nearest.source;
-  return peak && reach ? rowsAround(position, reach).find((row) => row.source.peak === peak)?.source : undefined;
-}
-
-// A decision with no label is one that was taken back, which must outweigh the one before it.
 const labelOf = (source) => source.decision?.label ?? "";
+const decisionsOn = (source) => source.decisions ?? [];
+const ownDecision = (source) => decisionsOn(source).find((one) => one.reviewer === reader.name);
+const isInConflict = (source) => decisionsOn(source).some((one) => one.label !== labelOf(source));
+const isSame = (one, other) => one.time === other.time && one.label === other.label;
+const byKeys = (...keys) => (one, other) => keys.map((key) => (one[key] > other[key]) - (one[key] < other[key])).find(Boolean) ?? 0;
 
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    $("warning").hidden = false;
-  }
+// The same rule as latest_of_each in decisions.py, which explains it.
+function latestOfEach(decisions) {
+  const ordered = [...decisions].sort(byKeys("time", "rank", "label", "named", "reviewer"));
+  const sample = ordered.filter((one) => one.sample).sort(byKeys("time", "sample"))[0]?.sample ?? "";
+  const distinct = ordered.filter((one) => one.named || !one.time || one === ordered.findLast((other) => isSame(one, other)));
+  return distinct.filter((one) => one === distinct.findLast((other) => other.reviewer === one.reviewer)).map((one) => ({ ...one, sample }));
 }
 
-// The later decision wins, and in a tie the one that the page was made with.
-function adopt(source, decision) {
-  if (source && (!source.decision || decision.time > source.decision.time)) source.decision = decision;
-  lastTime = Math.max(lastTime, decision.time);
-}
-
-function readItem(key, text) {
-  if (!key?.startsWith(STORE) || !text) return;
-  const { place, ...decision } = JSON.parse(text);
-  const source = sourceAt(place);
-  // A page made with --truth shows those labels, even if they had been taken back before.
-  if (decision.label || !source?.given || decision.time > data.made) adopt(source, decision);
-}
-
-function readStorage() {
-  withStorage((storage) => Object.entries(storage).forEach((item) => readItem(...item)));
-}
-
-function keep(source, decision) {
-  source.decision = decision;
-  const { name, position, peak } = source;
-  const place = { ...(position ? { position } : { name }), peak, reach: source.size + source.offset };
-  withStorage((storage) => storage.setItem(STORE + (position ?? name), JSON.stringify({ ...decision, place })));
-}
-
-function decide(source, label, sample = "") {
-  lastTime = Math.max(Date.now(), lastTime + 1);
-  keep(source, { label, sample, time: lastTime });
-}
-
-function restoreDecisions() {
-  for (const source of sources) if (source.given) adopt(source, source.given);
-  readStorage();
-  // Release 0.2.0 kept one item for a whole page, by row number.
-  const byRow = withStorage((storage) => JSON.parse(storage.getItem(data.firstStorageKey)));
-  for (const source of byRow ? sources : []) {
-    const label = source.rows.map(([row]) => byRow[row]).find(Boolean);
-    if (label && !source.decision) keep(source, { label, sample: "", time: 0 });
-  }
+// The reader's decisions are kept with no name, so that it can change. A file may have copies of them.
+function withReadersName(decisions) {
+  const own = decisions.filter((one) => !one.reviewer);
+  const isCopy = (one) => own.some((mine) => isSame(mine, one) && (!one.named || (mine.named && one.time)));
+  const isOwn = (one) => ["", reader.name, reader.firstName].includes(one.reviewer) || isCopy(one);
+  return decisions.map((one) => (isOwn(one) ? { ...one, reviewer: reader.name } : one));
 }
 
 // The same rule as random_sample in fractions.py.

@@ -4,9 +4,10 @@ const COLUMNS = [
   ["name", (source) => source.name],
   ["ra_deg", (source) => source.position?.[0]],
   ["dec_deg", (source) => source.position?.[1]],
-  ["reviewed_label", labelOf],
-  ["random_sample", (source) => source.decision.sample],
-  ["decided_at", (source) => (source.decision.time ? new Date(source.decision.time).toISOString() : "")],
+  ["reviewed_label", (_, { label }) => label],
+  ["random_sample", (_, { sample }) => sample],
+  ["decided_at", (_, { time }) => (time ? new Date(time).toISOString() : "")],
+  ["reviewer", (_, { reviewer }) => reviewer],
   ["status", (source) => source.status],
   ["label", (source) => source.label],
   ...data.probabilityColumns.map((name, index) => [name, (source) => source.p?.[index]]),
@@ -27,7 +28,8 @@ function csvCell(value) {
 function saveDecisions() {
   readStorage();
   const decided = sources.filter(labelOf).sort((a, b) => a.rows[0][0] - b.rows[0][0]);
-  const rows = [COLUMNS.map(([name]) => name), ...decided.map((source) => COLUMNS.map(([, cell]) => cell(source)))];
+  const linesOf = (source) => source.decisions.map((decision) => COLUMNS.map(([, cell]) => cell(source, decision)));
+  const rows = [COLUMNS.map(([name]) => name), ...decided.flatMap(linesOf)];
   // The byte order mark tells Excel that the names are UTF-8.
   const text = "\ufeff" + rows.map((row) => row.map(csvCell).join(",") + "\n").join("");
   element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: "decisions.csv" }).click();
@@ -50,8 +52,16 @@ function classNamed(text) {
   return exact ?? data.spellings.find(([word]) => word === plain(text))?.[1] ?? (plain(text) && text);
 }
 
-function readDecisions(text) {
-  const [header = [], ...rows] = parseCsv(text);
+// As decisions.py reads it: only in ISO's form, and in UTC unless it says otherwise.
+function milliseconds(text) {
+  const [, day, time = "00:00", zone = "Z"] = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+) ?(\S+)?)?$/.exec(text) ?? [];
+  return (day && Date.parse(`${day}T${time}${zone.replace(/^[+-]\d\d$/, "$&:00")}`)) || 0;
+}
+
+async function readDecisions(file) {
+  const [header = [], ...rows] = parseCsv(await file.text());
+  // Every saved file starts out with one name, so a checksum tells them apart.
+  const unnamed = `${file.name} #${checksum(new Uint8Array(await file.arrayBuffer()))}`;
   const columns = new Map(header.map((name, index) => [name.toLowerCase(), index]));
   const missing = ["reviewed_label", "ra_deg", "dec_deg"].find((name) => !columns.has(name));
   if (missing) throw new Error(`it has no column ${missing}`);
@@ -62,35 +72,30 @@ function readDecisions(text) {
     const position = [number("ra_deg"), number("dec_deg")];
     const reach = number("size_arcsec") + number("offset_arcsec");
     const source = sourceAt({ name: cell("name"), position: position.every(Number.isFinite) && position, peak: number("peak_mjy"), reach });
-    return { source, label: classNamed(cell("reviewed_label")), sample: cell("random_sample").toLowerCase(), time: Date.parse(cell("decided_at")) || 0 };
-  });
+    const name = cell("reviewer").replace(/^'(?=[=+\-@])/, "");
+    const [label, sample, time] = [classNamed(cell("reviewed_label")), cell("random_sample").toLowerCase(), milliseconds(cell("decided_at"))];
+    return { source, reviewer: name || unnamed, named: Boolean(name), label, sample, time };
+  }).filter((decision) => decision.label);
 }
 
-// Says what came of it. Where the file and the page disagree, the later decision wins.
-async function loadDecisions(file) {
-  let found;
-  try {
-    found = readDecisions(await file.text()).filter((decision) => decision.label);
-  } catch (error) {
-    return `Cannot load ${file.name}: ${error.message}.`;
-  }
-  const [placed, conflicts] = [found.filter((decision) => decision.source), []];
-  for (const { source, ...decision } of placed) {
-    const before = source.decision;
-    const latest = before?.label && before.time > decision.time ? before : decision;
-    if (before?.label && before.label !== decision.label) {
-      conflicts.push(`${source.name} is ${before.label} here and ${decision.label} in the file: took ${latest.label}.`);
+// Loads them all as one step, and says what came of it.
+async function loadDecisions(files) {
+  const [said, changes, loaded, ranks] = [[], [], [], new Map()];
+  for (const file of files) {
+    const found = await readDecisions(file).catch((error) => void said.push(`Cannot load ${file.name}: ${error.message}.`));
+    if (!found) continue;
+    const placed = found.filter((decision) => decision.source);
+    for (const { source, ...decision } of placed) {
+      // Of labels with no time the last given stands, as with --truth.
+      ranks.set(source, Math.max(Date.now(), (ranks.get(source) ?? source.decision?.rank ?? 0) + 1));
+      changes.push(item(source, { ...decision, rank: decision.time ? 0 : ranks.get(source) }));
     }
-    const sample = decision.sample || (before?.sample ?? "");
-    // What changes a decision must be the later, or a reload would bring back the old one.
-    const isNews = before && (latest.label !== before.label || sample !== before.sample);
-    if (!before || isNews) keep(source, { label: latest.label, sample, time: Math.max(latest.time, isNews ? before.time + 1 : 0) });
-    lastTime = Math.max(lastTime, source.decision.time);
+    loaded.push(file.name);
+    said.push(`Loaded ${plural(placed.length, "decision")} from ${file.name}.`);
+    if (found.length > placed.length) said.push(`Keep that file: it has ${count(found.length - placed.length)} more, on no source of this page.`);
   }
-  const elsewhere = found.length - placed.length;
-  return [
-    `Loaded ${plural(placed.length, "decision")} from ${file.name}.`,
-    elsewhere && `Keep that file: it has ${count(elsewhere)} more, on no source of this page.`,
-    ...conflicts,
-  ].filter(Boolean).join(" ");
+  if (!loaded.length) return said.join(" ");
+  takeStep(`loading ${loaded.join(", ")}`, changes);
+  const conflicts = describeConflicts();
+  return [...said, ...(conflicts ? [conflicts, "Undo takes back the whole Load."] : [])].join(" ");
 }

@@ -8,18 +8,18 @@ const FILTERS = {
   label: (source) => (source.counted ? [source.label] : []),
   status: (source) => [statusOf(source)],
   flag: flagsOf,
-  reviewed: (source) => (!labelOf(source) ? ["no"] : labelOf(source) === source.label ? ["yes"] : ["yes", "changed"]),
+  reviewed: (source) => (!labelOf(source) ? ["no"] : ["yes", labelOf(source) !== source.label && "changed", isInConflict(source) && "conflict"]),
 };
 const UNFILTERED = { label: "", status: "", flag: "", reviewed: "", search: "" };
 
 // The controls only ever show this, so that what a browser restores in them cannot mislead.
 const view = { ...UNFILTERED, order: "sorted", threshold: null, wide: false, contours: true };
-let [shown, first, current, undoable] = [[], 0, undefined, []];
+let [shown, first, current] = [[], 0, undefined];
 
 const VIEW_KEY = `radioclf view ${location.pathname}`;
 
 function rememberView() {
-  const memory = { view, current: keyOf(current), undoable: undoable.slice(-500), isClose: closeView.open };
+  const memory = { view, current: keyOf(current), isClose: closeView.open };
   withStorage(() => sessionStorage.setItem(VIEW_KEY, JSON.stringify(memory)));
 }
 
@@ -27,6 +27,7 @@ function showControls() {
   for (const id of [...Object.keys(UNFILTERED), "order"]) {
     if ($(id).value !== view[id]) $(id).value = view[id];
   }
+  if (document.activeElement !== $("reviewer")) $("reviewer").value = reader.name;
   $("threshold").value = view.threshold ?? data.threshold;
   $("level").textContent = (view.threshold ?? data.threshold).toFixed(3);
   $("reset").hidden = view.threshold === null;
@@ -72,10 +73,14 @@ function showPage(index) {
 
 // All that a decision changes.
 function showReview() {
-  const decided = sources.filter(labelOf).length;
+  const decided = sum(sources.map((source) => decisionsOn(source).length));
   $("save").replaceChildren(`Save ${count(decided)}`, element("span", { className: "roomy" }, decided === 1 ? " decision" : " decisions"));
   $("save").disabled = !decided;
-  $("undo").disabled = $("undo-close").disabled = !undoable.length;
+  $("undo").disabled = $("undo-close").disabled = !steps.done.length;
+  $("redo").disabled = $("redo-close").disabled = !steps.undone.length;
+  const conflicts = sources.filter(isInConflict).length;
+  $("conflicts").textContent = plural(conflicts, "conflict");
+  $("conflicts").hidden = !conflicts;
   for (const article of gallery.children) {
     showDecision(article);
     article.classList.toggle("current", article.source === current);
@@ -84,7 +89,7 @@ function showReview() {
   if (closeView.open && !current) closeView.close();
   if (closeView.open) {
     fillCloseView(current);
-    const [, , , last] = undoable.at(-1) ?? [];
+    const last = steps.done.at(-1)?.name;
     const place = `${count(shown.indexOf(current) + 1)} of ${count(shown.length)}`;
     $("place").textContent = [place, last && `last: ${last}`, $("progress").textContent].filter(Boolean).join(" · ");
   }
@@ -113,11 +118,25 @@ function isInSight() {
 const after = (index) => shown.find((source, place) => place > index && !labelOf(source)) ?? shown[index + 1];
 
 function record(source, label, movesOn) {
-  const { label: was = "", sample = "" } = source.decision ?? {};
   // A source that the reader went looking for is no random pick.
   const isDrawn = isDrawnOrder() && !Object.keys(UNFILTERED).some((id) => view[id] && (id !== "reviewed" || view[id] !== "no"));
-  undoable.push([keyOf(source), was, sample, label]);
-  decide(source, label, label && (sample || (isDrawn ? DRAWN : "")));
+  // It must stand, even if a colleague's clock is ahead.
+  const time = Math.max(Date.now(), (source.decision?.time ?? 0) + 1);
+  takeStep(label, [item(source, { named: true, label, sample: isDrawn ? DRAWN : "", time })], source);
+  carryOn(source, movesOn);
+}
+
+// Another reviewer's decision goes only if it is the only one, and then not unremarked.
+function clear(source) {
+  const decisions = decisionsOn(source);
+  const { reviewer } = ownDecision(source) ?? (decisions.length === 1 ? decisions[0] : {});
+  if (!reviewer) return decisions.length && tell(`None of the decisions on ${source.name} is yours to clear. Decide it, and yours stands.`);
+  if (reviewer !== reader.name) tell(`Took the decision of ${reviewer} on ${source.name} off this page. Undo brings it back.`);
+  takeStep(reviewer === reader.name ? "cleared" : `cleared the decision of ${reviewer}`, takingBack(source, reviewer), source);
+  carryOn(source, false);
+}
+
+function carryOn(source, movesOn) {
   const next = after(shown.indexOf(source));
   current = movesOn || !passing([source], ["reviewed"]).length ? next ?? source : source;
   if (view.reviewed) refresh();
@@ -125,11 +144,8 @@ function record(source, label, movesOn) {
   else showReview();
 }
 
-function undo() {
-  const [key, label, sample] = undoable.pop() ?? [];
-  const source = sources.find((one) => keyOf(one) === key);
-  if (!source) return showReview();
-  decide(source, label, sample);
+// Goes to the source, whatever hides it.
+function reveal(source) {
   current = source;
   refresh();
   if (!current) change(UNFILTERED);
@@ -168,8 +184,8 @@ function toggle(name) {
   showReview();
 }
 
-function step(steps) {
-  goTo(shown[Math.min(Math.max(shown.indexOf(current) + steps, 0), shown.length - 1)]);
+function move(places) {
+  goTo(shown[Math.min(Math.max(shown.indexOf(current) + places, 0), shown.length - 1)]);
 }
 
 // After a reload, just as it was. In a new tab, after the latest decision.
@@ -178,7 +194,6 @@ function resume() {
   const latest = sources.filter((source) => labelOf(source) && source.decision.time).sort((a, b) => a.decision.time - b.decision.time).at(-1);
   Object.assign(view, memory?.view ?? { order: latest?.decision.sample === DRAWN ? "sample" : view.order });
   for (const id in FILTERS) if (![...$(id).options].some((option) => option.value === view[id])) view[id] = "";
-  undoable = memory?.undoable ?? [];
   refresh();
   const remembered = shown.find((source) => keyOf(source) === memory?.current);
   if (remembered && memory.isClose) openCloseView(remembered);

@@ -90,6 +90,13 @@ function showFractions() {
   $("progress").textContent = estimated && !isComplete ? `sample ${count(sample.length)}, ${precision}` : "";
 }
 
+function describeConflicts() {
+  const conflicts = sources.filter(isInConflict);
+  const overruled = conflicts.filter((source) => ownDecision(source) && ownDecision(source).label !== labelOf(source)).length;
+  const yours = overruled ? `, which on ${count(overruled)} of them is not yours` : "";
+  return conflicts.length ? `Reviewers are in conflict on ${plural(conflicts.length, "source")}. All their decisions are kept, and the latest stands${yours}.` : "";
+}
+
 function showTotals() {
   const ok = drawn.filter((source) => source.status === "ok").length;
   for (const place of document.querySelectorAll(".classified")) place.textContent = plural(drawn.length, "distinct source");

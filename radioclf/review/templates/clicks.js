@@ -1,0 +1,31 @@
+// The second click of a double-click lands on whatever the first has brought there, so it counts
+// only on the same control, and never on a class.
+const [REPEAT_MS, MOUSE_SLIP_PIXELS, FINGER_SLIP_PIXELS] = [500, 8, 40];
+let [lastClick, isTouch] = [undefined, false];
+
+// Not every browser counts taps, nor clicks between which the mouse has slipped.
+function isRepeat({ detail, timeStamp, clientX, clientY }) {
+  // A click made with a key has no count.
+  if (!detail || !lastClick) return false;
+  const slip = Math.hypot(clientX - lastClick.clientX, clientY - lastClick.clientY);
+  const isNear = isTouch ? slip < FINGER_SLIP_PIXELS : slip < MOUSE_SLIP_PIXELS && scrollY === lastClick.scrollY;
+  return detail > 1 || (isNear && timeStamp - lastClick.timeStamp < REPEAT_MS);
+}
+
+function dropRepeat(event) {
+  const { target, timeStamp, clientX, clientY } = event;
+  const control = target.closest(":not(.choices) > button, input, select");
+  const isDropped = isRepeat(event) && !(control && control === lastClick.control);
+  if (event.detail) lastClick = { target, timeStamp, clientX, clientY, scrollY, control: !isDropped && control };
+  if (!isDropped) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("pointerdown", ({ pointerType }) => (isTouch = pointerType !== "mouse"), true);
+addEventListener("click", dropRepeat, true);
+addEventListener("mousedown", (event) => {
+  // Nor may it give a button the focus, or select text that has only just appeared.
+  if (isRepeat(event) && (event.target !== lastClick.target || event.target.closest("button"))) event.preventDefault();
+}, true);
+addEventListener("keydown", () => (lastClick = undefined), true);
