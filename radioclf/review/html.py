@@ -18,6 +18,7 @@ from radioclf.decision import rules_out_trust
 from radioclf.output import Output
 from radioclf.result import probability_columns
 from radioclf.review.decisions import PEAK_TOLERANCE
+from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
 from radioclf.review.identity import SAME_POSITION_ARCSEC
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
@@ -43,6 +44,7 @@ _MEASURED = {
     "kpc": "size_kpc",
     "power": "power_w_hz",
 }
+_DECIDED = ("reviewer", "named", "label", "sample", "time", "rank")
 # Pictures are stored grey, which is smaller, and the page colours them.
 _SHADES = 33
 _CURVE_STEPS_PER_ARCSEC = 4
@@ -62,12 +64,8 @@ def write_page(
     sources = _sources(rows, order)
     for place, row in enumerate(drawn):
         sources[row]["draw"] = place
-    for row, decision in truth.by_source.items():
-        sources[row]["given"] = {
-            "label": decision.label,
-            "sample": decision.sample,
-            "time": decision.time,
-        }
+    for row, decisions in truth.on_record.items():
+        sources[row]["given"] = [[getattr(one, key) for key in _DECIDED] for one in decisions]
     for row, picture in pictures:
         sources[row]["picture"] = _packed(picture, row in with_contours)
 
@@ -92,6 +90,8 @@ def write_page(
             "threshold": rows.threshold,
             "model": ", ".join(rows.models),
             "match": [SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC, PEAK_TOLERANCE],
+            "fewestToQuote": FEWEST_TO_QUOTE,
+            "widestToQuote": WIDEST_TO_QUOTE,
             "made": round(1000 * now.timestamp()),
             "curveSteps": _CURVE_STEPS_PER_ARCSEC,
             "firstStorageKey": _first_storage_key(rows),
