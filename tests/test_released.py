@@ -17,9 +17,13 @@ from tests.helpers import HERE, PROBABILITY_COLUMNS, read_csv
 FORMATS = ["csv", "tsv", "ecsv", "fits", "vot", "parquet"]
 
 
+RELEASED = Path(__file__).parent / "released"
+
+
 @pytest.fixture(autouse=True)
 def stored(isolated):
-    shutil.copytree(Path(__file__).parent / "released/0.2.0", ".", dirs_exist_ok=True)
+    shutil.copytree(RELEASED / "0.2.0", ".", dirs_exist_ok=True)
+    shutil.copytree(RELEASED / "0.3.0", "0.3.0")
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

@@ -11,7 +11,7 @@ import numpy as np
 from radioclf.errors import UsageError
 from radioclf.images.kind import ImageKind
 from radioclf.learning.embedder import Embedder
-from radioclf.learning.labelled import LabelledSources, check_enough, labels_in
+from radioclf.learning.labelled import LabelledSources, check_enough
 from radioclf.learning.scores import Scores, parents_answer, scores_of, shared_classes, warnings_of
 from radioclf.machine import single_threaded_blas
 from radioclf.model.adapting import cross_validated, fit_head
@@ -32,7 +32,7 @@ from radioclf.model.trained_on import TrainedOn
 from radioclf.output import OutputFolder
 from radioclf.review.rows import ResultsLike, Rows
 from radioclf.review.spellings import own_labels
-from radioclf.review.truth import TruthLike, listed
+from radioclf.review.truth import TruthLike, listed, standing_labels
 from radioclf.settings import Network, Paths, Progress
 from radioclf.status import Flag
 from radioclf.tables.arrow import as_text
@@ -140,7 +140,7 @@ def _sources(
             check_labels(labels := own_labels(cells, codes))
             catalogue = catalogue.take(np.flatnonzero(labels))
         rows = Rows(embedder.classify(catalogue), path)
-    check_labels(labels := labels_in(rows, truth, codes))
+    check_labels(labels := standing_labels(rows, truth, codes))
     return LabelledSources.of(rows, labels, embedder if is_results else None)
 
 

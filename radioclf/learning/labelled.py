@@ -15,10 +15,7 @@ from radioclf.model.adapting import FOLDS
 from radioclf.model.head import MEASURED, Features, features_of
 from radioclf.model.metrics import Labels
 from radioclf.result import Classes, Measurements
-from radioclf.review.decisions import read_decisions
 from radioclf.review.rows import NO_CLASS, Rows
-from radioclf.review.spellings import own_labels
-from radioclf.review.truth import TruthLike, find_column, find_file, listed
 from radioclf.status import Flag, Status
 
 FEWEST_IN_A_CLASS, FEWEST_IN_ALL, MOST_CLASSES = FOLDS, 20, 30
@@ -84,19 +81,6 @@ class LabelledSources:
     def commonest_share(self, outcomes: NDArray[np.bool_]) -> float:
         """The highest share of true `outcomes` within any one class."""
         return max(outcomes[self.labels == k].mean() for k in range(len(self.classes)))
-
-
-def labels_in(rows: Rows, truth: TruthLike, codes: Mapping[str, str]) -> list[str]:
-    """By row. Decisions overrule columns, and a later one an earlier."""
-    cells, decisions = [""] * len(rows), []
-    for place in map(str, listed(truth)):
-        if column := find_column(rows, place):
-            cells = [new or old for new, old in zip(rows.text(column), cells, strict=True)]
-        else:
-            decisions += read_decisions(find_file(rows, place), rows, list, is_random=False)
-    decided = {one.row: one.label for one in sorted(decisions, key=lambda one: one.time)}
-    sources = rows.source_of.tolist()
-    return own_labels([decided.get(s, cell) for s, cell in zip(sources, cells, strict=True)], codes)
 
 
 def check_enough(

@@ -47,6 +47,10 @@ function parseCsv(text) {
   return rows.filter((row) => row.some(Boolean));
 }
 
+// As in spellings.py.
+const SEPARATORS = /(?<=\p{L})[._-]+(?=[\p{L}\d])|(?<=\d)[._-]+(?=\p{L})|[._]+$|^[._-]+$/gu;
+const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[‐-―−]/g, "-").replace(/[\s\u200b]/g, "").replace(SEPARATORS, "");
+
 function classNamed(text) {
   const exact = CHOICES.find((name) => text === name) ?? CHOICES.find((name) => text === `'${name}`);
   return exact ?? data.spellings.find(([word]) => word === plain(text))?.[1] ?? (plain(text) && text);

@@ -18,7 +18,6 @@ const drawn = sources.filter((source) => source.counted).sort((a, b) => a.draw -
 const count = (number) => number.toLocaleString("en");
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (share) => (100 * share).toFixed(1);
-const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s._\-‐-―−\u200b]/g, "");
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
