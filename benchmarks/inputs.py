@@ -11,16 +11,14 @@ from astropy.table import Table
 import catalogs
 from radioclf.images.grid import Grid
 from radioclf.images.in_memory import first_header
-from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC, TYPICAL_RMS_JY
 from radioclf.sky.positions import Position
-from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
+from radioclf.sky.survey import FIRST
 from training.data import fields, specimens
 from training.data.sky_tables import coordinates, table
 from training.sky.catalogue_sky import draw_row
 
 MOSAIC_PIXELS = 3000
-MOSAIC_DEG = MOSAIC_PIXELS * PIXEL_ARCSEC / 3600
+MOSAIC_DEG = MOSAIC_PIXELS * FIRST.pixel_arcsec / 3600
 
 _NOISES = 100
 
@@ -42,7 +40,7 @@ def mosaics(folder: Path, count: int) -> Table:
     """FIRST's catalogue rows, each drawn as its Gaussian in real noise. Returns those rows."""
     folder.mkdir(parents=True)
     rows, noises, random = table("catalogue_patch.csv.gz"), _noises(), np.random.default_rng(0)
-    across, is_drawn = MOSAIC_PIXELS // CUTOUT_PIXELS, np.zeros(len(rows), bool)
+    across, is_drawn = MOSAIC_PIXELS // FIRST.cutout_pixels, np.zeros(len(rows), bool)
     centres = list(product(np.arange(21.5, 39, 2), np.arange(152, 189, 2.5)))[:count]
     for number, (dec, ra) in enumerate(centres):
         pixels = np.block(list(map(list, noises[random.integers(len(noises), size=(across,) * 2)])))
@@ -79,7 +77,7 @@ def catalogue(path: Path, sources: Table, rows: int) -> Path:
 
 
 def _noises() -> np.ndarray:
-    whole = [field for field in fields.fields_of("first_raw") if field.side == CUTOUT_PIXELS]
+    whole = [field for field in fields.fields_of("first_raw") if field.side == FIRST.cutout_pixels]
     usable = [cutout for cutout in fields.cutouts(whole[:_NOISES]) if not cutout.has_blanks]
-    sigmas = [specimens.noise_of(Fields([Sky.of(cutout)])) for cutout in usable]
-    return np.array(sigmas) * np.float32(TYPICAL_RMS_JY)
+    sigmas = [specimens.noise_of(specimens.searched(cutout)) for cutout in usable]
+    return np.array(sigmas) * np.float32(FIRST.rms_jy)

@@ -13,7 +13,7 @@ from astropy.io import fits
 from numpy.typing import NDArray
 
 from radioclf.images.folders import find_fits
-from radioclf.threads import batched
+from radioclf.system.threads import batched
 from training.networks.architectures import ARCHITECTURES
 
 

@@ -15,9 +15,8 @@ from astropy.io import fits
 from astropy.table import Table
 
 from radioclf import Classifier
-from radioclf.images.beam import Beam
-from radioclf.sky.first import CUTOUT_PIXELS
 from radioclf.sky.matching import SkyIndex
+from radioclf.sky.survey import FIRST
 from training.data.fields import SkyField, sky_fields
 from training.data.sky_tables import coordinates, table
 from training.sky.results import lone_rows
@@ -83,8 +82,8 @@ def _as_plain_files(fields: list[SkyField], folder: Path) -> list[SkyField]:
     plain: list[SkyField] = []
     for field in fields:
         pixels, header = field.read()
-        if len(plain) < FIELDS and len(pixels) == CUTOUT_PIXELS and np.isfinite(pixels).all():
-            beam = Beam.of_first(field.centre)
+        if len(plain) < FIELDS and len(pixels) == FIRST.cutout_pixels and np.isfinite(pixels).all():
+            beam = FIRST.beam_at(field.centre)
             header.update(BMAJ=beam.major_arcsec / 3600, BMIN=beam.minor_arcsec / 3600, BPA=0.0)
             plain.append(SkyField(folder / f"{len(plain)}.fits", field.centre, field.side))
             fits.writeto(plain[-1].path, pixels, header)

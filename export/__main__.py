@@ -11,7 +11,7 @@ from export.workers import keep_off_gpu
 from radioclf.cli import options
 from radioclf.errors import UsageError
 from radioclf.model.card import MODEL_FILES
-from radioclf.output import OutputFolder
+from radioclf.system.output import OutputFolder
 
 
 def export(

@@ -13,6 +13,7 @@ from export.workers import keep_off_gpu, worker_pool
 from radioclf.model.network import Outputs
 from radioclf.model.preprocessing import PREPROCESSING
 from radioclf.model.reference import reference_cutouts
+from radioclf.sky.survey import FIRST
 
 _LARGE_PARAMETERS = 20_000_000
 
@@ -27,7 +28,7 @@ def export_checkpoints(
     _check(members)
     shape = max(member.input_shape for member in members)
     preprocessing = members[0].settings["preprocessing"]
-    examples = PREPROCESSING[preprocessing](reference_cutouts(), shape)
+    examples = PREPROCESSING[preprocessing](reference_cutouts(FIRST), shape)
     training["data"] = members[0].record["data"]
     training["members"] = [member.settings for member in members]
     held_out = {

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from radioclf.errors import UsageError
-from radioclf.files import replacing
 from radioclf.model.metrics import Labels, Probabilities
 from radioclf.model.trained_on import TrainedOn
 from radioclf.sky.positions import Position
+from radioclf.system.files import replacing
 
 if TYPE_CHECKING:
     import keras

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from catalogs import CLASSES, POINT_LIKE
 from export.checkpoint import Predictions, Record
-from radioclf.files import replacing
 from radioclf.model import metrics
 from radioclf.model.calibration import calibrated_fields
-from radioclf.model.card import WEIGHTS_FILE, Card
-from radioclf.model.logits import calibrate
+from radioclf.model.card import WEIGHTS_FILE, Card, centring_for
 from radioclf.model.model import Model
+from radioclf.model.probabilities import calibrate
 from radioclf.model.trained_on import TrainedOn
+from radioclf.system.files import replacing
 
 FIRST_TERMS = (
     "FIRST pixels are copyright University of California, for scholarly, educational and "
@@ -30,6 +30,7 @@ def card_fields(
         "point_like": POINT_LIKE,
         "input_shape": input_shape,
         "preprocessing": preprocessing,
+        "centring": centring_for(preprocessing),
         "training": training | {"terms": FIRST_TERMS},
         "scores": {
             name: metrics.summary(truth, calibrate(raw, **fields["calibration"]), CLASSES)

@@ -6,7 +6,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from radioclf.errors import RadioclfError
-from radioclf.machine import pool_size
+from radioclf.system.machine import pool_size
 
 
 @contextmanager

@@ -4,61 +4,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from radioclf.classifier import Classifier
-    from radioclf.errors import RadioclfError
-    from radioclf.learning.adapt import adapt
-    from radioclf.learning.similar import similar
-    from radioclf.remote.search import search_first
-    from radioclf.result import Result
-    from radioclf.review.evaluation import evaluate
-    from radioclf.review.page import write_report
-    from radioclf.runs.fetch import fetch_cutouts
-    from radioclf.runs.results import Results
-    from radioclf.settings import Network
-    from radioclf.sky.positions import Position
-    from radioclf.status import Flag, Status
-    from radioclf.tables.choice import ColumnChoice
+    from radioclf.classifier import Classifier as Classifier
+    from radioclf.errors import RadioclfError as RadioclfError
+    from radioclf.learning.adapt import adapt as adapt
+    from radioclf.learning.similar import similar as similar
+    from radioclf.remote.search import search_first as search_first
+    from radioclf.result import Result as Result
+    from radioclf.review.evaluation import evaluate as evaluate
+    from radioclf.review.page import write_report as write_report
+    from radioclf.runs.fetch import fetch_cutouts as fetch_cutouts
+    from radioclf.runs.results import Results as Results
+    from radioclf.settings import Network as Network
+    from radioclf.sky.positions import Position as Position
+    from radioclf.status import Flag as Flag
+    from radioclf.status import Status as Status
+    from radioclf.tables.choice import ColumnChoice as ColumnChoice
 
 __version__ = "0.4.0"
-__all__ = [
-    "Classifier",
-    "ColumnChoice",
-    "Flag",
-    "Network",
-    "Position",
-    "RadioclfError",
-    "Result",
-    "Results",
-    "Status",
-    "adapt",
-    "evaluate",
-    "fetch_cutouts",
-    "search_first",
-    "similar",
-    "write_report",
-]
 
 # Each is imported on first use, so that the command line starts quickly.
 _MODULES = {
-    "Classifier": "classifier",
-    "ColumnChoice": "tables.choice",
-    "Flag": "status",
-    "Network": "settings",
-    "Position": "sky.positions",
-    "RadioclfError": "errors",
-    "Result": "result",
-    "Results": "runs.results",
-    "Status": "status",
-    "adapt": "learning.adapt",
-    "evaluate": "review.evaluation",
-    "fetch_cutouts": "runs.fetch",
-    "search_first": "remote.search",
-    "similar": "learning.similar",
-    "write_report": "review.page",
+    "classifier": ["Classifier"],
+    "errors": ["RadioclfError"],
+    "learning.adapt": ["adapt"],
+    "learning.similar": ["similar"],
+    "remote.search": ["search_first"],
+    "result": ["Result"],
+    "review.evaluation": ["evaluate"],
+    "review.page": ["write_report"],
+    "runs.fetch": ["fetch_cutouts"],
+    "runs.results": ["Results"],
+    "settings": ["Network"],
+    "sky.positions": ["Position"],
+    "status": ["Flag", "Status"],
+    "tables.choice": ["ColumnChoice"],
 }
+_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'radioclf' has no attribute {name!r}")
-    return getattr(import_module(f"radioclf.{_MODULES[name]}"), name)
+    return getattr(import_module(f"radioclf.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -22,14 +22,16 @@ from radioclf.classifier import Classifier
 from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.images.fits_file import central_cutout
 from radioclf.images.folders import find_fits
-from radioclf.machine import single_threaded_blas, usable_cores
 from radioclf.model import runtime
+from radioclf.model.inputs import inputs_for
 from radioclf.model.model import Model
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
-from radioclf.threads import batched
+from radioclf.sources.batches import searched
+from radioclf.sources.matching import sources_at
+from radioclf.system.machine import single_threaded_blas, usable_cores
+from radioclf.system.threads import batched
 
 QUOTED_V100 = {"CLARAN (slowest)": 291, "ConvXpress": 1049, "MCRGNet (fastest)": 1270}
 """Images a second on an NVIDIA V100, from Table A1 of Becker et al. 2021. Not measured here."""
@@ -147,14 +149,20 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         times.append(time.perf_counter())
         skies = list(map(Sky.of, cutouts))
         times.append(time.perf_counter())
-        found = Fields(skies).at(np.arange(len(some)), np.array([one.centre for one in cutouts]))
+        found = [
+            sources_at(
+                segmentation, np.arange(len(images)), np.array([cutouts[n].centre for n in images])
+            )[1]
+            for segmentation, images in searched(enumerate(skies), {})
+        ]
         times.append(time.perf_counter())
-        if any(found):
-            inputs.append(classifier.model.inputs_for([(one, True) for one in found if one]))
+        for sources in (one for one in found if one.size):
+            shown, _ = inputs_for(sources, classifier.model.card, with_shapes=False)
+            inputs.append(classifier.model.preprocess(one.cutout for one in shown))
         seconds += np.diff([*times, time.perf_counter()])
     if not inputs:
         raise RadioclfError("none of the images holds a source to classify")
-    names, ms = ("read", "noise", "quality", "preprocess"), 1e3 * seconds / len(usable)
+    names, ms = ("read", "noise", "finding", "preprocess"), 1e3 * seconds / len(usable)
     return dict(zip(names, ms.tolist(), strict=True)), np.concatenate(inputs)
 
 

@@ -1,7 +1,6 @@
 """The entry point of the Python API."""
 
 import os
-import re
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -11,16 +10,17 @@ from typing import TYPE_CHECKING, TypeAlias
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
-from radioclf.images.folders import SUFFIXES, find_fits
+from radioclf.images.folders import find_fits
 from radioclf.images.local import LocalImages
 from radioclf.model.model import Model
 from radioclf.pipeline import Pipeline
 from radioclf.remote.images import RemoteImages
 from radioclf.result import Result
 from radioclf.runs.schedule import Schedule
+from radioclf.schema import EMBEDDING
 from radioclf.settings import Network, Paths, Progress, as_paths
-from radioclf.sky.positions import Position, RaUnit, angle_in, parse_angle
-from radioclf.sky.rounding import name_rounding_arcsec
+from radioclf.sky.positions import Position, RaUnit, parse_angle
+from radioclf.sky.survey import FIRST
 from radioclf.sources.lookup import Lookup
 from radioclf.status import Status
 from radioclf.tables.choice import ColumnChoice
@@ -64,6 +64,8 @@ class Classifier:
         Run the model with CUDA, or raise if that cannot be done.
     network
         How to fetch cutouts, and whether to.
+    batch_size
+        How many sources the network takes at once. Results do not depend on it.
     workers
         Processes for a large job on local pixels. Above 1, guard your script with
         ``if __name__ == "__main__":``.
@@ -100,22 +102,24 @@ class Classifier:
         self.model = Model(model, gpu)
         self.network = network or Network()
         self._workers, self._scheduler = workers, scheduler
-        self._embedding_size = self.model.embedding_size() if embeddings else 0
+        if embeddings:
+            self.model.check_embeds()
         if target_accuracy is not None:
             threshold = self.model.card.threshold_for(target_accuracy)
         self._images = (
-            RemoteImages(self.network) if images is None else _local(images, self.network)
+            RemoteImages(self.network, FIRST) if images is None else _local(images, self.network)
         )
         self.pipeline = Pipeline(
             self.model,
             Lookup(self._images),
             self.model.card.threshold if threshold is None else threshold,
             batch_size or (512 if gpu else 32),
+            (EMBEDDING,) * embeddings,
         )
 
     def classify(self, where: Where) -> Result:
         """Classify the source at a position, a `SkyCoord`, a name, or a FITS file's centre."""
-        return self._classify(self._target(where))
+        return self._classify(Target.of(where, self.network))
 
     def classify_position(
         self,
@@ -125,45 +129,47 @@ class Classifier:
     ) -> Result:
         """Classify the source at one `SkyCoord`, or at an ICRS RA and Dec, decimal or sexagesimal.
 
-        A bare RA is degrees. If that finds nothing and the same number as hours finds a source,
-        the result is still that of the degrees, and holds the other as `hours_reading`.
+        Parameters
+        ----------
+        ra, dec
+            A bare RA is degrees. If that finds nothing and the same number as hours finds a
+            source, the result is still that of the degrees, with the other as `hours_reading`.
+        ra_unit
+            ``deg`` or ``hour``, for an RA that does not say.
         """
         if dec is None:
             return self._classify(Target.of_coordinate(ra))
-        target = Target.of_angles(ra, dec, ra_unit)
-        result = self._classify(target)
-        nothing_there = result.status in (Status.NO_SOURCE, Status.NO_COVERAGE)
-        if (
-            nothing_there
-            and not ra_unit
-            and parse_angle(ra).is_bare
-            and 0 <= parse_angle(ra).value < 24
-        ):
-            return self._with_hours_reading(result, ra, dec).drawn_by(partial(self._figure, target))
+        result, angle = self._classify(Target.of_angles(ra, dec, ra_unit)), parse_angle(ra)
+        may_be_hours = not ra_unit and angle.is_bare and angle.value < 24
+        if may_be_hours and result.status in (Status.NO_SOURCE, Status.NO_COVERAGE):
+            return self._with_hours_reading(result, ra, dec)
         return result
 
     def classify_name(self, name: str) -> Result:
         """Classify a source by its J-name, or any name that SIMBAD, NED or VizieR knows."""
-        return self._classify(self._named(str(name)))
+        return self._classify(Target.of_name(str(name), self.network))
 
     def classify_image(
         self, path: "str | Path | InMemory", header: "Header | WCS | None" = None
     ) -> Result:
         """Classify the source at the centre of a FITS file, an HDU, an HDU list or an array.
 
-        An array has the shape (rows, columns), and its noise left in. With no `header` or WCS it
-        is taken for FIRST's 1.8" pixels, and the result has no position.
+        Parameters
+        ----------
+        path
+            The image. An array has the shape (rows, columns), and its noise left in.
+        header
+            An array's header or WCS. With none, it has FIRST's pixels and beam, and no position.
         """
         if isinstance(path, str | os.PathLike):
             return self._classify(Target.of_file(Path(path)))
         from radioclf.images.in_memory import as_hdus
 
-        target = Target(as_hdus(path, header))
-        result = self._classify(target)
+        result = self._classify(Target(as_hdus(path, header)))
         if header is not None or hasattr(path, "writeto"):
             return result
-        unplaced = replace(result, position=None, centre=None, group_id=None)
-        return unplaced.drawn_by(partial(self._figure, target))
+        places = ("ra_deg", "dec_deg", "source_ra_deg", "source_dec_deg", "group_id")
+        return result.with_cells(source_name="", **dict.fromkeys(places))
 
     def classify_images(
         self,
@@ -173,15 +179,23 @@ class Classifier:
         *,
         overwrite: bool = False,
     ) -> "Results":
-        """Classify the centre of each FITS file, in order, with folders sorted by name."""
-        from radioclf.runs.rows import Files
+        """Classify the centre of each FITS file, in order, with folders sorted by name.
+
+        Parameters
+        ----------
+        paths
+            Files and folders.
+        output, progress, overwrite
+            As for `classify_catalogue`.
+        """
+        from radioclf.runs.catalogue import FileWork
         from radioclf.tables.catalogue import Catalogue
 
         files = find_fits(as_paths(paths))
         output = self.check_output(output, files, overwrite)
         schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)
         return self._run(
-            Files(Catalogue.of_files(files)), schedule, files, output, progress, overwrite
+            FileWork(Catalogue.of_files(files)), schedule, files, output, progress, overwrite
         )
 
     def classify_catalogue(
@@ -196,17 +210,26 @@ class Classifier:
     ) -> "Results":
         """Classify each row of a table, in a file or in memory, or each of a `SkyCoord`.
 
-        With an `output`, the results are written there, and a run that is cut short goes on from
-        where it stopped when it is called again. `redshift` names a column, and adds each
-        source's size in kpc and its power.
+        Parameters
+        ----------
+        catalogue, columns
+            The table, and which of its columns hold the position if that is not plain.
+        output
+            Where to write the results. A run that is cut short then goes on when called again.
+        progress
+            Called with the rows done, and the rows in all.
+        redshift
+            The name of a column, which adds each source's size in kpc and its power.
+        overwrite
+            Replace an output that is not as radioclf wrote it.
         """
-        from radioclf.runs.rows import DownloadedRows, Rows
+        from radioclf.runs.catalogue import CatalogueWork, DownloadWork
         from radioclf.tables.catalogue import Catalogue
 
         inputs = [Path(catalogue)] if isinstance(catalogue, str | os.PathLike) else []
         output = self.check_output(output, inputs, overwrite)
         loaded = Catalogue.load(catalogue, columns or ColumnChoice())
-        kind = Rows if self._images.has_fixed_pieces else DownloadedRows
+        kind = CatalogueWork if self._images.has_fixed_subimages else DownloadWork
         work = kind(loaded, None if redshift is None else loaded.numbers(redshift))
         if output:
             work.check_writable(output, self.model.card.classes)
@@ -224,31 +247,40 @@ class Classifier:
     ) -> "Results":
         """Find, measure and classify every source in the classifier's `images`, each once.
 
-        `progress` counts pieces of the images. With an `output`, it goes on as a catalogue does.
+        Parameters
+        ----------
+        output, progress, overwrite
+            As for `classify_catalogue`, but `progress` counts subimages.
         """
-        from radioclf.runs.survey import Survey
+        from radioclf.runs.survey import SurveyWork
 
         if isinstance(self._images, RemoteImages):
             raise UsageError("a survey needs images: give Classifier(images=...)")
         output = self.check_output(output, [], overwrite)
-        work = Survey(self._images.pieces(), list(map(str, self._images.unreadable)))
-        schedule = Schedule.for_pieces(self._workers, work.mean_pixels)
+        work = SurveyWork(self._images.subimages(), list(map(str, self._images.unreadable)))
+        schedule = Schedule.for_subimages(self._workers, work.mean_pixels)
         return self._run(work, schedule, [], output, progress, overwrite)
 
     def tabulate(self, result: Result, **given: str) -> "Results":
-        """One result as a table, after columns that say what was `given` to find it."""
+        """Make a table of one result, after columns that say what was `given` to find it."""
         from radioclf.runs.results import Results
         from radioclf.runs.run import provenance
 
-        origin = provenance(self.pipeline)
-        return Results.of_one(result, given, origin, self._images.paths, self._embedding_size)
+        size = self.model.embedding_size if self.pipeline.extras else 0
+        return replace(
+            Results.of_one(result, given, provenance(self.pipeline), size),
+            inputs=self._images.paths,
+        )
 
     def cutout(self, where: Where) -> Cutout:
-        """The pixels round a position, a `SkyCoord`, a name, or a FITS file's centre."""
-        return self._cutout(self._target(where))
+        """Get the pixels round a position, a `SkyCoord`, a name, or a FITS file's centre."""
+        try:
+            return self.pipeline.lookup.cutout(Target.of(where, self.network))
+        except Unclassifiable as problem:
+            raise RadioclfError(f"there are no pixels: {problem}") from problem
 
     def explain(self, where: Where) -> "NDArray[np.float64]":
-        """For each pixel of the `cutout`, how much of the label's probability it is worth.
+        """Map how much of the label's probability each pixel of the `cutout` is worth.
 
         NaN where there is no emission, and negative where it speaks against the label.
         """
@@ -264,49 +296,21 @@ class Classifier:
             return None
         from radioclf.runs.results import holds_embeddings, results_output
 
-        if self._embedding_size and not holds_embeddings(Path(output)):
+        if self.pipeline.extras and not holds_embeddings(Path(output)):
             raise UsageError(f"{output} has no room for embeddings: write .parquet or .fits")
         return results_output(Path(output), overwrite, [*inputs, *self._images.paths]).path
 
-    def _target(self, where: Where) -> Target:
-        if isinstance(where, os.PathLike) or (
-            isinstance(where, str) and where.lower().endswith(SUFFIXES)
-        ):
-            return Target.of_file(Path(where))
-        if not isinstance(where, str):
-            return Target.of_coordinate(where)
-        words = re.split(r"[\s,]+", where.strip())
-        if len(words) in (2, 6) and all(map(angle_in, words)):
-            return Target.of_angles(
-                " ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])
-            )
-        return self._named(where)
-
-    def _named(self, name: str) -> Target:
-        from radioclf.remote.names import resolve
-
-        return Target(resolve(name, self.network), rounding_arcsec=name_rounding_arcsec(name))
-
     def _classify(self, target: Target) -> Result:
-        ((result,),) = self.pipeline.run([target])
-        return result.drawn_by(partial(self._figure, target))
-
-    def _cutout(self, target: Target) -> Cutout:
-        try:
-            return self.pipeline.lookup.cutout(target)
-        except Unclassifiable as problem:
-            raise RadioclfError(f"there are no pixels: {problem}") from problem
+        extras = (EMBEDDING,) * bool(self.model.embedding_size)
+        rows = replace(self.pipeline, extras=extras).run([target])
+        return replace(
+            Result.of_row(rows, 0, self.model.card.classes), draw=partial(self._figure, target)
+        )
 
     def _figure(self, target: Target, result: Result, explain: bool) -> "Figure":
-        """With a row for the RA read as hours, if that found a source."""
-        from radioclf.review.plot import Panel, draw_panels
+        from radioclf.review.plot import figure_of
 
-        shown = [(target, result)] if result.image_source else []
-        if other := result.hours_reading:
-            shown.append((Target(other.position), other))
-        if not shown:
-            raise RadioclfError(f"there is no image to plot: {result.message}")
-        return draw_panels([Panel.of(self.pipeline, *one, explain) for one in shown])
+        return figure_of(self.pipeline, target, result, explain)
 
     def _with_hours_reading(self, result: Result, ra: str | float, dec: str | float) -> Result:
         other = self._classify(Target.of_angles(ra, dec, RaUnit.HOURS))
@@ -317,8 +321,8 @@ class Classifier:
         else:
             return result
         note = f"the RA read as hours ({other.position}) {found}; ask for it with --ra {ra}h"
-        hours_reading = other if other.label else None
-        return replace(result, message=f"{result.message}; {note}", hours_reading=hours_reading)
+        result = result.with_cells(message=f"{result.message}; {note}")
+        return replace(result, hours_reading=other if other.label else None)
 
     def _run(
         self,
@@ -331,7 +335,7 @@ class Classifier:
     ) -> "Results":
         from radioclf.runs.run import Run
 
-        run = Run(self.pipeline, work, schedule, self._scheduler, bool(self._embedding_size))
+        run = Run(self.pipeline, work, schedule, self._scheduler)
         results = run.complete(output, progress, overwrite)
         return replace(results, inputs=[*results.inputs, *map(Path.absolute, inputs)])
 

@@ -1,8 +1,11 @@
 """The ways in which things go wrong: for the whole run, for one row, or for one request."""
 
 import warnings
+from collections.abc import Mapping
+from typing import Any
 
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import Survey
 from radioclf.status import Status
 
 
@@ -22,8 +25,16 @@ class Unclassifiable(Exception):
     """False if the same command might do better when it is run again."""
     position: Position | None = None
     """Where an image is, if that came out before the trouble did."""
-    image_source = ""
-    """Where the pixels came from, if the trouble lies in them."""
+    cells: Mapping[str, Any] = {}
+    """What is known of the row all the same, by column."""
+    survey: Survey | None = None
+    """That of the image, if it was searched."""
+
+
+class NoSource(Unclassifiable):
+    status = Status.NO_SOURCE
+    is_in_whole_view = False
+    """Whether the image has data all round the position."""
 
 
 class BadInput(Unclassifiable):

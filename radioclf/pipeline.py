@@ -1,134 +1,151 @@
-"""The path of a batch of sources: pixels, finding, preprocessing, model, decision, result."""
+"""From targets to rows of results: find each one's source, classify it, and decide its status."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from radioclf.decision import decide
 from radioclf.errors import Unclassifiable
-from radioclf.model.doubts import for_its_surveys
-from radioclf.model.judge import Judge, Verdict
+from radioclf.identity import MOST_PEAKS, VIEW_SIZE
+from radioclf.model.classify import add_classes, survey_flags
+from radioclf.model.head import SHAPE_FEATURES
 from radioclf.model.model import Model
-from radioclf.result import Result
+from radioclf.schema import EMBEDDING, probability_columns, result_columns
 from radioclf.sky.positions import Position
-from radioclf.sources.found import Found, Outcomes
+from radioclf.source_table import SourceTable, objects
 from radioclf.sources.lookup import Lookup
-from radioclf.sources.source import Source
-from radioclf.status import Cautions, Flag, Status
+from radioclf.sources.matching import Found, is_on_source, offsets_arcsec
+from radioclf.status import Flag, decide
+from radioclf.system.threads import map_ahead
 from radioclf.target import Target
-from radioclf.threads import map_ahead
+
+
+class Block(NamedTuple):
+    """Some tasks of a run, and their rows. A row's ``target`` counts among these tasks."""
+
+    tasks: list[int]
+    rows: SourceTable
 
 
 @dataclass(frozen=True)
 class Pipeline:
     """Can be pickled, to run in another process or on another machine.
 
-    A target gives one result, except for a piece, which gives one for each of its sources.
+    A target gives one row, except for a subimage, which gives one for each of its sources. Beside
+    the schema's columns, a row has its ``target``'s number, ``is_final``, and the `extras`.
     """
 
     model: Model
     lookup: Lookup
     threshold: float
     batch_size: int
+    extras: tuple[str, ...] = ()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.lookup, self.threshold, self.batch_size)
-
-    def run(self, targets: list[Target]) -> list[list[Result]]:
+    def run(self, targets: Sequence[Target]) -> SourceTable:
         """Classify in this thread, with at most one request in flight."""
-        return self._finish(targets, self.lookup.find(targets))
+        return self._rows(targets, self.lookup.find(targets))
 
-    def stream(self, targets: Iterable[Target], threads: int) -> Iterator[list[list[Result]]]:
+    def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         """Classify in order, while other threads download the next cutouts."""
         for ready in map_ahead(lambda one: (one, self.lookup.read(one)), targets, threads, 256):
-            some = [target for target, _ in ready]
-            yield self._finish(some, self.lookup.among(some, enumerate(one for _, one in ready)))
+            some, images = zip(*ready, strict=True)
+            yield self._rows(some, self.lookup.among(some, enumerate(images)))
 
-    def _finish(self, targets: list[Target], batches: Iterable[Outcomes]) -> list[list[Result]]:
-        results: list[list[Result]] = [[] for _ in targets]
-        for outcomes in batches:
-            found = [
-                (n, one, one.source) for n, one in outcomes if isinstance(one, Found) and one.source
-            ]
-            verdicts = self._judge.verdicts([source for *_, source in found])
-            rows = zip(found, verdicts, self._in_training(found), strict=True)
-            for (number, one, source), verdict, is_known in rows:
-                results[number].append(self._on(source, one, targets[number], verdict, is_known))
-            for number, outcome in outcomes:
-                if isinstance(outcome, Unclassifiable):
-                    results[number].append(self._failed(outcome, targets[number]))
-                elif not outcome.source:
-                    results[number].append(self._empty(outcome, targets[number]))
-        return results
+    def blank_rows(self, targets: Sequence[int]) -> SourceTable:
+        """Make rows that say only which model and threshold were used."""
+        count, card = len(targets), self.model.card
+        rows = SourceTable(target=np.array(targets, np.int64), is_final=np.ones(count, bool))
+        for name, column in result_columns(card.classes).items():
+            rows[name] = (
+                np.full(count, "", object) if column.type is str else np.full(count, np.nan)
+            )
+        for name in self.extras:
+            kind = np.float32 if name == EMBEDDING else float
+            rows[name] = np.full((count, self._widths[name]), np.nan, kind)
+        rows["model"][:], rows["threshold"][:] = card.identity, self.threshold
+        return rows
 
     @cached_property
-    def _judge(self) -> Judge:
-        return Judge(self.model, self.batch_size)
+    def _widths(self) -> dict[str, int]:
+        widths = {"view": VIEW_SIZE, "peaks": 2 * MOST_PEAKS, "shape_features": SHAPE_FEATURES}
+        return widths | {EMBEDDING: self.model.embedding_size}
 
-    def _in_training(self, found: list[tuple[int, Found, Source]]) -> list[bool]:
-        if not found:
-            return []
-        places = [at for _, one, source in found for at in (one.position, source.position)]
-        sizes = np.repeat([source.measurements.size_arcsec or 0 for *_, source in found], 2)
-        is_known = self.model.trained_on.has(places, sizes)
-        return (is_known[::2] | is_known[1::2]).tolist()
+    def _rows(self, targets: Sequence[Target], batches: Iterable[Found]) -> SourceTable:
+        tables = []
+        for matches, problems in batches:
+            if matches.size:
+                tables.append(self._classified(matches, targets))
+            if problems:
+                tables.append(self._unclassified(problems, targets))
+        return SourceTable.stack(tables or [self.blank_rows([])])
 
-    def _on(
-        self, source: Source, found: Found, target: Target, verdict: Verdict, in_training: bool
-    ) -> Result:
-        probabilities, cautions, embedding = verdict
-        offset = round(abs(source.field.east_north(found.pixel - source.centre)), 1)
-        cautions = cautions | target.cautions
-        if in_training:
-            cautions[Flag.IN_TRAINING] = "the model was trained on this source"
-        if offset and not source.is_at(found.pixel, target.rounding_arcsec):
-            cautions[Flag.OFF_CENTRE] = f'the source lies {offset:.0f}" from the position'
-        point_like = self.model.card.point_like
-        status, flags, message = decide(probabilities, cautions, self.threshold, point_like)
-        return self._result(
-            status,
-            found.position,
-            probabilities=dict(probabilities),
-            flags=flags,
-            message=message,
-            offset_arcsec=offset,
-            image_source=source.field.source,
-            centre=source.position,
-            group_id=source.group_id,
-            embedding=embedding,
-            sighting=source.sighting,
-            **vars(source.measurements),
+    def _classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
+        first, which = matches.distinct("segmentation", "number")
+        add_classes(
+            sources := matches.take(first),
+            self.model,
+            self.batch_size,
+            "shape_features" in self.extras,
         )
-
-    def _empty(self, found: Found, target: Target) -> Result:
-        position, pixel, _, fields, image = found
-        (absence, distance), cutout = fields.absence(image, pixel), fields.skies[image].cutout
-        cautions = target.cautions | for_its_surveys(self.model.card, cutout.kind, cutout.cautions)
-        return self._result(
-            Status.NO_SOURCE,
-            position,
-            rms_mjy=fields.rms_mjy(image, pixel),
-            offset_arcsec=distance,
-            image_source=cutout.source,
-            **_explained(absence, cautions),
+        centres = zip(
+            sources["source_ra_deg"].tolist(), sources["source_dec_deg"].tolist(), strict=True
         )
+        sources["source_name"] = objects(Position(*centre).j_name for centre in centres)
+        rows = sources.take(which)
+        rows.update((name, matches[name]) for name in ("target", "ra_deg", "dec_deg", "pixel"))
+        self._flag_positions(rows, [targets[number] for number in rows["target"].tolist()])
 
-    def _failed(self, problem: Unclassifiable, target: Target) -> Result:
-        return self._result(
-            problem.status,
-            target.position or problem.position,
-            image_source=problem.image_source,
-            is_final=problem.is_final,
-            **_explained(str(problem), target.cautions),
+        card, probabilities = self.model.card, rows["probabilities"]
+        rows.update(zip(probability_columns(card.classes), probabilities.T, strict=True))
+        rows["label"] = objects(card.classes)[probabilities.argmax(axis=1)]
+        rows["confidence"] = probabilities.max(axis=1)
+        decided = (
+            decide(
+                dict(zip(card.classes, own, strict=True)), flags, self.threshold, card.point_like
+            )
+            for own, flags in zip(probabilities.tolist(), rows["flags"], strict=True)
         )
+        rows["status"], rows["flags"], rows["message"] = map(objects, zip(*decided, strict=True))
+        results = self.blank_rows(rows["target"].tolist())
+        for name in results.keys() & rows.keys():
+            results[name][:] = rows[name].reshape(results[name].shape)
+        return results
 
-    def _result(self, status: Status, position: Position | None, **known: Any) -> Result:
-        card = self.model.card
-        return Result(status, card.identity, card.classes, self.threshold, position, **known)
+    def _flag_positions(self, rows: SourceTable, targets: list[Target]) -> None:
+        """Add the offset, and the flags that depend on a row's own position."""
+        rows["flags"] = objects(
+            flags | target.flags if target.flags else flags
+            for flags, target in zip(rows["flags"], targets, strict=True)
+        )
+        is_known = [
+            self.model.trained_on.has(np.column_stack([rows[ra], rows[dec]]), rows["size_arcsec"])
+            for ra, dec in (("ra_deg", "dec_deg"), ("source_ra_deg", "source_dec_deg"))
+        ]
+        rows.flag(
+            Flag.IN_TRAINING, np.any(is_known, axis=0), "the model was trained on this source"
+        )
+        rows["offset_arcsec"] = offsets = offsets_arcsec(rows, rows["pixel"]).round(1)
+        rounding = np.array([target.rounding_arcsec for target in targets])
+        is_beside = (offsets > 0) & ~is_on_source(rows, rows["pixel"], rounding)
+        rows.flag(Flag.OFF_CENTRE, is_beside, 'the source lies {:.0f}" from the position', offsets)
 
-
-def _explained(cause: str, cautions: Cautions) -> dict[str, Any]:
-    return {"flags": tuple(cautions), "message": "; ".join([cause, *cautions.values()])}
+    def _unclassified(
+        self, problems: dict[int, Unclassifiable], targets: Sequence[Target]
+    ) -> SourceTable:
+        rows = self.blank_rows(list(problems))
+        for row, (number, problem) in enumerate(problems.items()):
+            flags = targets[number].flags
+            if problem.survey:
+                flags = flags | survey_flags(self.model.card, problem.survey)
+            position = targets[number].position or problem.position or (np.nan, np.nan)
+            cells = dict(problem.cells) | dict(zip(("ra_deg", "dec_deg"), position, strict=True))
+            cells |= {"status": problem.status.value, "is_final": problem.is_final}
+            cells |= {
+                "flags": " ".join(flags),
+                "message": "; ".join([str(problem), *flags.values()]),
+            }
+            for name, cell in cells.items():
+                rows[name][row] = cell
+        return rows

@@ -1,15 +1,12 @@
 """What radioclf says about one source."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from html import escape
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, Self
 
 from radioclf.errors import RadioclfError
+from radioclf.schema import EMBEDDING, Classes, probability_columns, result_columns
 from radioclf.sky.positions import Position
 from radioclf.status import Flag, Status
 
@@ -18,108 +15,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
-
-Classes = tuple[str, ...]
-"""A model's, in the order of its card."""
-
-
-@cache
-def probability_columns(classes: Classes) -> tuple[str, ...]:
-    """``p_fri`` for FRI. Any class gets a name of its own that every table format can hold."""
-    columns: list[str] = []
-    for number, name in enumerate(classes, 1):
-        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-        column = "p_" + ("_".join(re.findall("[a-z0-9]+", plain))[:40] or str(number))
-        while column in columns:
-            column += f"_{number}"
-        columns.append(column)
-    return tuple(columns)
-
-
-@cache
-def result_columns(classes: Classes) -> dict[str, tuple[type, str]]:
-    """The type and unit of each column of a result row."""
-    return {
-        "ra_deg": (float, "deg"),
-        "dec_deg": (float, "deg"),
-        "status": (str, ""),
-        "label": (str, ""),
-        "confidence": (float, ""),
-        **dict.fromkeys(probability_columns(classes), (float, "")),
-        "flags": (str, ""),
-        "message": (str, ""),
-        "peak_mjy": (float, "mJy/beam"),
-        "rms_mjy": (float, "mJy/beam"),
-        "size_arcsec": (float, "arcsec"),
-        "offset_arcsec": (float, "arcsec"),
-        "model": (str, ""),
-        "image_source": (str, ""),
-        "group_id": (int, ""),
-        "source_name": (str, ""),
-        "components": (int, ""),
-        "flux_mjy": (float, "mJy"),
-        "flux_err_mjy": (float, "mJy"),
-        "las_arcsec": (float, "arcsec"),
-        "pa_deg": (float, "deg"),
-        "bend_deg": (float, "deg"),
-        "axis_ratio": (float, ""),
-        "threshold": (float, ""),
-    }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measurements:
-    """Those of one source. See ``docs/results.md`` for what each means."""
-
-    components: int | None = None
-    peak_mjy: float | None = None
-    rms_mjy: float | None = None
-    flux_mjy: float | None = None
-    flux_err_mjy: float | None = None
-    size_arcsec: float | None = None
-    las_arcsec: float | None = None
-    pa_deg: float | None = None
-    bend_deg: float | None = None
-    axis_ratio: float | None = None
-
-    @property
-    def facts(self) -> str:
-        """The main ones, in a line."""
-        facts = []
-        if self.flux_mjy is not None:
-            facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
-        if self.las_arcsec is not None:
-            facts.append(
-                f'{self.las_arcsec:.0f}" at {self.pa_deg:.0f}°' if self.las_arcsec else "unresolved"
-            )
-        if self.bend_deg is not None:
-            facts.append(f"bent by {self.bend_deg:.0f}°")
-        if (self.components or 0) > 1:
-            facts.append(f"{self.components} parts")
-        return ", ".join(facts)
-
-
-class Sighting(NamedTuple):
-    """A source as one piece of sky shows it. Of two, that of greater `merit` is better.
-
-    `piece` is that piece's centre. The brightest of the source's `peaks` is first.
-    """
-
-    merit: tuple[float, ...]
-    piece: Position
-    peaks: "NDArray[np.float64]"
+    from radioclf.source_table import SourceTable
 
 
 @dataclass(frozen=True)
-class Result(Measurements):
-    """The answer for one position or image. What could not be had is None, or empty.
+class Result:
+    """One row of results. Each column is an attribute, which is None or empty if it has no value.
 
     Attributes
     ----------
-    probabilities
-        Calibrated, by class. Empty unless the status is ``ok`` or ``uncertain``.
-    centre
-        That of the source, which `source_name` spells.
     embedding
         The numbers in which the network sums the source up. Alike sources have alike numbers.
     is_final
@@ -128,79 +32,97 @@ class Result(Measurements):
         Where a bare RA led to nothing as degrees but to a source as hours: that source.
     """
 
-    status: Status
-    model: str
+    cells: dict[str, Any]
     classes: Classes
-    threshold: float
-    position: Position | None = None
-    probabilities: dict[str, float] = field(default_factory=dict)
-    flags: tuple[Flag, ...] = ()
-    message: str = ""
-    offset_arcsec: float | None = None
-    image_source: str = ""
-    centre: Position | None = None
-    group_id: int | None = None
     embedding: "NDArray[np.float32] | None" = field(default=None, repr=False, compare=False)
     is_final: bool = True
-    sighting: Sighting | None = field(default=None, repr=False, compare=False)
     hours_reading: "Result | None" = None
+    draw: "Callable[[Result, bool], Figure] | None" = field(default=None, repr=False, compare=False)
+
+    @classmethod
+    def of_row(cls, table: "SourceTable", row: int, classes: Classes) -> Self:
+        cells = {
+            name: column.type(cell) if (cell := table[name][row]) == cell else None
+            for name, column in result_columns(classes).items()
+        }
+        embedding = table[EMBEDDING][row] if EMBEDDING in table and cells["label"] else None
+        return cls(cells, classes, embedding, bool(table["is_final"][row]))
+
+    def __getattr__(self, column: str) -> Any:
+        if column not in vars(self).get("cells", ()):
+            raise AttributeError(f"a Result has no {column!r}")
+        return self.cells[column]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.cells]
+
+    @property
+    def status(self) -> Status:
+        return Status(self.cells["status"])
 
     @property
     def label(self) -> str | None:
-        return max(self.probabilities, key=self.probabilities.__getitem__, default=None)
+        return self.cells["label"] or None
 
     @property
-    def confidence(self) -> float | None:
-        return max(self.probabilities.values(), default=None)
+    def flags(self) -> tuple[Flag, ...]:
+        return tuple(map(Flag, self.cells["flags"].split()))
 
     @property
-    def source_name(self) -> str:
-        return self.centre.j_name if self.centre else ""
+    def probabilities(self) -> dict[str, float]:
+        """Calibrated, by class. Empty unless the status is ``ok`` or ``uncertain``."""
+        columns = zip(self.classes, probability_columns(self.classes), strict=True)
+        return {name: self.cells[column] for name, column in columns if self.label}
+
+    @property
+    def position(self) -> Position | None:
+        return None if self.ra_deg is None else Position(self.ra_deg, self.dec_deg)
+
+    @property
+    def centre(self) -> Position | None:
+        """That of the source."""
+        ra, dec = self.source_ra_deg, self.source_dec_deg
+        return None if ra is None else Position(ra, dec)
+
+    @property
+    def facts(self) -> str:
+        """The main measurements, in a line."""
+        facts = []
+        if self.flux_mjy is not None:
+            facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
+        if (size := self.las_arcsec) is not None:
+            facts.append(f'{size:.0f}" at {self.pa_deg:.0f}°' if size else "unresolved")
+        if self.bend_deg is not None:
+            facts.append(f"bent by {self.bend_deg:.0f}°")
+        if (self.components or 0) > 1:
+            facts.append(f"{self.components} parts")
+        return ", ".join(facts)
 
     def row(self) -> dict[str, Any]:
-        """The result under the names of `result_columns`."""
-        return {name: values[0] for name, values in columns_of([self], self.classes).items()}
+        """Return the cells as a dictionary, in the order of the columns."""
+        return dict(self.cells)
+
+    def with_cells(self, **cells: Any) -> Self:
+        return replace(self, cells=self.cells | cells)
 
     def plot(self, explain: bool = False) -> "Figure":
-        """Its pixels, with the outline of what was measured, beside its probabilities.
+        """Draw its pixels, with the outline of what was measured, beside its probabilities.
 
-        `explain` adds a map of the pixels that decided.
+        Parameters
+        ----------
+        explain
+            Add a map of the pixels that decided.
         """
-        return vars(self).get("_draw", _no_pixels)(self, explain)
-
-    def drawn_by(self, draw: Callable[["Result", bool], "Figure"]) -> "Result":
-        """Give `plot` its way back to the pixels, which is no part of the result's value."""
-        vars(self)["_draw"] = draw
-        return self
+        if not self.draw:
+            raise RadioclfError(
+                "a copy of a result has no way back to its pixels: classify it again"
+            )
+        return self.draw(self, explain)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_draw"}
+        return vars(self) | {"draw": None}
 
     def _repr_html_(self) -> str:
-        rows = (
-            f"<tr><th>{name}</th><td>{escape(str(value))}</td></tr>"
-            for name, value in self.row().items()
-            if value not in (None, "")
-        )
+        shown = ((name, cell) for name, cell in self.cells.items() if cell not in (None, ""))
+        rows = (f"<tr><th>{name}</th><td>{escape(str(cell))}</td></tr>" for name, cell in shown)
         return f"<table>{''.join(rows)}</table>"
-
-
-def columns_of(results: Sequence[Result], classes: Classes) -> dict[str, list[Any]]:
-    """Under the names of `result_columns`."""
-    known: dict[str, list[Any]] = {
-        "ra_deg": [one.position and one.position[0] for one in results],
-        "dec_deg": [one.position and one.position[1] for one in results],
-        "status": [one.status.value for one in results],
-        "label": [one.label or "" for one in results],
-        "flags": [" ".join(one.flags) for one in results],
-    }
-    for name, column in zip(classes, probability_columns(classes), strict=True):
-        known[column] = [one.probabilities.get(name) for one in results]
-    return {
-        name: known[name] if name in known else list(map(attrgetter(name), results))
-        for name in result_columns(classes)
-    }
-
-
-def _no_pixels(result: Result, explain: bool) -> NoReturn:
-    raise RadioclfError("a copy of a result has no way back to its pixels: classify it again")

@@ -1,5 +1,6 @@
 """How a row ends, and what to be wary of in it."""
 
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 
 
@@ -31,8 +32,32 @@ class Flag(StrEnum):
     IN_TRAINING = "in_training"
 
 
-DOUBTS = (Flag.ARTEFACT, Flag.INDISTINCT, Flag.UNFAMILIAR)
+NETWORK_FLAGS = (Flag.ARTEFACT, Flag.INDISTINCT, Flag.UNFAMILIAR)
 """The flags that a network may raise itself, in the order of its output ``doubts``."""
 
-Cautions = dict[Flag, str]
-"""Flags, each with its reason in words."""
+Flags = dict[Flag, str]
+"""Each with its reason in words."""
+
+
+def decide(
+    probabilities: dict[str, float], flags: Flags, threshold: float, point_like: Collection[str]
+) -> tuple[str, str, str]:
+    """Write the status, the flags and the message of a classified source."""
+    label, runner_up, *_ = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    if probabilities[label] < threshold:
+        flags = {Flag.LOW_CONFIDENCE: f"the confidence is below {threshold:g}", **flags}
+    # Several parts are what an extended source should have, and a point should not.
+    moot = set() if label in point_like else {Flag.MULTIPLE}
+    if Flag.ARTEFACT in flags:
+        moot |= {Flag.MARGINAL, Flag.INDISTINCT, Flag.UNFAMILIAR}
+    flags = {flag: why for flag, why in flags.items() if flag not in moot}
+    if not rules_out_trust(flags, label in point_like):
+        return Status.OK.value, " ".join(flags), "; ".join(flags.values())
+    last = f"the runner-up is {runner_up} ({probabilities[runner_up]:.2f})"
+    return Status.UNCERTAIN.value, " ".join(flags), "; ".join([*flags.values(), last])
+
+
+def rules_out_trust(flags: Iterable[str], is_point_like: bool) -> bool:
+    # A faint source can be seen to be small, but any structure in it may be noise.
+    harmless = {Flag.IN_TRAINING, Flag.FAINT} if is_point_like else {Flag.IN_TRAINING}
+    return not harmless.issuperset(flags)

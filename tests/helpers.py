@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from catalogs import CLASSES
 from radioclf.model.card import Card, find_model
-from radioclf.result import probability_columns, result_columns
+from radioclf.schema import probability_columns, result_columns
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
 

@@ -9,11 +9,13 @@ from astropy.table import Table
 
 import radioclf
 from radioclf import Classifier, Flag, RadioclfError
-from radioclf.images.kind import FIRST, ImageKind
 from radioclf.model.adapting import cross_validated
 from radioclf.model.card import Card
+from radioclf.model.classify import is_alike
 from radioclf.model.model import Model
 from radioclf.review.spellings import own_labels
+from radioclf.sky.beam import Beam
+from radioclf.sky.survey import Survey
 from tests.helpers import field, read_csv, saved, written
 
 
@@ -140,7 +142,7 @@ def test_it_can_be_ok_on_the_survey_that_taught_it_and_on_no_other(adapt, labels
             return saved(hdus, name)
 
     adapted = adapt(labels, images=as_lotss(demo.labelled_field, "taught.fits"))
-    assert adapted.card.image_kinds == [ImageKind("LoTSS", 6, 6, 144)]
+    assert adapted.card.taught_on == [Survey("LoTSS", Beam(6, 6), 1.8, 144)]
     first, classifier = saved(field()), Classifier("mine")
     assert classifier.classify_image(as_lotss(first, "lotss.fits")).status == "ok"
     assert Flag.OTHER_SURVEY in Classifier().classify_image("lotss.fits").flags
@@ -155,11 +157,13 @@ def test_it_can_be_ok_on_the_survey_that_taught_it_and_on_no_other(adapt, labels
         (("VLASS", 6.5, 2.5, 3000), False),
         (("VLASS", 2.5, 2.5, 6000), False),
         (("VLASS", 2.5, 2.5, 0), True),
-        (FIRST, False),
+        (("FIRST", 5.4, 5.4, 1400), False),
     ],
 )
 def test_which_images_are_alike(other, is_like):
-    assert ImageKind("VLASS", 2.5, 2.5, 3000).is_like(ImageKind(*other)) is is_like
+    name, *beam, mhz = other
+    vlass = Survey("VLASS", Beam(2.5, 2.5), 1, 3000)
+    assert is_alike(vlass, Survey(name, Beam(*beam), 1, mhz), 5.4) == is_like
 
 
 @pytest.mark.parametrize(

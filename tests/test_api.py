@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -28,13 +27,15 @@ def test_a_skycoord_in_any_frame_is_its_position():
 
 def test_hdus_and_arrays_give_what_their_file_does():
     classifier, hdu = Classifier(), field()
-    expected = replace(classifier.classify_image(saved(hdu)), image_source="memory")
+    expected = classifier.classify_image(saved(hdu)).with_cells(image_source="memory")
     extension = fits.ImageHDU(hdu.data, hdu.header)
     for image in (hdu, extension, fits.HDUList([fits.PrimaryHDU(), extension])):
         assert classifier.classify_image(image) == expected
     assert classifier.classify_image(hdu.data, hdu.header) == expected
     assert classifier.classify_image(hdu.data, WCS(hdu.header)) == expected
-    unplaced = replace(expected, position=None, centre=None, group_id=None)
+    places = ("ra_deg", "dec_deg", "source_ra_deg", "source_dec_deg", "group_id")
+    unplaced = expected.with_cells(source_name="", **dict.fromkeys(places))
+    assert (unplaced.position, unplaced.centre) == (None, None)
     for array in (hdu.data, hdu.data.astype(float), hdu.data * 1000 * units.mJy / units.beam):
         assert classifier.classify_image(array) == unplaced
 

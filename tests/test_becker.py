@@ -16,6 +16,7 @@ from radioclf import Classifier, Position, RadioclfError
 from radioclf.model.preprocessing import becker
 from radioclf.model.reference import reference_cutouts
 from radioclf.sky.matching import SkyIndex
+from radioclf.sky.survey import FIRST
 from tests.helpers import as_bytes, field, saved
 from tests.networks import InProcess
 from training.becker import plan, protocol, splits
@@ -92,7 +93,7 @@ def test_out_of_reach_the_griese_images_stand_in_and_their_test_set_is_not_train
 
 
 def test_an_epoch_is_every_bilinear_rotation_of_every_source_once():
-    images = [becker.thresholded(cutout)[..., 0] for cutout in reference_cutouts()[:4]]
+    images = [becker.thresholded(cutout)[..., 0] for cutout in reference_cutouts(FIRST)[:4]]
     flat = sparse.csr_array(np.reshape(images, (4, -1)))
     batches = Batches(sample_of([None] * 4, range(4), flat), 99, rotations=24)
     inputs, labels = map(
@@ -137,7 +138,7 @@ def test_convergence(entropy, accuracy, converged):
 
 
 def reference_sample():
-    images = [becker.thresholded(cutout).ravel() for cutout in reference_cutouts()[:4]]
+    images = [becker.thresholded(cutout).ravel() for cutout in reference_cutouts(FIRST)[:4]]
     return sample_of([Position(0, 0)] * 4, range(4), sparse.csr_array(np.array(images)))
 
 

@@ -12,8 +12,9 @@ from selenium.webdriver import ActionChains, Keys
 
 from catalogs import CLASSES
 from radioclf import Classifier, evaluate, write_report
-from radioclf.review.decisions import Decision, latest_of_each
+from radioclf.review.decisions import Decision, latest_of_each, sources_at
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
+from radioclf.review.rows import ResultTable
 from tests.browsers import Reader, decisions_file
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
 
@@ -549,3 +550,30 @@ def test_a_page_with_no_rows_or_no_positions_still_works(reader, rows):
     if rows:
         reader.save()
         assert evaluate(table[::-1], "decisions.csv")["scored"] == 2
+
+
+@in_one_browser
+def test_the_page_finds_the_same_source_for_a_decision_as_evaluate_does(reader):
+    random = np.random.default_rng(0)
+    table, decided = (made_up_results(np.arange(300) % 4) for _ in range(2))
+    for one in (table, decided):
+        one["ra_deg"], one["dec_deg"] = 120 + random.random((2, 300)) / 10
+        one["dec_deg"] -= 100
+        one["peak_mjy"], one["size_arcsec"] = (
+            random.choice([5, 5.5, 9], 300),
+            random.uniform(5, 20, 300),
+        )
+        one["offset_arcsec"] = 0.0
+    write_report(table, "report.html")
+    asked = [
+        {
+            "position": [row["ra_deg"], row["dec_deg"]],
+            "peak": row["peak_mjy"],
+            "reach": row["size_arcsec"],
+        }
+        for row in decided
+    ]
+    script = "return arguments[0].map((place) => (sourceAt(place)?.rows[0][0] ?? 0) - 1)"
+    expected = sources_at(ResultTable.load(decided), ResultTable.load(table)).tolist()
+    assert 30 < expected.count(-1) < 200
+    assert reader.open().run(script, asked) == expected

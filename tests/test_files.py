@@ -12,8 +12,8 @@ import pytest
 from astropy.table import Table
 
 from radioclf import RadioclfError
-from radioclf.files import replacing
-from radioclf.output import Output
+from radioclf.system.files import replacing
+from radioclf.system.output import Output
 from radioclf.tables.write import write_table
 from tests.helpers import written
 
@@ -50,7 +50,7 @@ def test_a_pipe_gets_even_a_format_that_needs_seeking():
 @posix
 def test_standard_output_is_added_to_where_it_is_a_file():
     program = (
-        "from pathlib import Path\nfrom radioclf.files import replacing\n"
+        "from pathlib import Path\nfrom radioclf.system.files import replacing\n"
         "with replacing(Path('/dev/stdout')) as file: file.write_text('new')"
     )
     with (log := written("old ")).open("a") as out:

@@ -9,7 +9,7 @@ from radioclf import evaluate
 from radioclf.review.decisions import DRAWN, Decision
 from radioclf.review.estimate import estimate, more_to_halve
 from radioclf.review.fractions import class_fractions, draw, random_sample
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from radioclf.review.truth import Truth
 from tests.helpers import made_up_results
 
@@ -109,7 +109,7 @@ def decided(table, sample, others=()):
 
 
 def fractions(table, truth=(), is_random=False):
-    rows = Rows.load(table)
+    rows = ResultTable.load(table)
     return class_fractions(rows, Truth.load(rows, truth, is_random=is_random))
 
 
@@ -131,7 +131,7 @@ def test_with_no_random_sample_there_are_only_counts(cli, table):
 
 def test_candidates_beside_a_sample_are_neither_lost_nor_taken_for_random(table):
     bent = np.flatnonzero((table["label"] == "Bent") | (table["mine"] == "Bent"))
-    found = fractions(table, decided(table, draw(Rows.load(table))[:300], bent))
+    found = fractions(table, decided(table, draw(ResultTable.load(table))[:300], bent))
     true = np.array([np.mean(table["mine"] == name) for name in NAMES])
     assert found["sample"] == 300
     assert column(found, "corrected") == pytest.approx(true, abs=0.04)
@@ -141,7 +141,9 @@ def test_candidates_beside_a_sample_are_neither_lost_nor_taken_for_random(table)
 
 def test_a_class_that_the_sample_has_not_met_has_an_interval(table):
     table["mine"][table["mine"] == "Compact"] = "FRI"
-    found = fractions(table, decided(table, draw(Rows.load(table))[:250]))["classes"]["Compact"]
+    found = fractions(table, decided(table, draw(ResultTable.load(table))[:250]))["classes"][
+        "Compact"
+    ]
     assert found["corrected"] == found["interval"][0] == 0
     assert 0.005 < found["interval"][1] < 0.03
 
@@ -154,7 +156,7 @@ def test_with_every_source_labelled_the_fractions_are_their_counts_and_other_is_
 
 
 def test_fractions_are_offered_only_once_the_sample_can_carry_them(cli, table):
-    drawn = draw(Rows.load(table))
+    drawn = draw(ResultTable.load(table))
     table.write("results.csv")
     printed = cli("evaluate", "results.csv", "--truth", decided(table, drawn[:1])).out
     assert "too small for fractions to quote. Decide about" in " ".join(printed.split())
@@ -169,17 +171,17 @@ def test_fractions_are_offered_only_once_the_sample_can_carry_them(cli, table):
 
 
 def test_a_small_table_can_be_quoted_once_it_is_all_labelled(table):
-    table, drawn = table[:12], draw(Rows.load(table[:12]))
+    table, drawn = table[:12], draw(ResultTable.load(table[:12]))
     assert "Decide about 2 more" in fractions(table, decided(table, drawn[:10]))["note"]
     assert fractions(table, decided(table, drawn))["quotable"]
 
 
 def test_a_sample_holds_for_a_part_of_the_table_but_not_for_a_larger_one(table):
     is_bent = table["label"] == "Bent"
-    sample = draw(Rows.load(table))[:200]
+    sample = draw(ResultTable.load(table))[:200]
     found = fractions(table[is_bent][::-1], decided(table, sample))
     assert found["sample"] == is_bent[sample].sum()
-    found = fractions(table, decided(table[is_bent], draw(Rows.load(table[is_bent]))[:200]))
+    found = fractions(table, decided(table[is_bent], draw(ResultTable.load(table[is_bent]))[:200]))
     assert found["sample"] < 5
     assert "follow a source that is undecided" in found["note"]
 

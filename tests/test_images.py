@@ -15,14 +15,15 @@ from scipy import ndimage
 
 from radioclf import Classifier, Position, RadioclfError
 from radioclf.errors import BadInput, NoCoverage, ReadFailed
-from radioclf.images import fits_file
-from radioclf.images.beam import Beam
+from radioclf.images import fits_file, resample
 from radioclf.images.brightness import stated_mjy
 from radioclf.images.fits_file import FitsFile, central_cutout
 from radioclf.images.folders import find_fits
 from radioclf.images.in_memory import as_hdus
 from radioclf.images.local import LocalImages
 from radioclf.simulation.sky import SimulatedSource, simulate_field
+from radioclf.sky.beam import Beam
+from radioclf.sky.survey import FIRST
 from tests.helpers import HERE, as_bytes, catalogue_of, field, saved, written
 
 
@@ -167,7 +168,7 @@ def test_other_grids_give_the_same_source(pixel_arcsec, angle):
     assert result.centre.arcsec_to(clean.centre) < 1
 
 
-def test_a_finer_survey_is_smoothed_and_never_ok(classify):
+def test_a_finer_survey_is_measured_as_it_is_and_never_ok(classify):
     hdu = field("Compact", peak_mjy=20)
     hdu.header.update(CDELT1=-0.8 / 3600, CDELT2=0.8 / 3600, BMAJ=2.4 / 3600, BMIN=2.4 / 3600)
     result = classify(saved(hdu))
@@ -177,7 +178,7 @@ def test_a_finer_survey_is_smoothed_and_never_ok(classify):
         ("other_survey",),
     )
     assert result.peak_mjy == pytest.approx(20, rel=0.2)
-    assert result.size_arcsec > 9
+    assert result.las_arcsec == 0
 
 
 def changed(data=None, without=(), **cards):
@@ -199,12 +200,9 @@ UNUSABLE = {
     "no pixel scale": changed(without=["CDELT1", "CDELT2"]),
     "coordinates are invalid": changed(CTYPE1="RA---XYZ"),
     "a cube of 3 planes": changed(lambda pixels: np.stack([pixels] * 3)),
-    "too coarse": changed(BMAJ=0.0125, BMIN=0.0125),
-    'beam is 14" by 3"': changed(BMAJ=14 / 3600, BMIN=3 / 3600),
     "Stokes V": changed(CTYPE3="STOKES", CRVAL3=1, CRPIX3=-2, CDELT3=1),
     "Stokes Q": changed(SURVEY="FIRST", STOKES="Q"),
-    "NVSS beam": changed(without=NO_BEAM, SURVEY="NVSS"),
-    "outside the usable": changed(CDELT1=-1e-7, CDELT2=1e-7),
+    "under the limit": changed(CDELT1=-1e-7, CDELT2=1e-7),
     "too small": changed(lambda pixels: pixels[:8, :8]),
     "lost its noise": changed(lambda pixels: np.where(pixels > 5e-4, pixels, 0)),
     "unclipped": changed(lambda pixels: pixels.clip(1e-5)),
@@ -255,15 +253,15 @@ BEAMS = {
 def test_a_beam_is_found_wherever_it_is_stated(place):
     cutout = cutout_of(BEAMS[place])
     assert cutout.beam == pytest.approx((8, 6, 30), abs=0.01)
-    assert '8" by 6"' in cutout.cautions["other_survey"]
+    assert '8" by 6"' in str(cutout.survey)
 
 
 @pytest.mark.parametrize(
     ("cards", "against"),
     [
-        ({"CTYPE3": "FREQ", "CRVAL3": 6e9, "RESTFRQ": 1.42e9}, "6 GHz"),
+        ({"CTYPE3": "FREQ", "CRVAL3": 6e9, "RESTFRQ": 1.42e9}, "6000 MHz"),
         ({"CTYPE4": "FREQ-LSR", "CRVAL4": 144, "CUNIT4": "MHz"}, "144 MHz"),
-        ({"SURVEY": "FIRST", "RESTFREQ": 3e9}, "3 GHz"),
+        ({"SURVEY": "FIRST", "RESTFREQ": 3e9}, "3000 MHz"),
         ({"BMAJ": 9 / 3600, "BMIN": 3.3 / 3600}, '9" by 3.3"'),
         ({"BMAJ": 6 / 3600, "BMIN": 6 / 3600}, '6"'),
         ({"TELESCOP": "MeerKAT"}, "MeerKAT"),
@@ -273,8 +271,8 @@ def test_a_beam_is_found_wherever_it_is_stated(place):
     ],
 )
 def test_first_takes_evidence_and_none_against(cards, against):
-    cautions = cutout_of(changed(**cards)).cautions
-    assert against in cautions["other_survey"] if against else not cautions
+    survey = cutout_of(changed(**cards)).survey
+    assert (survey.name != "FIRST" and against in str(survey)) if against else survey == FIRST
 
 
 @pytest.mark.parametrize(
@@ -293,7 +291,8 @@ def point_source(beam, east, north):
 
 
 @pytest.mark.parametrize(
-    ("beam", "smoothed"), [(Beam(9, 3.3, 30), Beam(9, 5.4, 30)), (Beam(4, 2.2, 110), Beam())]
+    ("beam", "smoothed"),
+    [(Beam(9, 3.3, 30), Beam(9, 5.4, 30)), (Beam(4, 2.2, 110), Beam(5.4, 5.4, 110))],
 )
 def test_a_smoothed_point_source_has_the_cutouts_beam(beam, smoothed):
     header = field(side=200).header
@@ -302,10 +301,13 @@ def test_a_smoothed_point_source_has_the_cutouts_beam(beam, smoothed):
     sky = WCS(header).pixel_to_world(*np.indices((200, 200))[::-1])
     offsets = SkyCoord(*HERE, unit="deg").spherical_offsets_to(sky)
     pixels = point_source(beam, *(offset.arcsec for offset in offsets)) + 1e-9
-    cutout = as_hdus(pixels, header).first_image().cutout(side=41)
-    north, west = (np.indices((41, 41)) - 20) * 1.8
+    cutout = as_hdus(pixels, header).first_image().cutout()
+    cutout = resample.to_least_beam(cutout, FIRST)
+    north, west = (np.indices(cutout.pixels.shape) - cutout.centre.real) * 1.8
     assert cutout.beam == smoothed
-    np.testing.assert_allclose(cutout.pixels, point_source(smoothed, -west, north), atol=2e-3)
+    np.testing.assert_allclose(
+        np.nan_to_num(cutout.pixels), point_source(smoothed, -west, north), atol=2e-3
+    )
 
 
 @given(
@@ -337,7 +339,7 @@ def test_other_units_give_no_fluxes(unit):
 def test_the_noise_tells_the_unit_of_a_bare_array(factor, mjy):
     image = as_hdus(field(peak_mjy=900).data * factor).first_image()
     assert image.cutout().mjy_per_unit == image.cutout(side=9).mjy_per_unit == mjy
-    assert image.cutout().beam == Beam()
+    assert image.cutout().beam == Beam(5.4, 5.4)
 
 
 @pytest.mark.parametrize("tiles", [None, (64, 50)])
@@ -372,7 +374,7 @@ def test_a_piece_of_a_mosaic_may_be_blank_at_its_centre():
     images = LocalImages([saved(hdu)])
     with pytest.raises(NoCoverage):
         images.cutout(HERE)
-    assert images.piece(images.piece_at(HERE)).pixels.shape == (700, 700)
+    assert images.subimage(images.subimage_at(HERE)).pixels.shape == (700, 700)
 
 
 def tiled(hdu):
@@ -547,8 +549,8 @@ def test_no_usable_image_stops_the_run():
         ("fits_forms/first_4axis_3C227.fits", "uncertain", "truncated", 759),
         ("fits_forms/first_all_blank.fits", "no_coverage", None, None),
         ("fits_forms/lotss.fits", "uncertain", "other_survey", 35.5),
-        ("fits_forms/vlass_4axis.fits", "uncertain", "other_survey", 3.0),
-        ("fits_forms/nvss.fits", "bad_input", None, None),
+        ("fits_forms/vlass_4axis.fits", "uncertain", "other_survey", 1.63),
+        ("fits_forms/nvss.fits", "uncertain", "other_survey", 125.5),
         ("recorded/skyview_first_3C194.fits", "ok", None, 879),
         ("recorded/skyview_first_J153522_two_tiles.fits", "ok", None, 15.6),
         ("recorded/firstcutout_1arcmin_J105007+304037.fits", "uncertain", "partly_blank", 6.8),

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from radioclf import RadioclfError, machine
+from radioclf import RadioclfError
 from radioclf.model import runtime
 from radioclf.model.card import shipped_models
 from radioclf.model.model import Model
+from radioclf.system import machine
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 HAS_CUDA = {

@@ -1,6 +1,8 @@
 """Imports run one way."""
 
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -9,13 +11,12 @@ ROOT = Path(__file__).parents[1]
 
 # Each may import only from earlier lines, and from itself.
 LAYERS = [
-    "radioclf.sky",
-    "radioclf.status radioclf.machine radioclf.threads",
-    "radioclf.errors radioclf.decision",
-    "radioclf.files radioclf.result radioclf.settings",
-    "radioclf.output",
+    "radioclf.sky radioclf.status radioclf.schema",
+    "radioclf.errors radioclf.source_table",
+    "radioclf.system radioclf.result radioclf.settings",
     "radioclf.images",
-    "radioclf.remote radioclf.simulation radioclf.target",
+    "radioclf.remote radioclf.simulation radioclf.identity",
+    "radioclf.target",
     "radioclf.sources",
     "radioclf.model radioclf.tables",
     "radioclf.pipeline",
@@ -63,4 +64,27 @@ def test_nothing_imports_from_its_own_layer_or_a_later_one(package):
 
 
 def test_the_runtime_has_few_loose_modules():
-    assert len(list(ROOT.glob("radioclf/[!_]*.py"))) <= 13
+    assert len(list(ROOT.glob("radioclf/[!_]*.py"))) <= 12
+
+
+def test_no_modules_of_the_runtime_import_each_other_in_a_circle():
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in MODULES}
+    needs = {
+        name: {part for one in imports(path) for part in (one, one.rpartition(".")[0])}
+        for name, path in modules.items()
+        if name.startswith("radioclf.")
+    }
+    assert "radioclf.classifier" in TopologicalSorter(needs).static_order()
+
+
+def test_no_two_classes_of_the_runtime_share_a_name():
+    frozen = ROOT / "radioclf/model/preprocessing"
+    trees = (
+        ast.parse(path.read_text("utf-8"))
+        for path in MODULES
+        if path.is_relative_to(ROOT / "radioclf") and not path.is_relative_to(frozen)
+    )
+    names = Counter(
+        node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

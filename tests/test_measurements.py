@@ -10,9 +10,10 @@ from astropy.cosmology import Planck18
 from radioclf import Classifier
 from radioclf.images.in_memory import as_hdus
 from radioclf.simulation.sky import SimulatedSource, simulate_field
-from radioclf.sources.fields import source_at
 from tests.helpers import HERE, field, saved, written
 from training.sky.planted import with_blobs
+
+CLASSIFIER = Classifier()
 
 
 def measured(blobs, seed=0, **cards):
@@ -21,7 +22,7 @@ def measured(blobs, seed=0, **cards):
     hdu.header.update(cards)
     empty = as_hdus(hdu).central_cutout()
     cutout = with_blobs(empty, [(empty.pixel_of(HERE.moved(at)), *rest) for at, *rest in blobs])
-    return source_at(cutout).measurements
+    return CLASSIFIER.classify_image(cutout.pixels, hdu.header)
 
 
 def toward(pa_deg, arcsec):

@@ -7,7 +7,7 @@ from sklearn import metrics as reference
 from catalogs import CLASSES
 from radioclf.model import metrics
 from radioclf.model.calibration import choose_threshold, fit_calibration
-from radioclf.model.logits import calibrate
+from radioclf.model.probabilities import calibrate
 
 random = np.random.default_rng(0)
 CALIBRATED = softmax(3 * random.normal(size=(20_000, 4)), axis=1)

@@ -46,7 +46,7 @@ def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
     flipped["CDELT1"], flipped["CDELT2"] = -flipped["CDELT1"], -flipped["CDELT2"]
     for stored in ((hdu.data[::-1, ::-1], flipped), (hdu.data.T, wcs.swapaxes(0, 1))):
         # Becker et al.'s models see 255 levels, and rounding can tip a pixel from one to the next.
-        slack = 2e-3 if classifier.model.is_centred_on_host else 2e-4
+        slack = 2e-3 if classifier.model.card.centring == "central-peak-1" else 2e-4
         assert classifier.classify_image(*stored).probabilities == pytest.approx(
             expected, abs=slack
         )
@@ -65,9 +65,9 @@ def test_the_card_holds_the_score_that_the_model_gets(data, name):
     assert not model.trained_on.has([galaxy.position for galaxy in galaxies], 30).any()
 
 
-def central_piece(path):
+def central_subimage(path):
     with FitsFile(path) as file:
-        return file.central_piece()[1]
+        return file.central_subimage()[1]
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -78,12 +78,14 @@ def test_a_raw_fits_gets_the_label_of_its_griese_image(data, name):
     raw = fields.fields_of("first_raw")
     rows = SkyIndex([one.position for one in galaxies]).nearest([one.centre for one in raw])
     model, shown = classifier.model, [galaxies[row] for row in rows]
-    if model.is_centred_on_host:
+    if model.card.centring == "central-peak-1":
         # These networks notice a shift of a pixel, so both images are centred on the true host.
         shown = [galaxy.cutout for galaxy in shown]
-        clipped = model.predict(model.preprocess(shown)).argmax(axis=1)
-        unclipped = [central_piece(one.path) for one in raw]
-        labels = np.array(CLASSES)[model.predict(model.preprocess(unclipped)).argmax(axis=1)]
+        clipped = model.predict(model.preprocess(shown)).probabilities.argmax(axis=1)
+        unclipped = [central_subimage(one.path) for one in raw]
+        labels = np.array(CLASSES)[
+            model.predict(model.preprocess(unclipped)).probabilities.argmax(axis=1)
+        ]
     else:
         clipped = griese.predict(model, shown).argmax(axis=1)
         labels = classifier.classify_images([one.path for one in raw]).table["label"]

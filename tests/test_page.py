@@ -15,7 +15,7 @@ from radioclf.remote import servers
 from radioclf.review import figure
 from radioclf.review import page as review_page
 from radioclf.review.names import names_of
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from tests.helpers import HERE, as_bytes, catalogue_of, field, made_up_results, saved
 
 
@@ -113,9 +113,9 @@ def test_a_measurement_is_not_taken_for_the_name(own, name):
     table.remove_columns(["id", "mine"])
     table["group_id"] = [1, 2]
     table.add_columns(list(own.values()), [0] * len(own), list(own))
-    assert names_of(Rows.load(table))[0] == name
+    assert names_of(ResultTable.load(table))[0] == name
     table["source_name"] = ["J080000.0+000000", "J080100.0+000000"]
-    assert names_of(Rows.load(table))[0] == name.replace("row 1", "J080000.0+000000")
+    assert names_of(ResultTable.load(table))[0] == name.replace("row 1", "J080000.0+000000")
 
 
 def test_the_users_own_flux_in_the_first_releases_results_is_not_shown_as_measured():

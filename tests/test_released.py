@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from radioclf import Classifier, Network, Position, evaluate
+from radioclf import Classifier, Network, Position, evaluate, similar
 from radioclf.images.cache import Cache
+from radioclf.model.inputs import inputs_for
 from radioclf.model.model import Model
 from radioclf.model.preprocessing import PREPROCESSING
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
+from radioclf.review.threshold import thresholds_of
+from radioclf.target import Target
 from tests.helpers import HERE, PROBABILITY_COLUMNS, read_csv
 
 FORMATS = ["csv", "tsv", "ecsv", "fits", "vot", "parquet"]
@@ -28,15 +31,15 @@ def stored(isolated):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_results(cli, suffix):
-    rows, written = Rows.load(f"results.{suffix}"), read_csv("results.csv")
+    rows, written = ResultTable.load(f"results.{suffix}"), read_csv("results.csv")
     for column in ("id", "status", "label", "flags", "message", "model", "image_source"):
         assert rows.text(column) == [row[column] for row in written]
     expected = [[float(row[name] or 0) for name in PROBABILITY_COLUMNS] for row in written]
     assert rows.probabilities.tolist() == expected
     assert rows.source_of.tolist() == [0, 1, 2, 3, 2, 5, 6, 7]
     # The run's was 0.95. The column named threshold is the user's own, and holds 5.
-    assert 0.9421 < rows.threshold <= 0.961
-    assert rows.thresholds == ([] if suffix in ("csv", "tsv") else [0.95])
+    assert 0.9421 < thresholds_of(rows).used <= 0.961
+    assert thresholds_of(rows).recorded == ([] if suffix in ("csv", "tsv") else [0.95])
     scores = evaluate(f"results.{suffix}", "simulated_as")
     assert (scores["rows"], scores["scored"], scores["accuracy"]) == (8, 5, 1)
     assert cli("report", f"results.{suffix}").code == 0
@@ -77,3 +80,47 @@ def test_each_preprocessing_shows_a_network_what_it_did(name):
     cutouts = (classifier.cutout(Position(*position)) for position in stored["positions"])
     inputs = PREPROCESSING[name](cutouts, [128, 128, 1])
     np.testing.assert_allclose(inputs, stored[name], atol=1e-3)
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_results_of_the_second_release(cli, suffix):
+    path, written = f"0.3.0/results.{suffix}", read_csv("0.3.0/results.csv")
+    rows = ResultTable.load(path)
+    for column in ("status", "label", "flags", "message", "source_name", "assumptions"):
+        assert rows.text(column) == [row[column] for row in written]
+    for column in ("flux_mjy", "las_arcsec", "bend_deg", "size_kpc", "power_w_hz", "group_id"):
+        np.testing.assert_equal(rows.result(column), [float(r[column] or "nan") for r in written])
+    assert rows.source_of.tolist() == [0, 1, 2, 3, 2, 5, 6, 7]
+    assert (thresholds_of(rows).recorded, evaluate(path, "simulated_as")["accuracy"]) == ([0.81], 1)
+    assert cli("report", path).code == 0
+    assert Path("report.html").read_text().count('"webp":"') == 5
+    ranked = similar(path, odd=True, output="odd.reg").table
+    assert [int(one) for one in ranked["id"]] == [
+        int(row["id"]) for row in read_csv("0.3.0/odd.csv")
+    ]
+
+
+def test_the_cache_of_the_second_release_is_still_counted_and_cleared():
+    cache = Cache(Path("0.3.0/cache"))
+    assert cache.usage()[1] > 1000
+    assert cache.shrink(0) == 0
+
+
+def test_an_adapted_model_gives_what_it_gave():
+    assert Model("0.3.0/shapes").verify() < 1e-4
+    found = Classifier("0.3.0/shapes", images="field.fits").survey().arrow.to_pylist()
+    for now, then in zip(found, read_csv("0.3.0/shaped.csv"), strict=True):
+        assert all(now[name] == then[name] for name in ("model", "label", "source_name"))
+        assert now["p_tailed"] == pytest.approx(float(then["p_tailed"]), abs=2e-4)
+
+
+def test_the_steps_that_a_card_names_give_a_model_what_they_did():
+    classifier, stored = (
+        Classifier("0.3.0/shapes", images="field.fits"),
+        np.load("0.3.0/inputs.npz"),
+    )
+    for place, views, shape in zip(*map(stored.get, ("positions", "views", "shape")), strict=True):
+        source = classifier.pipeline.lookup.source(Target(Position(*place)))
+        (shown,), _ = inputs_for(source, classifier.model.card, with_shapes=True)
+        np.testing.assert_allclose(classifier.model.preprocess([shown.cutout])[0], views, atol=2e-3)
+        np.testing.assert_allclose(shown.shape, shape, atol=1e-9)

@@ -5,7 +5,6 @@ import io
 import os
 import subprocess
 import sys
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +15,12 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from radioclf import Classifier, Position
-from radioclf.images import index, masks, pixels
-from radioclf.images.fits_file import FitsFile, central_cutout
+from radioclf.images import index, masks, tiled
+from radioclf.images.fits_file import FitsFile
 from radioclf.images.plain import plain_hdu
 from radioclf.images.projections import ByAstropy, Plain
-from radioclf.model.model import Model
 from radioclf.runs.schedule import Schedule
 from radioclf.sky import matching
-from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
 from tests.helpers import HERE, as_bytes, catalogue_of, field, saved
 
 TEXT = st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=75)
@@ -126,16 +122,7 @@ def test_a_plain_projection_is_astropys_or_is_left_to_it(kind, origin, matrix, e
     assert np.isnan(ours.pixels_of(on_sky * (1, -1) + (180, 0))).all()
 
 
-def test_a_source_is_shown_alike_from_its_listed_pixels_and_from_its_cutout(data):
-    skies = [Sky.of(central_cutout(path)) for path in sorted(data.glob("first_raw/frdeep/*"))[:20]]
-    shown, model = list(product(Fields(skies).listed(), (True, False))), Model()
-    inputs = model.inputs_for(shown)
-    from_cutouts = model.preprocess(source.cutout(neighbours) for source, neighbours in shown)
-    np.testing.assert_allclose(inputs, from_cutouts, atol=1e-4)
-    assert sum(not np.allclose(*pair) for pair in zip(inputs[::2], inputs[1::2], strict=True)) > 5
-
-
-def test_chunks_end_where_a_piece_does_unless_it_has_very_many_rows():
+def test_chunks_end_where_a_subimage_does_unless_it_has_very_many_rows():
     turns = np.repeat([0, 3, 4, 7, 9], [50, 30, 64, 1500, 3])
     cuts = Schedule.for_local_pixels(32, 2).cuts(turns)
     assert [len(turns[cut]) for cut in cuts] == [80, 64, 1024, 476, 3]
@@ -150,17 +137,32 @@ def test_masks_agree_with_scipy(side):
     np.testing.assert_array_equal(masks.patches(mask, side), expected)
 
 
-@pytest.mark.parametrize("room", [0, 3, 99])
-def test_a_tile_compressed_image_gives_the_same_windows_from_kept_rows(monkeypatch, room):
-    monkeypatch.setattr(pixels, "_MOST_BAND_BYTES", room * 128 * 500 * 4)
-    hdu, random = field(side=500), np.random.default_rng(0)
-    path = saved(fits.CompImageHDU(hdu.data, hdu.header))
+@pytest.mark.parametrize(
+    ("room", "options"),
+    [
+        (0, {}),
+        (3, {"quantize_method": 1, "dither_seed": 9990}),
+        (99, {"quantize_method": 2, "dither_seed": 5}),
+        (99, {"quantize_method": 1, "tile_shape": (70, 300)}),
+        (99, {"compression_type": "HCOMPRESS_1", "tile_shape": (20, 1100)}),
+        (99, {"compression_type": "GZIP_2", "quantize_level": 0}),
+    ],
+)
+def test_a_tile_compressed_image_gives_the_windows_that_astropy_does(monkeypatch, room, options):
+    monkeypatch.setattr(tiled, "_MOST_BAND_BYTES", room * 64 * 1100 * 4)
+    hdu, random = field(side=1100), np.random.default_rng(0)
+    hdu.data[400:420] = 1  # Such tiles cannot be quantised, and are stored in another column.
+    path = saved(fits.CompImageHDU(hdu.data[None], hdu.header, **with_a_plane(options)))
     with FitsFile(path) as file:
-        image, whole = file.first_image(), fits.getdata(path)
-        for top, left, height in random.integers(1, 499, (12, 3)):
-            rows, columns = slice(top, min(top + height, 500)), slice(left, 500)
+        image, whole = file.first_image(), fits.getdata(path)[0]
+        for top, left, height in random.integers(1, 1099, (8, 3)):
+            rows, columns = slice(top, min(top + height // 2 + 1, 1100)), slice(left, 1100)
             np.testing.assert_array_equal(image._pixels.read(rows, columns), whole[rows, columns])
-            assert image.bytes_kept <= pixels._MOST_BAND_BYTES
+            assert image.bytes_kept <= tiled._MOST_BAND_BYTES
+
+
+def with_a_plane(options):
+    return {key: (1, *value) if key == "tile_shape" else value for key, value in options.items()}
 
 
 def test_a_gzipped_image_is_unpacked_once_and_not_to_be_indexed(monkeypatch):

@@ -9,13 +9,13 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
 from radioclf import Classifier, Flag
-from radioclf.decision import decide
 from radioclf.images.noise import noise_rms
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.rounding import name_rounding_arcsec, rounding_arcsec
 from radioclf.sources.background import Background
 from radioclf.sources.boxes import Smooth
 from radioclf.sources.islands import connected
+from radioclf.status import decide
 from tests.helpers import HERE, catalogue_of, field, saved, written
 
 DISTANCE = np.hypot(*(np.indices((300, 300)) - 149.5))
@@ -45,7 +45,7 @@ def test_the_noise_map_follows_the_noise_and_not_the_sources():
     pixels = field(peak_mjy=500, size_arcsec=90, side=600).data
     pixels[:, 450:] *= 3
     pixels[:60] = np.nan
-    background = Background.of(pixels + 0.002)
+    background = Background.of(pixels + 0.002, 1)
     level = -Smooth.of(background.level, pixels.shape).taken_from(np.zeros_like(pixels))
     rms = Smooth.of(background.rms, pixels.shape).at(*np.indices(pixels.shape))
     assert rms[60:, :400] == pytest.approx(0.15e-3, rel=0.2)
@@ -93,7 +93,7 @@ def test_empty_sky_names_the_nearest_emission(classify, offset, words):
         ([SimulatedSource("FRII", HERE, size_arcsec=220)], "truncated"),
     ],
 )
-def test_cautions_rule_out_trust(classify, sources, flag):
+def test_flags_rule_out_trust(classify, sources, flag):
     result = classify(*sources)
     assert (result.status, bool(result.label)) == ("uncertain", True)
     assert flag in result.flags
@@ -152,9 +152,9 @@ def test_a_neighbour_never_makes_a_straight_double_a_trusted_something_else(clas
     ],
 )
 def test_decision(label, confidence, flag, status):
-    cautions = {flag: "why"} if flag else {}
+    flags = {flag: "why"} if flag else {}
     probabilities = {label: confidence, "Bent": 1 - confidence}
-    assert decide(probabilities, cautions, 0.8, ["Compact"])[0] == status
+    assert decide(probabilities, flags, 0.8, ["Compact"])[0] == status
 
 
 def test_rows_on_one_source_share_its_answer_whatever_the_other_rows():

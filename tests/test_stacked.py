@@ -7,7 +7,7 @@ import pytest
 from astropy.table import vstack
 
 from radioclf import Classifier, Position, evaluate
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from tests.helpers import HERE, catalogue_of, made_up_results
 
 
@@ -21,7 +21,7 @@ def run(steps, groups, offsets=0.0, sizes=10.0, peaks=None, label=0):
 
 
 def source_of(*runs):
-    return Rows.load(vstack(list(runs))).source_of.tolist()
+    return ResultTable.load(vstack(list(runs))).source_of.tolist()
 
 
 def test_groups_that_restart_in_each_run_stay_apart():
@@ -77,7 +77,7 @@ def test_memory_grows_with_the_rows_and_not_with_their_pairs(spread):
     table["ra_deg"] = 180 + spread * (table["id"] % 100) / 100
     table["dec_deg"] = spread * (table["id"] // 100) / 100
     table["group_id"], table["offset_arcsec"], table["size_arcsec"] = 1, 1.0, 10.0
-    rows = Rows.load(table)
+    rows = ResultTable.load(table)
     tracemalloc.start()
     sources, peak = len(rows.sources), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

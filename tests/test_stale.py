@@ -9,7 +9,7 @@ import pytest
 from astropy.io import fits
 
 from radioclf import Classifier, Position, write_report
-from radioclf.images import pieces
+from radioclf.images import subimages
 from radioclf.learning.embedder import Embedder
 from radioclf.simulation.sky import simulate_field
 from tests.helpers import HERE, field, read_csv, saved
@@ -115,7 +115,7 @@ def test_no_real_source_is_taken_for_a_changed_one(data, caplog):
 
 @pytest.mark.parametrize("damage", ["header", "pixels", "checksum", "mosaic"])
 def test_a_survey_with_sky_missing_says_how_much_and_fails(cli, demo, damage, monkeypatch):
-    monkeypatch.setattr(pieces, "CELL_PIXELS", 350 if damage == "mosaic" else 1600)
+    monkeypatch.setattr(subimages, "CELL_PIXELS", 350 if damage == "mosaic" else 1600)
     saved(field(position=Position(10, 0)), "good.fits")
     whole = demo.labelled_field.read_bytes()
     name, body = {

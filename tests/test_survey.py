@@ -1,4 +1,4 @@
-"""One galaxy, one answer: across the pieces of a mosaic, overlapping tiles and downloads."""
+"""One galaxy, one answer: across the subimages of a mosaic, overlapping tiles and downloads."""
 
 from dataclasses import replace
 from itertools import product
@@ -12,7 +12,7 @@ from astropy.wcs import WCS
 from scipy import ndimage
 
 from radioclf import Classifier, Position, RadioclfError
-from radioclf.images import pieces
+from radioclf.images import subimages
 from radioclf.images.in_memory import first_header
 from radioclf.runs import schedule
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
@@ -20,7 +20,7 @@ from radioclf.sky.matching import SkyIndex
 from tests.helpers import as_bytes, catalogue_of, field, read_csv, saved
 
 CENTRE = Position(180.0, 60.0)
-# The middle row and column lie along the seams between the mosaic's four pieces.
+# The middle row and column lie along the seams between the mosaic's four subimages.
 SOURCES = [
     SimulatedSource(list(SHAPES)[n % 4], CENTRE.moved(500 * complex(*cell) + 2), 20, 70, 40 * n)
     for n, cell in enumerate(product((-1, 0, 1), repeat=2), 2)
@@ -29,8 +29,8 @@ ANSWER = ["group_id", "source_name", "status", "label", "confidence", "flux_mjy"
 
 
 @pytest.fixture(autouse=True)
-def small_pieces(monkeypatch):
-    monkeypatch.setattr(pieces, "CELL_PIXELS", 800)
+def small_subimages(monkeypatch):
+    monkeypatch.setattr(subimages, "CELL_PIXELS", 800)
 
 
 @pytest.fixture(scope="module")
@@ -92,9 +92,9 @@ def test_each_source_is_listed_once_and_its_rows_get_its_answer(mosaic, form):
             assert answers["group_id"][0].as_py() in listed["group_id"]
 
 
-def test_the_size_of_the_pieces_changes_no_source(mosaic, monkeypatch):
+def test_the_size_of_the_subimages_changes_no_source(mosaic, monkeypatch):
     whole = assert_each_once(Classifier(images=saved(mosaic)).survey())
-    monkeypatch.setattr(pieces, "CELL_PIXELS", 230)
+    monkeypatch.setattr(subimages, "CELL_PIXELS", 230)
     cut = assert_each_once(Classifier(images="image.fits").survey())
     assert sorted(cut["group_id"]) == sorted(whole["group_id"])
 
@@ -104,14 +104,14 @@ def test_a_stopped_survey_goes_on_and_workers_change_nothing(mosaic, cli, monkey
         raise KeyboardInterrupt
 
     one_by_one = schedule.Schedule(1, 1, 1, 9, tasks_per_process=1)
-    monkeypatch.setattr(schedule.Schedule, "for_pieces", lambda *_: one_by_one)
+    monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: one_by_one)
     classifier = Classifier(images=tiles(mosaic))
     whole = classifier.survey("whole.csv")
     with pytest.raises(KeyboardInterrupt):
         classifier.survey("resumed.csv", interrupt)
     assert 0 < classifier.survey("resumed.csv").classified < whole.classified
     monkeypatch.setattr(
-        schedule.Schedule, "for_pieces", lambda *_: replace(one_by_one, processes=2)
+        schedule.Schedule, "for_subimages", lambda *_: replace(one_by_one, processes=2)
     )
     assert cli("survey", "tiles", "-o", "workers.csv").code == 0
     assert read_csv("resumed.csv") == read_csv("workers.csv") == read_csv("whole.csv")
@@ -131,18 +131,18 @@ def test_report_and_ds9_take_a_survey(cli, demo):
 
 
 def test_empty_sky_is_an_empty_table_and_an_unusable_image_is_named(cli):
-    blank, coarse = field(), field()
+    blank, clipped = field(), field(position=Position(10, 30))
     blank.data[:] = np.nan
-    coarse.header.update(BMAJ=0.0125, BMIN=0.0125, CRVAL1=10.0)
+    clipped.data = clipped.data.clip(0)
     outcome = cli(
         "survey",
         saved(field(None, side=100)),
         saved(blank, "b.fits"),
-        saved(coarse, "c.fits"),
+        saved(clipped, "c.fits"),
         "--json",
     )
     assert (outcome.code, outcome.rows) == (1, [])
-    assert "too coarse" in outcome.err
+    assert "lost its noise" in outcome.err
     assert cli("survey", "c.fits").code == 1
     with pytest.raises(RadioclfError, match="needs images"):
         Classifier().survey()

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from radioclf import ColumnChoice, Position, RadioclfError
 from radioclf.cli.inputs import with_position_as_options
 from radioclf.errors import UsageError
-from radioclf.output import Output
 from radioclf.sky.positions import parse_j_name
+from radioclf.system.output import Output
 from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.write import write_table
 from tests.helpers import written
@@ -189,7 +189,7 @@ def test_a_choice_that_makes_no_sense(choice):
 
 @pytest.mark.parametrize(("name", "is_one"), [("p(S)", 1), ("p_S_", 1), ("SIDEPROB", 1), ("PS", 0)])
 def test_only_a_sidelobe_probability_flags_sidelobes(name, is_one):
-    assert len(load(Table({"ra": RA, "dec": DEC, name: [0.9, 0.1]})).cautions) == is_one
+    assert len(load(Table({"ra": RA, "dec": DEC, name: [0.9, 0.1]})).flags) == is_one
 
 
 def test_a_column_as_numbers():
@@ -302,7 +302,7 @@ def test_j_names_overrule_a_wrong_heading_and_say_so(caplog):
 def test_names_of_something_else_do_not_move_positions():
     catalogue = load(Table({"cluster": ["J120000.0+300000"] * 2, "ra": RA, "dec": DEC}))
     assert_positions(catalogue)
-    assert not catalogue.cautions
+    assert not catalogue.flags
 
 
 def test_bare_ras_under_24_are_degrees_with_a_warning(caplog):
@@ -388,7 +388,7 @@ def test_no_text_in_other_columns_loses_or_moves_a_row(rows, delimiter):
 def test_published_catalogues(data, name, rows, contradictions):
     path = data / "catalogs" / name
     catalogue = load(path)
-    assert (len(catalogue), len(catalogue.cautions), catalogue.problems) == (
+    assert (len(catalogue), len(catalogue.flags), catalogue.problems) == (
         rows,
         contradictions,
         {},

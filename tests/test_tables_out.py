@@ -1,13 +1,15 @@
+import re
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from astropy.io import votable
+from astropy.io import fits, votable
+from astropy.io.votable.ucd import check_ucd
 from astropy.table import MaskedColumn, Table
 
 from radioclf import Classifier, ColumnChoice, RadioclfError
-from radioclf.output import Output
+from radioclf.system.output import Output
 from radioclf.tables import write
 from radioclf.tables.read import read_table
 from radioclf.tables.write import check_writable, neutralise, write_table
@@ -164,3 +166,38 @@ def test_what_a_format_cannot_hold_is_refused_beforehand(columns, suffixes, caus
     assert not list(Path().iterdir())
     write_table(table, Output(Path("out.parquet")), {})
     assert read_table(Path("out.parquet"), ColumnChoice()).table.equals(table)
+
+
+@pytest.mark.parametrize("suffix", ["fits", "vot", "ecsv", "parquet"])
+def test_each_column_is_written_as_the_schema_declares_it(cli, demo, suffix):
+    cli("classify", demo.catalogue, "--images", demo.field, "-o", path := f"out.{suffix}")
+    table = Table.read(path)
+    for name, column in COLUMNS.items():
+        assert table[name].unit == (column.unit or None)
+        if suffix != "fits":
+            assert (table[name].description, table[name].meta["ucd"]) == (
+                column.meaning,
+                column.ucd,
+            )
+    if suffix == "fits":
+        header, number = fits.getheader(path, 1), table.colnames.index("source_ra_deg") + 1
+        stated = [
+            header[key] for key in ("RADESYS", f"RADE{number}", f"TUCD{number}", f"TCOMM{number}")
+        ]
+        assert stated == ["ICRS", "ICRS", *COLUMNS["source_ra_deg"][2:]]
+    if suffix == "vot":
+        document = votable.parse(path, verify="exception")
+        assert (
+            document.get_coosys_by_id(document.get_field_by_id("source_dec_deg").ref).system
+            == "ICRS"
+        )
+        assert all(check_ucd(column.ucd, True) for column in COLUMNS.values())
+    again = cli("classify", path, "--images", demo.field, "--json").rows
+    assert [row["ra_deg"] for row in again] == list(table["ra_deg"])
+
+
+def test_an_ellipse_is_on_its_sources_centre(demo):
+    rows = Classifier(images=demo.field).classify_catalogue(demo.catalogue, "out.reg").table[:12]
+    drawn = re.findall(r"ellipse\(([\d.]+),([\d.]+),", Path("out.reg").read_text())
+    centres = rows["source_ra_deg", "source_dec_deg"].as_array().tolist()
+    np.testing.assert_allclose(np.array(drawn, float), centres, rtol=0, atol=1e-6)

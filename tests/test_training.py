@@ -14,7 +14,7 @@ from radioclf import Classifier, RadioclfError
 from radioclf.images.noise import noise_rms
 from radioclf.model.preprocessing import views
 from radioclf.sky.matching import SkyIndex
-from radioclf.sources.excess import Excess
+from radioclf.sources.odds import OddsRule
 from tests.helpers import field, saved
 from tests.networks import InProcess
 from training.data import fields, griese, sky_tables
@@ -151,7 +151,7 @@ def test_both_rules_of_source_finding_can_be_fitted_again(data):
         [Scene.of(one, artefacts, some is real) for one in some] for some in (real, simulated)
     )
     for name, rule in (("artefacts", artefacts), ("association", fit_association(*scenes))):
-        assert list(rule.names) == list(Excess.load(name).names)
+        assert list(rule.names) == list(OddsRule.load(name).names)
         assert np.isfinite(rule.slopes).all()
 
 

@@ -10,7 +10,7 @@ import typer
 
 from export import command
 from export.workers import keep_off_gpu
-from radioclf.machine import usable_cores
+from radioclf.system.machine import usable_cores
 from training.data.training_set import TrainingSet
 from training.default.folders import MODELS, WORK
 from training.default.models import build_models

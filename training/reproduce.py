@@ -13,7 +13,7 @@ from export import command
 from export.checkpoint import write_json
 from export.workers import keep_off_gpu
 from radioclf.errors import UsageError
-from radioclf.machine import usable_cores
+from radioclf.system.machine import usable_cores
 from training.jobs.backend import BFLOAT16_HELP, workers_have_gpu
 from training.reproduction.page import RESULTS_FILE
 from training.reproduction.request import Request

@@ -28,7 +28,7 @@ from radioclf.cli import (
 )
 from radioclf.cli.help import Command
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.machine import keep_freed_memory
+from radioclf.system.machine import keep_freed_memory
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,7 +43,7 @@ for module in (
     *(search, fetch, models, benchmark, cache),
 ):
     name = module.__name__.rpartition(".")[2]
-    app.command(cls=getattr(module, "Command", Command), epilog=module.EXAMPLES)(
+    app.command(cls=getattr(module, "PositionCommand", Command), epilog=module.EXAMPLES)(
         getattr(module, name)
     )
 

@@ -5,10 +5,9 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
-
-from radioclf.cli import options, speed, terminal
+from radioclf.cli import options, terminal
 from radioclf.cli.display import new_table, percent
+from radioclf.cli.options import value
 from radioclf.cli.terminal import note, out, plain
 from radioclf.settings import Network
 from radioclf.tables.choice import ColumnChoice
@@ -24,32 +23,23 @@ radioclf classify catalogue.csv --model tails -o results.csv
 
 
 def adapt(
-    table: Annotated[
-        Path,
-        Argument(exists=True, dir_okay=False, metavar="TABLE", help="A catalogue, or results."),
-    ],
-    truth: Annotated[
-        list[str],
-        Option(metavar="COLUMN|FILE", help="Your labels, or decisions from the page. Repeatable."),
-    ],
-    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the new model.")],
-    images: options.MovedImages = None,
-    truth_map: Annotated[
-        list[str] | None,
-        Option(metavar="OLD=NEW,...", help="Rename or merge labels. With no NEW, leave one out."),
-    ] = None,
+    table: Annotated[Path, options.file("TABLE", "A catalogue, or results.")],
+    truth: Annotated[list[str], value("COLUMN|FILE", "Your labels, or decisions. Repeatable.")],
+    output: Annotated[Path, value("FOLDER", "For the new model.", *options.OUTPUT)],
+    images: options.Images = None,
+    truth_map: Annotated[list[str] | None, value("OLD=NEW,...", "OLD= leaves a label out.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     model: options.ModelName = "default",
     ra_unit: options.Unit = None,
     ra_col: options.RaColumn = None,
     dec_col: options.DecColumn = None,
-    frame: options.ColumnFrame = None,
-    table_format: options.TableFormat = None,
+    frame: options.Frame = None,
+    table_format: options.Format = None,
     offline: options.Offline = False,
     connections: options.Connections = Network.connections,
     timeout: options.Timeout = Network.timeout,
-    workers: speed.Workers = None,
+    workers: options.Workers = None,
 ) -> None:
     """Teach a model your own classes, from labelled sources."""
     from radioclf.learning import adapt as learning
@@ -65,7 +55,7 @@ def adapt(
             model=model,
             columns=ColumnChoice(ra_col, dec_col, ra_unit, frame, table_format),
             network=options.network(offline, connections, timeout),
-            workers=speed.processes(workers, gpu=False),
+            workers=options.processes(workers),
             progress=progress,
             overwrite=overwrite,
         )
@@ -82,7 +72,7 @@ def adapt(
 def _show(adapted: "Adapted") -> None:
     card, scores = adapted.card, adapted.scores
     own, parent = scores["cross_validated"], scores["parent"]
-    surveys = " and ".join(map(str, card.image_kinds))
+    surveys = " and ".join(map(str, card.taught_on))
     out.print(plain(f"{own['sources']:,} sources, from {surveys}.", "bold"))
     for reason, count in adapted.left_out.items():
         out.print(f"  Labels left out, {reason}: {count:,}")

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -21,10 +20,7 @@ radioclf benchmark --images FOLDER --gpu
 def benchmark(
     model: options.ModelName = "default",
     gpu: options.Gpu = False,
-    images: Annotated[
-        list[Path] | None,
-        Option(exists=True, metavar="PATH", help="FITS cutouts, in place of simulated ones."),
-    ] = None,
+    images: options.Images = None,
     batch_size: Annotated[int, Option(metavar="N", help="Images a batch.")] = 32,
     count: Annotated[int, Option(min=1, max=30_000, metavar="N", help="Images a run.")] = 3072,
     runs: Annotated[int, Option(min=2, metavar="N", help="Timed runs.")] = 10,

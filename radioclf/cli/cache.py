@@ -6,6 +6,7 @@ from rich.filesize import decimal
 from typer import Option
 
 from radioclf.cli import terminal
+from radioclf.cli.options import value
 from radioclf.settings import cache_dir
 
 EXAMPLES = """
@@ -15,9 +16,7 @@ radioclf cache --limit 2GB
 
 
 def cache(
-    limit: Annotated[
-        str | None, Option(metavar="SIZE", help="Cap the cache from now on, as in 2GB.")
-    ] = None,
+    limit: Annotated[str | None, value("SIZE", "Cap the cache from now on, as in 2GB.")] = None,
     clear: Annotated[bool, Option("--clear", help="Delete every cached cutout.")] = False,
 ) -> None:
     """Show, cap or clear the cache of downloaded cutouts."""

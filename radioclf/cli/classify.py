@@ -4,15 +4,16 @@ import time
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
-from radioclf.cli import display, help, options, speed, terminal
+from radioclf.cli import display, help, options, terminal
 from radioclf.cli.inputs import find_catalogue, with_position_as_options
+from radioclf.cli.options import switch, value
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.files import path_text
-from radioclf.output import Output
 from radioclf.result import Result
 from radioclf.settings import Network
+from radioclf.system.files import path_text
+from radioclf.system.output import Output
 from radioclf.tables.choice import ColumnChoice
 
 EXAMPLES = """
@@ -24,7 +25,7 @@ radioclf classify catalogue.csv --images MOSAICS -o results.csv
 """
 
 
-class Command(help.Command):
+class PositionCommand(help.Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         valued = (one for one in self.params if not getattr(one, "is_flag", True))
         take_values = {name for one in valued for name in one.opts}
@@ -42,44 +43,26 @@ def classify(
     output: options.Output = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Save one source's cutout and probabilities.")
-    ] = None,
-    explain: Annotated[
-        bool, Option("--explain", help="Add to the plot a map of the pixels that decided.")
-    ] = False,
-    images: Annotated[
-        list[Path] | None,
-        Option(
-            exists=True,
-            metavar="PATH",
-            help="Cut from this FITS file or folder, with no network. Repeatable.",
-        ),
-    ] = None,
+    plot: Annotated[Path | None, value("FILE", "Draw one source and its probabilities.")] = None,
+    explain: Annotated[bool, switch("--explain", "Add a map of the pixels that decided.")] = False,
+    images: options.Images = None,
     ra_unit: options.Unit = None,
     ra_col: options.RaColumn = None,
     dec_col: options.DecColumn = None,
-    frame: options.ColumnFrame = None,
-    table_format: options.TableFormat = None,
-    redshift: Annotated[
-        str | None,
-        Option(
-            metavar="COLUMN",
-            help="Add sizes in kpc and radio powers.",
-            rich_help_panel="Catalogues",
-        ),
-    ] = None,
+    frame: options.Frame = None,
+    table_format: options.Format = None,
+    redshift: options.Redshift = None,
     model: options.ModelName = "default",
     threshold: options.Threshold = None,
-    target_accuracy: options.TargetAccuracy = None,
+    target_accuracy: options.Accuracy = None,
     embeddings: options.Embeddings = False,
     gpu: options.Gpu = False,
     offline: options.Offline = False,
     connections: options.Connections = Network.connections,
     timeout: options.Timeout = Network.timeout,
-    batch_size: speed.BatchSize = None,
-    workers: speed.Workers = None,
-    scheduler: speed.Scheduler = None,
+    batch_size: options.BatchSize = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Classify a position, a named source, FITS images or a catalogue."""
     inputs = inputs or []
@@ -117,7 +100,7 @@ def classify(
         gpu=gpu,
         network=options.network(offline, connections, timeout),
         batch_size=batch_size,
-        workers=speed.processes(workers, gpu),
+        workers=options.processes(workers, gpu),
         scheduler=scheduler,
         embeddings=embeddings,
     )
@@ -131,7 +114,7 @@ def classify(
             else:
                 results = classifier.classify_images(inputs, output, progress, overwrite=overwrite)
         display.show_run(results, output, as_json, leading=results.arrow.column_names[0])
-        _fail_if_unfinished(results.setbacks)
+        _fail_if_unfinished(results.unfinished)
         return
 
     classifier.check_output(output, inputs, overwrite)
@@ -156,9 +139,9 @@ def classify(
     _fail_if_unfinished(() if result.is_final else (result.message,))
 
 
-def _fail_if_unfinished(setbacks: tuple[str, ...]) -> None:
-    if setbacks:
-        terminal.advise_on_failure(len(setbacks), setbacks[0])
+def _fail_if_unfinished(unfinished: tuple[str, ...]) -> None:
+    if unfinished:
+        terminal.advise_on_failure(len(unfinished), unfinished[0])
         raise Exit(1)
 
 

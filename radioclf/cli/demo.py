@@ -14,7 +14,7 @@ radioclf demo
 
 
 def demo(
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="Where to leave the files.")] = Path(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="For its files.")] = Path(
         "radioclf-demo"
     ),
     overwrite: options.Overwrite = False,

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from rich.table import Table
-from typer import Option
 
 from radioclf.cli import options
 from radioclf.cli.display import new_table, percent, percent_range
+from radioclf.cli.options import value
 from radioclf.cli.terminal import note, out, plain
 
 EXAMPLES = """
@@ -17,47 +17,19 @@ radioclf evaluate results.csv --truth class --truth-map 1=FRI,2=FRII
 radioclf evaluate results.csv --truth class --by size_arcsec --against ensemble.csv
 """
 
-Truths = Annotated[
-    list[str] | None,
-    Option(
-        metavar="COLUMN|FILE",
-        help="The column with your labels, or the decisions saved from the page. Repeatable.",
-    ),
-]
-TruthIsRandom = Annotated[
-    bool,
-    Option(
-        "--truth-is-random",
-        help="The labelled rows were picked at random, so they may correct the class fractions.",
-    ),
-]
-
 
 def evaluate(
     results: options.ResultsFile,
-    truth: Truths = None,
+    truth: options.Truths = None,
     truth_map: options.TruthMap = None,
-    truth_is_random: TruthIsRandom = False,
-    by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Give completeness and purity in its bins.")
-    ] = None,
-    bins: Annotated[
-        str | None,
-        Option(metavar="N|EDGES", help="How many equally full bins (5), or edges like 1,10,100."),
-    ] = None,
+    truth_is_random: options.TruthIsRandom = False,
+    by: Annotated[str | None, value("COLUMN", "Give completeness and purity in its bins.")] = None,
+    bins: Annotated[str | None, value("N|EDGES", "How many (5), or edges like 1,10,100.")] = None,
     against: Annotated[
-        Path | None,
-        Option(
-            exists=True,
-            dir_okay=False,
-            metavar="RESULTS",
-            help="Other results for the same sources, for a paired test.",
-        ),
+        Path | None, value("RESULTS", "Others, for a paired test.", exists=True, dir_okay=False)
     ] = None,
     as_json: options.Json = False,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Save the charts as .png, .pdf or .svg.")
-    ] = None,
+    plot: Annotated[Path | None, value("FILE", "Save the charts as .png, .pdf or .svg.")] = None,
     overwrite: options.Overwrite = False,
     model: options.ModelOfResults = None,
 ) -> None:

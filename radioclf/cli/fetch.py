@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
 from radioclf.cli import options, terminal
+from radioclf.cli.options import value
 from radioclf.settings import Network
 from radioclf.status import Status
 from radioclf.tables.choice import ColumnChoice
@@ -16,18 +17,14 @@ radioclf fetch catalogue.csv -o cutouts
 
 
 def fetch(
-    catalogue: Annotated[
-        Path, Argument(exists=True, dir_okay=False, metavar="CATALOGUE", help="The positions.")
-    ],
-    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="The folder.")] = Path(
-        "cutouts"
-    ),
+    catalogue: Annotated[Path, options.file("CATALOGUE", "The positions.")],
+    output: Annotated[Path, value("FOLDER", "The folder.", *options.OUTPUT)] = Path("cutouts"),
     overwrite: options.Overwrite = False,
     ra_unit: options.Unit = None,
     ra_col: options.RaColumn = None,
     dec_col: options.DecColumn = None,
-    frame: options.ColumnFrame = None,
-    table_format: options.TableFormat = None,
+    frame: options.Frame = None,
+    table_format: options.Format = None,
     offline: options.Offline = False,
     connections: options.Connections = Network.connections,
     timeout: options.Timeout = Network.timeout,

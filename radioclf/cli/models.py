@@ -5,9 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from radioclf.cli import display, options
+from radioclf.cli.options import switch
 from radioclf.cli.terminal import out, plain
 from radioclf.errors import RadioclfError
 from radioclf.model.card import Card, find_model, shipped_models
@@ -19,13 +20,9 @@ radioclf models --verify
 
 
 def models(
-    model: Annotated[
-        str | None, Argument(metavar="MODEL", help="One model's name or folder.")
-    ] = None,
+    model: Annotated[str | None, Argument(metavar="MODEL", help="A name or a folder.")] = None,
     as_json: options.Json = False,
-    verify: Annotated[
-        bool, Option("--verify", help="Check each one's hash and reference outputs here.")
-    ] = False,
+    verify: Annotated[bool, switch("--verify", "Check hashes and reference outputs.")] = False,
     gpu: options.Gpu = False,
 ) -> None:
     """Show each model's scores, and what each threshold buys."""

@@ -1,15 +1,31 @@
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from radioclf.errors import UsageError
 from radioclf.settings import Network, offline_by_default
 from radioclf.sky.positions import RaUnit
+from radioclf.system.machine import usable_cores
 
-_WHERE, _TABLE, _MODEL, _NETWORK = "One position", "Catalogues", "Model", "Network"
+# Each worker holds a CUDA context of its own.
+_MAX_GPU_WORKERS = 4
+
+
+def value(metavar: str, help: str, *names: str, **settings: Any) -> Any:
+    """Declare an option that takes a value."""
+    return Option(*names, metavar=metavar, help=help, **settings)
+
+
+def switch(name: str, help: str, panel: str | None = None) -> Any:
+    return Option(name, help=help, rich_help_panel=panel)
+
+
+def file(metavar: str, help: str) -> Any:
+    return Argument(exists=True, dir_okay=False, metavar=metavar, help=help)
 
 
 def _ra_unit(word: str) -> RaUnit:
@@ -19,123 +35,62 @@ def _ra_unit(word: str) -> RaUnit:
         raise UsageError(f"--ra-unit must be deg or hour, not {word!r}") from None
 
 
-Ra = Annotated[
-    str | None,
-    Option(
-        metavar="RA", help="Degrees, or 0.0585h, 00:03:30.7, 00h03m30.7s.", rich_help_panel=_WHERE
-    ),
-]
-Dec = Annotated[
-    str | None, Option(metavar="DEC", help="Degrees, or -00:27:56.", rich_help_panel=_WHERE)
-]
-Name = Annotated[
-    str | None, Option(metavar="NAME", help='A name such as "3C 194".', rich_help_panel=_WHERE)
-]
-Unit = Annotated[
-    RaUnit | None, Option(parser=_ra_unit, metavar="deg|hour", help="The unit of a bare RA.")
-]
+_where, _table, _model, _network, _speed = (
+    partial(value, rich_help_panel=panel)
+    for panel in ("One position", "Catalogues", "Model", "Network", "Speed")
+)
 
-RaColumn = Annotated[
-    str | None, Option(metavar="COLUMN", help="The RA column.", rich_help_panel=_TABLE)
-]
-DecColumn = Annotated[
-    str | None, Option(metavar="COLUMN", help="The Dec column.", rich_help_panel=_TABLE)
-]
-ColumnFrame = Annotated[
-    str | None,
-    Option(
-        "--frame",
-        metavar="FRAME",
-        help="The columns' frame: icrs, fk5, fk4, galactic, or an equinox such as B1900.",
-        rich_help_panel=_TABLE,
-    ),
-]
-TableFormat = Annotated[
-    str | None,
-    Option(
-        "--format",
-        metavar="FORMAT",
-        help="The catalogue's format, if it does not say: any that astropy reads, such as rst.",
-        rich_help_panel=_TABLE,
-    ),
-]
+Ra = Annotated[str | None, _where("RA", "Degrees, or 0.0585h, 00:03:30.7, 00h03m30.7s.")]
+Dec = Annotated[str | None, _where("DEC", "Degrees, or -00:27:56.")]
+Name = Annotated[str | None, _where("NAME", 'A name such as "3C 194".')]
+Unit = Annotated[RaUnit | None, value("deg|hour", "The unit of a bare RA.", parser=_ra_unit)]
 
+RaColumn = Annotated[str | None, _table("COLUMN", "The RA column.")]
+DecColumn = Annotated[str | None, _table("COLUMN", "The Dec column.")]
+Frame = Annotated[
+    str | None, _table("FRAME", "icrs, fk5, fk4, galactic, or an equinox such as B1900.", "--frame")
+]
+Format = Annotated[str | None, _table("FORMAT", "Any that astropy reads, such as rst.", "--format")]
+Redshift = Annotated[str | None, _table("COLUMN", "Add sizes in kpc and radio powers.")]
+
+OUTPUT = ("--output", "-o")
 Output = Annotated[
-    Path | None,
-    Option(
-        "--output", "-o", metavar="FILE", help="Write .csv, .tsv, .ecsv, .fits, .vot or .parquet."
-    ),
+    Path | None, value("FILE", ".csv, .tsv, .ecsv, .fits, .vot or .parquet.", *OUTPUT)
 ]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace an output that is not as radioclf wrote it.")
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, switch("--overwrite", "Replace what is not as radioclf wrote it.")]
+Json = Annotated[bool, switch("--json", "Print JSON.")]
 
-ModelName = Annotated[
-    str, Option(metavar="MODEL", help="A shipped model, or a model folder.", rich_help_panel=_MODEL)
-]
-Threshold = Annotated[
-    float | None,
-    Option(
-        metavar="P",
-        help="The confidence below which a result is uncertain.",
-        rich_help_panel=_MODEL,
-    ),
-]
-TargetAccuracy = Annotated[
-    float | None,
-    Option(
-        metavar="SHARE",
-        help="Pick the threshold for this accuracy, say 0.95.",
-        rich_help_panel=_MODEL,
-    ),
-]
-Embeddings = Annotated[
-    bool,
-    Option(
-        "--embeddings",
-        help="Add each source's embedding, to .parquet or .fits.",
-        rich_help_panel=_MODEL,
-    ),
-]
-Gpu = Annotated[bool, Option("--gpu", help="Run on CUDA, or fail.", rich_help_panel=_MODEL)]
+ModelName = Annotated[str, _model("MODEL", "A shipped model, or a model folder.")]
+Threshold = Annotated[float | None, _model("P", "The confidence below which a row is uncertain.")]
+Accuracy = Annotated[float | None, _model("SHARE", "Pick the threshold for this, say 0.95.")]
+Embeddings = Annotated[bool, switch("--embeddings", "Add them, to .parquet or .fits.", "Model")]
+Gpu = Annotated[bool, switch("--gpu", "Run on CUDA, or fail.", "Model")]
 
-ResultsFile = Annotated[
-    Path,
-    Argument(exists=True, dir_okay=False, metavar="RESULTS", help="A table that classify wrote."),
-]
-MovedImages = Annotated[
+ResultsFile = Annotated[Path, file("RESULTS", "A table that classify or survey wrote.")]
+Images = Annotated[
     list[Path] | None,
-    Option(
-        exists=True,
-        metavar="PATH",
-        help="FITS files or folders, in place of downloads or of those that rows name. Repeatable.",
-    ),
+    value("PATH", "FITS files or folders to read pixels from. Repeatable.", exists=True),
 ]
-TruthMap = Annotated[
-    list[str] | None,
-    Option(
-        metavar="CODE=CLASS,...", help="What your codes mean, as in 1=Compact,2=FRI,3=FRII,4=Bent."
-    ),
+Truths = Annotated[
+    list[str] | None, value("COLUMN|FILE", "Your labels, or saved decisions. Repeatable.")
 ]
-ModelOfResults = Annotated[
-    str | None,
-    Option(
-        metavar="FOLDER",
-        help="The folder of the model that made the results, if not a shipped one.",
-    ),
+TruthMap = Annotated[list[str] | None, value("CODE=CLASS,...", "What codes mean: 1=FRI,2=FRII.")]
+TruthIsRandom = Annotated[
+    bool, switch("--truth-is-random", "The labelled rows were picked at random, for fractions.")
 ]
+ModelOfResults = Annotated[str | None, value("FOLDER", "The results' model, if not a shipped one.")]
 
-Offline = Annotated[
-    bool, Option("--offline", help="Use cached cutouts only.", rich_help_panel=_NETWORK)
-]
-Connections = Annotated[
-    int, Option(metavar="N", help="Requests in flight at once.", rich_help_panel=_NETWORK)
-]
-Timeout = Annotated[
-    float,
-    Option(metavar="SECONDS", help="Seconds that a request may take.", rich_help_panel=_NETWORK),
-]
+Offline = Annotated[bool, switch("--offline", "Use cached cutouts only.", "Network")]
+Connections = Annotated[int, _network("N", "Requests in flight at once.")]
+Timeout = Annotated[float, _network("SECONDS", "Seconds that a request may take.")]
+
+BatchSize = Annotated[int | None, _speed("N", "Sources a batch.")]
+Workers = Annotated[int | None, _speed("N", "Processes. Default: one a core.", min=1)]
+Scheduler = Annotated[str | None, _speed("ADDRESS", "A Dask scheduler's address.")]
+
+
+def processes(workers: int | None, gpu: bool = False) -> int:
+    return workers or (min(usable_cores(), _MAX_GPU_WORKERS) if gpu else usable_cores())
 
 
 def network(offline: bool, connections: int, timeout: float) -> Network:

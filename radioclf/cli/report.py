@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from radioclf.cli import options, terminal
-from radioclf.cli.evaluate import TruthIsRandom, Truths
+from radioclf.cli.options import value
 from radioclf.settings import Network
 
 EXAMPLES = """
@@ -14,37 +12,22 @@ radioclf report results.csv -o report.html
 radioclf report results.csv -o bent.html --sort p_bent --pictures 200
 radioclf report results.csv -o gallery.pdf --choose Bent --sort p_bent
 """
+_PAGE = Path("report.html")
 
 
 def report(
     results: options.ResultsFile,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="The page, or a figure as .pdf.")
-    ] = Path("report.html"),
+    output: Annotated[Path, value("FILE", "The page, or a .pdf.", *options.OUTPUT)] = _PAGE,
     overwrite: options.Overwrite = False,
-    images: options.MovedImages = None,
-    sort: Annotated[
-        str | None,
-        Option(
-            metavar="ORDER",
-            help="confidence (least first), random, or a column like p_bent (most first). "
-            "By default, the order that similar gave, or else confidence.",
-        ),
-    ] = None,
+    images: options.Images = None,
+    sort: Annotated[str | None, value("ORDER", "confidence, random, or a column.")] = None,
     choose: Annotated[
-        list[str] | None,
-        Option(
-            metavar="TEXT",
-            help="A name, position or class to put first, or alone in a figure. Repeatable.",
-        ),
+        list[str] | None, value("TEXT", "A name, position or class to put first. Repeatable.")
     ] = None,
-    pictures: Annotated[
-        int | None,
-        Option(metavar="N", help="How many sources get one: up to 20,000, or 20 in a figure."),
-    ] = None,
-    truth: Truths = None,
+    pictures: Annotated[int | None, value("N", "Up to 20,000, or 20 in a figure.")] = None,
+    truth: options.Truths = None,
     truth_map: options.TruthMap = None,
-    truth_is_random: TruthIsRandom = False,
+    truth_is_random: options.TruthIsRandom = False,
     model: options.ModelOfResults = None,
     offline: options.Offline = False,
     connections: options.Connections = Network.connections,

@@ -3,13 +3,12 @@
 import sys
 from typing import Annotated
 
-from typer import Option
-
 from radioclf.cli import options, terminal
+from radioclf.cli.options import value
 from radioclf.errors import UsageError
-from radioclf.output import Output
 from radioclf.settings import Network
 from radioclf.sky.positions import Position
+from radioclf.system.output import Output
 
 EXAMPLES = """
 radioclf search --ra 162.53 --dec 30.68 --radius 10arcmin -o field.csv
@@ -21,19 +20,12 @@ def search(
     ra: options.Ra = None,
     dec: options.Dec = None,
     name: options.Name = None,
-    radius: Annotated[
-        str | None, Option(metavar="ANGLE", help="A cone: degrees, or 10arcmin, 30arcsec.")
-    ] = None,
-    box: Annotated[
-        tuple[str, str] | None,
-        Option(metavar="WIDTH HEIGHT", help="A box's width and height, likewise."),
-    ] = None,
+    radius: Annotated[str | None, value("ANGLE", "A cone: degrees, or 10arcmin, 30arcsec.")] = None,
+    box: Annotated[tuple[str, str] | None, value("WIDTH HEIGHT", "A box, likewise.")] = None,
     output: options.Output = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
-    max_rows: Annotated[
-        int, Option(min=1, metavar="N", help="Fail if there are more rows.")
-    ] = 100_000,
+    max_rows: Annotated[int, value("N", "Fail if there are more rows.", min=1)] = 100_000,
     ra_unit: options.Unit = None,
     timeout: options.Timeout = Network.timeout,
 ) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from radioclf.cli import display, options, speed, terminal
+from radioclf.cli import display, options, terminal
+from radioclf.cli.options import value
 from radioclf.cli.terminal import note, out, plain
 from radioclf.settings import Network
 
@@ -22,24 +23,23 @@ _SHOWN = 10
 def similar(
     results: options.ResultsFile,
     to: Annotated[
-        list[str] | None,
-        Option(metavar="EXAMPLE", help="A name, a position or a FITS file. Repeatable."),
+        list[str] | None, value("EXAMPLE", "A name, position or FITS file. Repeatable.")
     ] = None,
     odd: Annotated[bool, Option("--odd", help="Put first those least like any others.")] = False,
     output: options.Output = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
-    images: options.MovedImages = None,
+    images: options.Images = None,
     model: options.ModelName = "default",
     offline: options.Offline = False,
     connections: options.Connections = Network.connections,
     timeout: options.Timeout = Network.timeout,
-    workers: speed.Workers = None,
+    workers: options.Workers = None,
 ) -> None:
     """Rank the sources of a table by likeness to examples, or by how odd they are."""
     from radioclf.learning import similar as learning
     from radioclf.review.names import names_of
-    from radioclf.review.rows import Rows
+    from radioclf.review.rows import ResultTable
     from radioclf.tables.write import write_csv
 
     with terminal.progress_bar("Looking", resumes=False) as progress:
@@ -51,7 +51,7 @@ def similar(
             images=images,
             model=model,
             network=options.network(offline, connections, timeout),
-            workers=speed.processes(workers, gpu=False),
+            workers=options.processes(workers),
             progress=progress,
             overwrite=overwrite,
         )
@@ -60,7 +60,7 @@ def similar(
     elif not output and not out.is_terminal:
         write_csv(ranked.arrow, sys.stdout)
     else:
-        top, score = Rows(ranked.arrow.slice(0, _SHOWN)), ranked.arrow.column_names[-1]
+        top, score = ResultTable(ranked.arrow.slice(0, _SHOWN)), ranked.arrow.column_names[-1]
         table = display.new_table("", "label", "status", score, numbers_from=3)
         scores = (f"{value:.3f}" if value == value else "" for value in top.numbers(score))
         for cells in zip(names_of(top), top.text("label"), top.text("status"), scores, strict=True):

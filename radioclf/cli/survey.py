@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from radioclf.cli import display, options, speed, terminal
+from radioclf.cli import display, options, terminal
 
 EXAMPLES = """
 radioclf survey mosaic.fits -o galaxies.csv
@@ -25,12 +25,12 @@ def survey(
     as_json: options.Json = False,
     model: options.ModelName = "default",
     threshold: options.Threshold = None,
-    target_accuracy: options.TargetAccuracy = None,
+    target_accuracy: options.Accuracy = None,
     embeddings: options.Embeddings = False,
     gpu: options.Gpu = False,
-    batch_size: speed.BatchSize = None,
-    workers: speed.Workers = None,
-    scheduler: speed.Scheduler = None,
+    batch_size: options.BatchSize = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Find, measure and classify every source in FITS images."""
     from radioclf.classifier import Classifier
@@ -42,7 +42,7 @@ def survey(
         target_accuracy=target_accuracy,
         gpu=gpu,
         batch_size=batch_size,
-        workers=speed.processes(workers, gpu),
+        workers=options.processes(workers, gpu),
         scheduler=scheduler,
         embeddings=embeddings,
     )
@@ -55,6 +55,6 @@ def survey(
             f"{results.failures:,}.",
             "red",
         )
-        for cause, count in Counter(results.setbacks).most_common(_CAUSES_NAMED):
+        for cause, count in Counter(results.unfinished).most_common(_CAUSES_NAMED):
             terminal.note(f"  {count:,}: {cause}")
         raise Exit(1)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.files import PARTIAL_SUFFIX, replacing
+from radioclf.system.files import PARTIAL_SUFFIX, replacing
 
 log = logging.getLogger(__name__)
 

@@ -1,31 +1,32 @@
-"""A piece of sky on FIRST's pixel scale, and the interface of whatever supplies one."""
+"""A part of an image, and the interface of whatever supplies one."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.images.beam import Beam
 from radioclf.images.grid import Placement
-from radioclf.images.kind import FIRST, ImageKind
 from radioclf.images.noise import noise_rms
 from radioclf.images.projections import transformed
 from radioclf.sky import tangent
-from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
+from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
-from radioclf.status import Cautions
+from radioclf.sky.survey import Survey
 
-NORTH_UP = np.diag([-PIXEL_ARCSEC, PIXEL_ARCSEC])
-"""The `Cutout.to_sky` of an image with east to the left, as FIRST's own are."""
+
+def north_up(pixel_arcsec: float) -> NDArray[np.float64]:
+    """Make the `Cutout.to_sky` of an image with north up and east to the left."""
+    return np.diag([-pixel_arcsec, pixel_arcsec])
 
 
 @dataclass(frozen=True)
 class Cutout:
-    """The sky round a position, by default up to 9' of it, in 1.8" pixels and any orientation.
+    """The sky round a position, in square pixels of any orientation.
 
     Attributes
     ----------
@@ -38,7 +39,7 @@ class Cutout:
     mjy_per_unit
         What one unit of `pixels` is in mJy/beam, or None if the image does not say.
     beam
-        That of `pixels`, after any smoothing. FIRST's round one if nothing tells.
+        That of these pixels, which may differ a little from the `survey`'s usual one.
     placement
         For one too wide to be taken as flat: the image's own coordinates.
     local_rms
@@ -51,12 +52,28 @@ class Cutout:
     to_sky: NDArray[np.float64]
     mjy_per_unit: float | None
     source: str
-    cautions: Cautions = field(default_factory=dict)
-    beam: Beam = field(default_factory=Beam)
-    kind: ImageKind = FIRST
+    survey: Survey
+    beam: Beam
     placement: Placement | None = None
     is_resampled: bool = False
     local_rms: float | None = None
+
+    @classmethod
+    def of_array(
+        cls, pixels: NDArray[np.float32], position: Position, survey: Survey, source: str
+    ) -> Self:
+        """Take pixels of no known unit, with north up and the position in the middle."""
+        centre = complex(*(np.array(pixels.shape[::-1]) - 1) / 2)
+        return cls(
+            pixels,
+            position,
+            centre,
+            north_up(survey.pixel_arcsec),
+            None,
+            source,
+            survey,
+            survey.beam,
+        )
 
     @cached_property
     def rms(self) -> float:
@@ -68,9 +85,9 @@ class Cutout:
 
     @property
     def beam_pixels(self) -> float:
-        return self.beam.area_arcsec2 / PIXEL_ARCSEC**2
+        return self.beam.area_arcsec2 / self.survey.pixel_arcsec**2
 
-    def east_north(self, offset: complex) -> complex:
+    def east_north(self, offset: Any) -> Any:
         """A step in pixels as arcseconds on the sky."""
         return transformed(offset, self.to_sky)
 
@@ -93,9 +110,12 @@ class Cutout:
         steps = tangent.offsets_of(coordinates, self.position)
         return self.centre + transformed(steps, np.linalg.inv(self.to_sky))
 
-    def window(self, pixel: complex, position: Position, rms: float) -> Self:
-        """Up to 9' round another place in it, whose `position` and noise are given."""
-        rows, columns = self.square(pixel, CUTOUT_PIXELS / 2)
+    def window(self, pixel: complex, place: Sequence[float], rms: float) -> Self:
+        """Cut out the sky round another pixel, whose RA and Dec and noise are given."""
+        (rows, columns), position = (
+            self.square(pixel, self.survey.cutout_pixels / 2),
+            Position(*place),
+        )
         centre, pixels = pixel - complex(columns.start, rows.start), self.pixels[rows, columns]
         return replace(
             self, pixels=pixels, position=position, centre=centre, placement=None, local_rms=rms
@@ -107,6 +127,10 @@ class Cutout:
         inside = self.pixels[self.square(pixel, reach)]
         with_data = np.count_nonzero(inside == inside) if self.has_blanks else inside.size
         return with_data / (len(span(pixel.imag, reach)) * len(span(pixel.real, reach)))
+
+    def is_whole(self, pixel: complex | None = None) -> bool:
+        """Whether it has data all over a cutout there, so that no other image could have more."""
+        return self.filled(self.survey.cutout_pixels / 2 - 1, pixel) == 1
 
     def square(self, pixel: complex, reach: float) -> tuple[slice, slice]:
         """The rows and columns within `reach` of a pixel."""
@@ -123,14 +147,14 @@ class ImageSource(Protocol):
     ----------
     concurrency
         How many cutouts it is worth asking for at once.
-    has_fixed_pieces
+    has_fixed_subimages
         Whether its sky is cut up beforehand, and not afresh round each position.
     paths
         The user's files that it reads.
     """
 
     concurrency: int
-    has_fixed_pieces: bool
+    has_fixed_subimages: bool
     paths: list[str]
 
     def turns(self, coordinates: Coordinates) -> NDArray[np.intp]:

@@ -2,14 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.image import SkyImage
-from radioclf.images.pieces import Cells
+from radioclf.images.origin import other_quantity
 from radioclf.sky.matching import ARCSEC, SkyIndex
+from radioclf.sky.survey import FIRST
 
 _SAME_CENTRE_ARCSEC = 30.0
 # What WSClean, CASA, DDFacet, PyBDSF, BANE and the surveys call the maps that go with an image.
@@ -39,18 +40,8 @@ FACTS = np.dtype(
 
 The circles fit inside it and round it. `to_pixels` has the steps for an arcsecond east and north.
 `by_product` counts the signs, in its name or header, of a residual, a noise map or the like.
-`tile` and `version` are for a FIRST tile or a piece of one, as in ``10510+30456`` and ``E``.
+`tile` and `version` are for a FIRST tile or a subimage of one, as in ``10510+30456`` and ``E``.
 """
-
-
-class Footprint(NamedTuple):
-    """One image in a file. `stamp` is the file's size and time when it was indexed."""
-
-    path: Path
-    name: str
-    hdu: int
-    stamp: tuple[int, int]
-    cells: Cells
 
 
 def facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
@@ -65,9 +56,9 @@ def facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
         np.hypot(*sides) / 2 * (1.02 + max(sides) * ARCSEC / 2),
         (1, 1j) @ np.linalg.pinv(image.to_sky),
         image.cells,
-        image.origin.is_first,
+        image.survey.name == FIRST.name,
         sum(bool(_BY_PRODUCT.fullmatch(word.lower())) for word in words)
-        + bool(image.origin.other_quantity),
+        + bool(other_quantity(image.cards)),
         *(tile.groups() if tile else ("", "")),
     )
 

@@ -55,11 +55,11 @@ class Hdus:
         with _placed(image):
             return image.cutout()
 
-    def central_piece(self) -> tuple[Position, Cutout]:
-        """The centre of the first image, and the piece that holds it."""
+    def central_subimage(self) -> tuple[Position, Cutout]:
+        """The centre of the first image, and the subimage that holds it."""
         image = self.first_image()
         with _placed(image):
-            return image.centre, image.piece(image.cell_at(image.centre))
+            return image.centre, image.subimage(image.cell_at(image.centre))
 
     @cached_property
     def _beams_table(self) -> Any:

@@ -7,9 +7,9 @@ from astropy.io import fits
 
 from radioclf.errors import UsageError
 from radioclf.images.hdus import Hdus
-from radioclf.images.pixels import Pixels
-from radioclf.sky.first import BEAM_ARCSEC, PIXEL_ARCSEC
+from radioclf.images.tiled import TiledImage
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST
 
 if TYPE_CHECKING:
     from astropy.wcs import WCS
@@ -31,9 +31,9 @@ def as_hdus(image: InMemory, header: "fits.Header | WCS | None" = None) -> Hdus:
 
 def first_header(centre: Position, shape: tuple[int, ...]) -> fits.Header:
     """That of an image with FIRST's pixels, beam and unit, with north up."""
-    scale, (row, column) = PIXEL_ARCSEC / 3600, (np.add(shape, 1) / 2).tolist()
+    scale, (row, column) = FIRST.pixel_arcsec / 3600, (np.add(shape, 1) / 2).tolist()
     header = fits.Header({"BUNIT": "JY/BEAM", "RADESYS": "ICRS"})
-    header["BMAJ"] = header["BMIN"] = BEAM_ARCSEC / 3600
+    header["BMAJ"] = header["BMIN"] = FIRST.beam_arcsec / 3600
     header.update(CTYPE1="RA---TAN", CRVAL1=centre.ra_deg, CRPIX1=column, CDELT1=-scale)
     header.update(CTYPE2="DEC--TAN", CRVAL2=centre.dec_deg, CRPIX2=row, CDELT2=scale)
     return header
@@ -45,7 +45,7 @@ def _as_stored(hdu: Any) -> Any:
     if data is None or data.ndim < 2:
         return hdu
     if isinstance(hdu, fits.CompImageHDU):
-        return _hdu(Pixels(hdu).without_dither(data), hdu.header)
+        return _hdu(TiledImage(hdu).without_dither(data), hdu.header)
     return _hdu(data, hdu.header) if data.dtype.kind == "u" and data.itemsize > 1 else hdu
 
 

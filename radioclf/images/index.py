@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from radioclf import __version__
 from radioclf.errors import BadInput, NoImage
-from radioclf.files import path_text, size_and_time
 from radioclf.images.cache import DERIVED, Cache
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.folders import fits_names
-from radioclf.images.footprints import FACTS, Footprint, facts_of, is_repeat
-from radioclf.images.pieces import Cells
+from radioclf.images.footprints import FACTS, facts_of, is_repeat
+from radioclf.images.subimages import Cells, Footprint
+from radioclf.system.files import path_text, size_and_time
 
 _WORTH_KEEPING_FILES = 16
 

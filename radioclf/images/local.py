@@ -11,27 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import BadInput, NoCoverage, RadioclfError, ReadFailed, Unclassifiable
-from radioclf.files import size_and_time
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
-from radioclf.images.footprints import Footprint
 from radioclf.images.image import SkyImage
 from radioclf.images.index import Index
-from radioclf.images.kind import FIRST
 from radioclf.images.open_images import OpenImages
-from radioclf.images.pieces import Cells, Piece
+from radioclf.images.subimages import Cells, Footprint, Subimage
 from radioclf.sky import tangent
-from radioclf.sky.first import CUTOUT_PIXELS
 from radioclf.sky.matching import Coordinates, SkyIndex, arcsec_between
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST
+from radioclf.system.files import size_and_time
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Indices = NDArray[np.intp]
-
-WHOLE_REACH = CUTOUT_PIXELS / 2 - 1
-"""An image with data so many pixels all round a position cannot be bettered."""
 
 _IMAGES_COMPARED = 4
 _ROWS_AT_ONCE = 50_000
@@ -41,7 +36,7 @@ class LocalImages:
     """Indexes the images' footprints once, then cuts each position from the best of them."""
 
     concurrency = 1
-    has_fixed_pieces = True
+    has_fixed_subimages = True
 
     def __init__(self, paths: Iterable[str | Path], cache: Cache | None = None) -> None:
         self._index = index = Index.of(list(map(Path, paths)), cache)
@@ -75,18 +70,18 @@ class LocalImages:
         """The images in use, in the order of their files."""
         return list(map(self._index.footprint, self._used.tolist()))
 
-    def pieces(self) -> list[Piece]:
+    def subimages(self) -> list[Subimage]:
         """Of every image. Raises if a file that is out of reach for now would be missing."""
         if unread := self._out_of_reach():
             raise RadioclfError(f"cannot read {unread}")
         return [
-            Piece(image, cell)
+            Subimage(image, cell)
             for image in dict.fromkeys(self.footprints)
             for cell in range(image.cells.number)
         ]
 
     def turns(self, coordinates: Coordinates) -> Indices:
-        """By image, and roughly by piece."""
+        """By image, and roughly by subimage."""
         turns = np.full(len(coordinates), -1)
         most_cells = Cells(*self._index.facts["cells"].max(axis=0)).number
         for start in range(0, len(coordinates), _ROWS_AT_ONCE):
@@ -99,15 +94,15 @@ class LocalImages:
             turns[start + rows] = images * most_cells + cell
         return turns
 
-    def likely_pieces(
+    def likely_subimages(
         self, coordinates: Coordinates
-    ) -> tuple[list[Piece | Unclassifiable | None], list[bool]]:
-        """Each position's piece without a look at any pixels, or None if it takes `piece_at`.
+    ) -> tuple[list[Subimage | Unclassifiable | None], list[bool]]:
+        """Each position's subimage without a look at any pixels, or None if it takes `subimage_at`.
 
-        Also says of each whether it is sure. If not, it is right if it has data to `WHOLE_REACH`.
+        Also says of each whether it is sure. If not, it is right if it is whole there.
         """
         rows, images, counts = self._likeliest(coordinates)
-        found: list[Piece | Unclassifiable | None] = [self._outside()] * len(coordinates)
+        found: list[Subimage | Unclassifiable | None] = [self._outside()] * len(coordinates)
         for image in set(images.tolist()):
             own, footprint = rows[images == image], self._index.footprint(image)
             try:
@@ -117,17 +112,17 @@ class LocalImages:
             except Unclassifiable:
                 cells = np.full(len(own), -1)
             for row, cell in zip(own.tolist(), cells.tolist(), strict=True):
-                found[row] = Piece(footprint, cell) if cell >= 0 else None
+                found[row] = Subimage(footprint, cell) if cell >= 0 else None
         return found, ((counts == 1) & (not self.unreadable)).tolist()
 
-    def piece_at(self, position: Position) -> Piece:
+    def subimage_at(self, position: Position) -> Subimage:
         candidates = self._candidates(position)
         is_plain = len(candidates) == 1 and not self.unreadable
         footprint = candidates[0] if is_plain else self._best(position, candidates)[0]
-        return Piece(footprint, self._ask(footprint, lambda image: image.cell_at(position)))
+        return Subimage(footprint, self._ask(footprint, lambda image: image.cell_at(position)))
 
-    def piece(self, name: Piece) -> Cutout:
-        return self._ask(name.footprint, lambda image: image.piece(name.cell))
+    def subimage(self, name: Subimage) -> Cutout:
+        return self._ask(name.footprint, lambda image: image.subimage(name.cell))
 
     def cutout(self, position: Position) -> Cutout:
         return self._best(position, self._candidates(position))[1]
@@ -145,10 +140,10 @@ class LocalImages:
                     raise
                 problems.append(problem)
                 continue
-            filled = cutout.filled(WHOLE_REACH)
+            filled = cutout.filled(cutout.survey.cutout_pixels / 2 - 1)
             # Whatever its name, a map of noise or weights has no values below zero.
             is_sky = bool((cutout.pixels[::8] < 0).any())
-            cutouts.append((is_sky, cutout.kind is FIRST, filled, footprint, cutout))
+            cutouts.append((is_sky, cutout.survey.name == FIRST.name, filled, footprint, cutout))
             if (is_sky and filled == 1) or len(cutouts) == _IMAGES_COMPARED:
                 break
         if cutouts:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from radioclf.errors import BadInput
 from radioclf.images.fits_file import FitsFile
-from radioclf.images.footprints import Footprint
 from radioclf.images.image import SkyImage
+from radioclf.images.subimages import Footprint
 
 T = TypeVar("T")
 

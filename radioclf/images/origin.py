@@ -2,13 +2,11 @@
 
 import math
 import re
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
 
-from radioclf.images.beam import Beam
 from radioclf.images.cards import Cards
-from radioclf.images.kind import FIRST, ImageKind
-from radioclf.sky.first import PIXEL_ARCSEC
+from radioclf.sky.beam import Beam
+from radioclf.sky.survey import FIRST, Survey
 
 _BEAMS_ARCSEC = {
     "VLASS": 2.5,
@@ -22,7 +20,8 @@ _BEAMS_ARCSEC = {
     "GLEAM": 120.0,
 }
 _FIRST_CREDIT = re.compile(r"VLA FIRST|FIRST (VLA|SURVEY)|FIRST-ADAPTED")
-_L_BAND_HZ = (1.2e9, 1.8e9)
+_L_BAND_MHZ = (1200, 1800)
+_SAME_BEAM_ARCSEC, _USUAL_BEAM_PIXELS = 0.15, 3
 _HERTZ = {"khz": 1e3, "mhz": 1e6, "ghz": 1e9}
 # FITS's codes, with AIPS's from 5 on. The parallel hands, RR, LL, XX and YY, show total intensity.
 _NOT_INTENSITY = {
@@ -41,54 +40,24 @@ _NOT_INTENSITY = {
 }
 
 
-@dataclass(frozen=True)
-class Origin:
-    """What the header tells of an image.
+def survey_of(cards: Cards, beam: Beam | None, pixel_arcsec: float) -> Survey:
+    """Tell an image's survey. FIRST takes something that speaks for it, and nothing against."""
+    name, mhz = _named_survey(cards), round((_frequency_hz(cards) or 0) / 1e6, 1)
+    has_its_pixels = math.isclose(pixel_arcsec, FIRST.pixel_arcsec, rel_tol=0.02)
+    # Cutouts that people save themselves often keep nothing but the coordinates.
+    if name == FIRST.name or (name.upper() in ("", "VLA") and (beam or has_its_pixels)):
+        if (not mhz or _L_BAND_MHZ[0] <= mhz <= _L_BAND_MHZ[1]) and (not beam or _is_firsts(beam)):
+            return FIRST if has_its_pixels else replace(FIRST, pixel_arcsec=pixel_arcsec)
+        name = ""
+    if not beam and name in _BEAMS_ARCSEC:
+        beam = Beam(_BEAMS_ARCSEC[name], _BEAMS_ARCSEC[name])
+    usual = Beam(*[round(_USUAL_BEAM_PIXELS * pixel_arcsec, 6)] * 2)
+    return Survey(name, beam or usual, pixel_arcsec, mhz, is_beam_known=bool(beam))
 
-    Attributes
-    ----------
-    survey
-        "FIRST", another survey or a telescope, or empty.
-    beam
-        None if unknown. A FIRST image that states none has the survey's, by declination.
-    unlike_first
-        The frequency or beam that rules FIRST out, in words.
-    other_quantity
-        What the pixels are, if not total intensity.
-    """
 
-    survey: str
-    beam: Beam | None
-    unlike_first: str = ""
-    other_quantity: str = ""
-    hertz: float | None = None
-
-    @classmethod
-    def of(cls, cards: Cards, beam: Beam | None, pixel_arcsec: float) -> Self:
-        """FIRST takes something that speaks for it, and nothing that speaks against."""
-        survey, unlike_first = _named_survey(cards), _unlike_first(cards, beam)
-        # Cutouts that people save themselves often keep nothing but the coordinates.
-        is_alike = beam or math.isclose(pixel_arcsec, PIXEL_ARCSEC, rel_tol=0.02)
-        if survey == "FIRST" or (survey.upper() in ("", "VLA") and is_alike):
-            survey = "" if unlike_first else "FIRST"
-        if not beam and survey in _BEAMS_ARCSEC:
-            beam = Beam(_BEAMS_ARCSEC[survey], _BEAMS_ARCSEC[survey])
-        return cls(survey, beam, unlike_first, _other_quantity(cards), _frequency_hz(cards))
-
-    @property
-    def is_first(self) -> bool:
-        return self.survey == "FIRST"
-
-    @property
-    def kind(self) -> ImageKind:
-        if self.is_first:
-            return FIRST
-        major, minor, _ = self.beam or (0, 0, 0)
-        return ImageKind(self.survey, major, minor, round((self.hertz or 0) / 1e6, 1))
-
-    def __str__(self) -> str:
-        words = f"from {self.survey}" if self.survey else "not known to be FIRST's"
-        return f"{words} ({self.unlike_first})" if self.unlike_first else words
+def _is_firsts(beam: Beam) -> bool:
+    known = (FIRST.beam, *(other for _, other in FIRST.other_beams))
+    return any(math.dist(beam[:2], one[:2]) < _SAME_BEAM_ARCSEC for one in known)
 
 
 def _named_survey(cards: Cards) -> str:
@@ -104,16 +73,6 @@ def _named_survey(cards: Cards) -> str:
     return next(named, stated or cards.text("TELESCOP"))
 
 
-def _unlike_first(cards: Cards, beam: Beam | None) -> str:
-    differences = []
-    hertz = _frequency_hz(cards)
-    if hertz and not _L_BAND_HZ[0] <= hertz <= _L_BAND_HZ[1]:
-        differences.append(f"{hertz / 1e9:.3g} GHz" if hertz >= 1e9 else f"{hertz / 1e6:.3g} MHz")
-    if beam and not beam.is_like_first:
-        differences.append(f"a beam of {beam}")
-    return ", ".join(differences)
-
-
 def _frequency_hz(cards: Cards) -> float | None:
     value, unit = cards.on_axis("FREQ") or (0, "")
     stated = [value * _HERTZ.get(unit.lower(), 1)]
@@ -122,7 +81,8 @@ def _frequency_hz(cards: Cards) -> float | None:
     return next((hertz for hertz in stated if hertz > 1e6), None)
 
 
-def _other_quantity(cards: Cards) -> str:
+def other_quantity(cards: Cards) -> str:
+    """Name what the pixels show, unless that is total intensity."""
     if axis := cards.on_axis("STOKES"):
         return _NOT_INTENSITY.get(round(axis[0]), "")
     letter = cards.text("STOKES").upper()

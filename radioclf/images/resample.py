@@ -1,35 +1,77 @@
-"""Bringing other images to FIRST's pixel scale and beam."""
+"""Bringing an image to other pixels, or to a model's beam."""
 
 import cmath
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.images.beam import Beam
-from radioclf.images.cutout import NORTH_UP
-from radioclf.sky.first import BEAM_ARCSEC, FWHM_PER_SIGMA, PIXEL_ARCSEC
+from radioclf.images.cutout import Cutout, north_up
+from radioclf.sky.beam import FWHM_PER_SIGMA, Beam
+from radioclf.sky.survey import Survey
+
+# Beyond this, a point no longer looks like one at a model's pixels.
+_WIDEST_UNSCALED_BEAM = 10.0
 
 
-def is_first_scale(to_sky: NDArray[np.float64]) -> bool:
-    """Whether the pixels are 1.8" squares. The model does not care which way up they are."""
-    (a, b), (c, d) = (to_sky / PIXEL_ARCSEC).tolist()
-    return max(abs(a * a + c * c - 1), abs(b * b + d * d - 1), abs(a * b + c * d)) < 0.04
+def to_round_beam(cutout: Cutout, model: Survey) -> Cutout:
+    """Smooth to a model's beam. A wider one is made round, and gets as many pixels a beam."""
+    width = max(cutout.survey.beam.major_arcsec, model.beam_arcsec)
+    pixel_arcsec = round(model.pixel_arcsec * width / model.beam_arcsec, 6)
+    survey = replace(cutout.survey, beam=Beam(width, width), pixel_arcsec=pixel_arcsec)
+    return _brought_to(cutout, survey)
 
 
-def smooth_to_first_beam(
-    pixels: NDArray[np.float32], beam: Beam, to_sky: NDArray[np.float64]
-) -> tuple[NDArray[np.float32], Beam]:
-    """Widen each axis that is finer than FIRST's, keeping a point source's peak in Jy/beam."""
+def to_least_beam(cutout: Cutout, model: Survey) -> Cutout:
+    """Widen each axis that is finer than a model's beam, and take the model's pixels."""
+    if cutout.survey.beam.major_arcsec > _WIDEST_UNSCALED_BEAM:
+        return to_round_beam(cutout, model)
+    return _brought_to(
+        cutout, replace(cutout.survey, beam=model.beam, pixel_arcsec=model.pixel_arcsec)
+    )
+
+
+def regridded(cutout: Cutout, side: int | None = None) -> Cutout:
+    """Interpolate onto the square pixels of its survey, with north up: `side` of them, or all."""
+    from scipy import ndimage
+
+    to_sky = north_up(cutout.survey.pixel_arcsec)
+    matrix = np.linalg.solve(cutout.to_sky, to_sky)[::-1, ::-1]
+    centre = np.array([cutout.centre.imag, cutout.centre.real])
+    reach = abs(np.linalg.inv(matrix)) @ np.maximum(
+        centre + 0.5, cutout.pixels.shape - centre - 0.5
+    )
+    shape = (side, side) if side else tuple(2 * np.ceil(reach).astype(int))
+    middle = (np.array(shape) - 1) / 2
+    where = matrix, centre - matrix @ middle, shape
+    # Cubic splines keep the peaks, where linear interpolation would widen the beam.
+    pixels = ndimage.affine_transform(np.nan_to_num(cutout.pixels), *where, order=3)
+    pixels[ndimage.affine_transform(np.isnan(cutout.pixels), *where, order=0, cval=True)] = np.nan
+    moved = {"centre": complex(*middle[::-1]), "to_sky": to_sky, "placement": None}
+    return replace(cutout, pixels=pixels, is_resampled=True, **moved)  # type: ignore[arg-type]
+
+
+def _brought_to(cutout: Cutout, survey: Survey) -> Cutout:
+    if survey == cutout.survey:
+        return cutout
+    beam = cutout.beam
+    wider = Beam(*(max(width, survey.beam_arcsec) for width in beam[:2]), beam.pa_deg)  # type: ignore[call-arg]
+    pixels = cutout.pixels if wider == beam else _smoothed(cutout, wider)
+    brought = replace(cutout, pixels=pixels, beam=wider, survey=survey)
+    return brought if survey.pixel_arcsec == cutout.survey.pixel_arcsec else regridded(brought)
+
+
+def _smoothed(cutout: Cutout, wider: Beam) -> NDArray[np.float32]:
+    """A point source keeps its peak in Jy/beam."""
     from scipy import fft
 
-    is_round = beam.major_arcsec <= BEAM_ARCSEC
-    wider = Beam() if is_round else beam._replace(minor_arcsec=BEAM_ARCSEC)
+    pixels, beam = cutout.pixels, cutout.beam
     sigmas = np.sqrt(np.square(wider[:2]) - np.square(beam[:2])) / FWHM_PER_SIGMA
     turn = cmath.rect(1, math.radians(beam.pa_deg))
     east_north = np.array([[turn.imag, turn.real], [turn.real, -turn.imag]]) * sigmas
     # One sigma of the kernel along each of its axes, as a step (column, row).
-    axes = np.linalg.solve(to_sky, east_north).T
+    axes = np.linalg.solve(cutout.to_sky, east_north).T
 
     margin = math.ceil(5 * abs(axes).max())
     padded = np.pad(np.nan_to_num(pixels), margin, "symmetric")
@@ -41,21 +83,4 @@ def smooth_to_first_beam(
     smooth = fft.irfft2(spectrum, shape)[margin:, margin:][: len(pixels), : pixels.shape[1]]
     smooth = smooth * np.float32(wider.area_arcsec2 / beam.area_arcsec2)
     smooth[np.isnan(pixels)] = np.nan
-    return smooth, wider
-
-
-def regrid(
-    pixels: NDArray[np.float32], centre: complex, to_sky: NDArray[np.float64], side: int
-) -> tuple[NDArray[np.float32], complex]:
-    """Interpolate onto a whole `NORTH_UP` cutout. Returns it with its centre."""
-    from scipy import ndimage
-
-    middle = (side - 1) / 2
-    matrix = np.linalg.solve(to_sky, NORTH_UP)[::-1, ::-1]
-    offset = np.array([centre.imag, centre.real]) - matrix @ (middle, middle)
-    shape = (side, side)
-    # Cubic splines keep the peaks, where linear interpolation would widen the beam.
-    result = ndimage.affine_transform(np.nan_to_num(pixels), matrix, offset, shape, order=3)
-    blank = ndimage.affine_transform(np.isnan(pixels), matrix, offset, shape, order=0, cval=True)
-    result[blank] = np.nan
-    return result, complex(middle, middle)
+    return smooth

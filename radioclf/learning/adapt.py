@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 
 from radioclf.errors import UsageError
-from radioclf.images.kind import ImageKind
 from radioclf.learning.embedder import Embedder
 from radioclf.learning.labelled import LabelledSources, check_enough
 from radioclf.learning.scores import Scores, parents_answer, scores_of, shared_classes, warnings_of
-from radioclf.machine import single_threaded_blas
 from radioclf.model.adapting import cross_validated, fit_head
 from radioclf.model.calibration import calibrated_fields
 from radioclf.model.card import (
@@ -23,27 +21,30 @@ from radioclf.model.card import (
     WEIGHTS_FILE,
     Card,
     shipped_models,
+    stored_survey,
 )
+from radioclf.model.classify import is_alike
 from radioclf.model.head import Head, Prior
-from radioclf.model.logits import softmax
 from radioclf.model.metrics import Probabilities
 from radioclf.model.model import Model
+from radioclf.model.probabilities import softmax
 from radioclf.model.trained_on import TrainedOn
-from radioclf.output import OutputFolder
-from radioclf.review.rows import ResultsLike, Rows
+from radioclf.review.reading import ResultsLike, read_sheet
+from radioclf.review.rows import ResultTable
 from radioclf.review.spellings import own_labels
 from radioclf.review.truth import TruthLike, listed, standing_labels
 from radioclf.settings import Network, Paths, Progress
+from radioclf.sky.survey import Survey
 from radioclf.status import Flag
+from radioclf.system.machine import single_threaded_blas
+from radioclf.system.output import OutputFolder
 from radioclf.tables.arrow import as_text
 from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.columns import find_column
-from radioclf.tables.in_memory import as_sheet
-from radioclf.tables.read import read_table
 
-# A doubt that the parent has about more of a class than this is part of what the class means.
-_MOST_DOUBTED = 0.25
+# A flag that the parent raises on more of a class than this is part of what the class means.
+_MOST_FLAGGED = 0.25
 
 
 @dataclass(frozen=True)
@@ -79,17 +80,21 @@ def adapt(
         A catalogue or a table of results, in a file or in memory.
     truth
         The column with the labels, a file of decisions, or a list of those.
+    output
+        The folder for the new model.
     images
         FITS files or folders. By default, what each row of results names, or else downloads.
     truth_map
         New names for labels. Give two the same to merge them, or "" to leave one out.
     model
         The parent, whose network the new model keeps.
+    columns, network, workers, progress
+        As for `Classifier` and its `classify_catalogue`.
     overwrite
         Replace a model of other classes, or files that are not as radioclf wrote them.
     """
     parent, folder, codes = Model(model), Path(output), truth_map or {}
-    parent.embedding_size()
+    parent.check_embeds()
     destination = _destination(folder, parent, overwrite)
     embedder = Embedder(model, images, network, workers, progress)
 
@@ -106,7 +111,7 @@ def adapt(
         name=folder.resolve().name,
         head=head.stored(),
         mirror_below=parent.card.mirror_below if head.prior else 0,
-        surveys=[kind._asdict() for kind in _image_kinds(sources.rows, embedder)],
+        surveys=_surveys(sources.rows, embedder, parent.card),
     )
     with destination.writing() as draft:
         shutil.copyfile(parent.folder / WEIGHTS_FILE, draft / WEIGHTS_FILE)
@@ -126,12 +131,10 @@ def _sources(
     check_labels: Callable[[list[str]], None],
 ) -> LabelledSources:
     """Read results or classify a catalogue, and check the labels as soon as they are known."""
-    given = getattr(table, "arrow", table)
-    path = Path(given) if isinstance(given, str | Path) else None
-    sheet = read_table(path, columns) if path else as_sheet(given)
+    sheet, path = read_sheet(table, columns), Path(table) if isinstance(table, str | Path) else None
     names = {name.lower() for name in sheet.table.column_names}
     if is_results := {"status", "label", "image_source"} <= names:
-        rows = Rows.of_sheet(sheet, path)
+        rows = ResultTable.of_sheet(sheet, path)
     else:
         catalogue, places = Catalogue.of_sheet(sheet, columns), list(map(str, listed(truth)))
         if len(places) == 1 and not Path(places[0]).is_file():
@@ -139,7 +142,7 @@ def _sources(
             cells = as_text(sheet.table[find_column(sheet.table, places[0])]).to_pylist()
             check_labels(labels := own_labels(cells, codes))
             catalogue = catalogue.take(np.flatnonzero(labels))
-        rows = Rows(embedder.classify(catalogue), path)
+        rows = ResultTable(embedder.classify(catalogue), path)
     check_labels(labels := standing_labels(rows, truth, codes))
     return LabelledSources.of(rows, labels, embedder if is_results else None)
 
@@ -174,8 +177,8 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
     is_odd_size = is_small != is_point_like[sources.labels]
 
     def is_kept(flag: str) -> bool:
-        doubted = rows.flagged(Flag(flag))
-        return flag == Flag.ARTEFACT or sources.commonest_share(doubted) <= _MOST_DOUBTED
+        flagged = rows.flagged(Flag(flag))
+        return flag == Flag.ARTEFACT or sources.commonest_share(flagged) <= _MOST_FLAGGED
 
     training: dict[str, Any] = {
         "data": f"{len(rows):,} sources with the user's labels.",
@@ -195,19 +198,19 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
         doubts={flag: level for flag, level in parent.doubts.items() if is_kept(flag)},
         resolved_arcsec=(
             parent.resolved_arcsec
-            if sources.commonest_share(is_odd_size) <= _MOST_DOUBTED
+            if sources.commonest_share(is_odd_size) <= _MOST_FLAGGED
             else None
         ),
         **fields,
     )
 
 
-def _image_kinds(rows: Rows, embedder: Embedder) -> list[ImageKind]:
+def _surveys(rows: ResultTable, embedder: Embedder, parent: Card) -> list[dict[str, Any]]:
     positions = dict(zip(rows.text("image_source"), rows.positions.values(), strict=True))
-    kinds: list[ImageKind] = []
-    for kind in sorted(embedder.kind_of_image(*one) for one in positions.items()):
-        kinds += [kind] * (not any(map(kind.is_like, kinds)))
-    return kinds
+    kept: list[Survey] = []
+    for survey in sorted({embedder.survey_of(*one) for one in positions.items()}, key=str):
+        kept += [survey] * (not any(is_alike(survey, other, parent.beam_arcsec) for other in kept))
+    return list(map(stored_survey, kept))
 
 
 def _destination(folder: Path, parent: Model, overwrite: bool) -> OutputFolder:

@@ -1,6 +1,6 @@
 """Classifying the sources of a table again, to get what its columns lack: their embeddings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from radioclf.classifier import Classifier
 from radioclf.errors import BadInput, RadioclfError, UsageError
 from radioclf.images.folders import find_fits
-from radioclf.images.kind import ImageKind
 from radioclf.remote import servers
-from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.review.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
-from radioclf.runs.results import EMBEDDING
+from radioclf.schema import EMBEDDING
 from radioclf.settings import Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import Survey
 from radioclf.tables.catalogue import Catalogue
 
 
@@ -32,10 +32,12 @@ class Embedder:
     _classifiers: dict[bool, Classifier] = field(default_factory=dict)
 
     def classify(self, catalogue: Catalogue) -> pa.Table:
-        """Classify a catalogue, with the column of embeddings."""
+        """Classify a catalogue, with the columns ``embedding`` and ``shape_features``."""
         return self._classified(self._classifier(bool(self.images)), catalogue)
 
-    def classify_again(self, rows: Rows, wanted: NDArray[np.intp]) -> tuple[Rows, dict[int, str]]:
+    def classify_again(
+        self, rows: ResultTable, wanted: NDArray[np.intp]
+    ) -> tuple[ResultTable, dict[int, str]]:
         """Classify the `wanted` rows of results, which must have positions, in that order.
 
         Also returns the cause for each of them whose source is not in its image any more.
@@ -49,27 +51,29 @@ class Embedder:
             some = wanted[is_local == local]
             positions = Catalogue(pa.table({"row": some}), rows.coordinates[some])
             tables.append(self._classified(self._classifier(local, files), positions))
-        again = Rows(pa.concat_tables(tables).take(np.argsort(order)))
-        return again, self._lost(Rows(rows.table.take(wanted), rows.path), again, is_local)
+        again = ResultTable(pa.concat_tables(tables).take(np.argsort(order)))
+        return again, self._lost(rows.take(wanted), again, is_local)
 
-    def files_of(self, rows: Rows) -> list[Path]:
+    def files_of(self, rows: ResultTable) -> list[Path]:
         """The FITS files that the rows' pixels would come from, and that are still there."""
         if self.images:
             return find_fits(as_paths(self.images))
         return list(filter(None, map(rows.image_file, sorted(set(rows.text("image_source"))))))
 
-    def classifier_of(self, rows: Rows) -> Classifier:
+    def classifier_of(self, rows: ResultTable) -> Classifier:
         """Return the classifier for another source on the same sky as the rows'."""
         if self.images or not servers.NAMES.isdisjoint(rows.text("image_source")):
             return self._classifier(bool(self.images))
         files = self.files_of(rows)
         return self._classifier(bool(files), files)
 
-    def kind_of_image(self, origin: str, position: Position) -> ImageKind:
-        """Tell the kind of image of a row that this has classified."""
-        return self._classifier(origin not in servers.NAMES).cutout(position).kind
+    def survey_of(self, origin: str, position: Position) -> Survey:
+        """Tell the survey of a row that this has classified."""
+        return self._classifier(origin not in servers.NAMES).cutout(position).survey
 
-    def _lost(self, before: Rows, again: Rows, is_local: NDArray[np.bool_]) -> dict[int, str]:
+    def _lost(
+        self, before: ResultTable, again: ResultTable, is_local: NDArray[np.bool_]
+    ) -> dict[int, str]:
         change = abs(again.result("peak_mjy") - before.result("peak_mjy"))
         has_changed = change > PEAK_TOLERANCE_SIGMA * again.result("rms_mjy")
         lost, pixels, messages = {}, PixelCheck(before), again.text("message")
@@ -87,13 +91,16 @@ class Embedder:
 
     def _classifier(self, is_local: bool, files: list[Path] | None = None) -> Classifier:
         if is_local not in self._classifiers:
-            self._classifiers[is_local] = Classifier(
+            images = (self.images or files) if is_local else None
+            made = Classifier(
                 self.model,
-                images=(self.images or files) if is_local else None,
+                images=images,
                 network=self.network,
                 workers=self.workers,
                 embeddings=True,
             )
+            made.pipeline = replace(made.pipeline, extras=(EMBEDDING, "shape_features"))
+            self._classifiers[is_local] = made
         return self._classifiers[is_local]
 
     def _classified(self, classifier: Classifier, catalogue: Catalogue) -> pa.Table:
@@ -101,12 +108,12 @@ class Embedder:
         if results.failures:
             raise RadioclfError(
                 f"{results.failures:,} cutouts could not be fetched or read "
-                f"({results.setbacks[0]}). Run the same command again, or give --images"
+                f"({results.unfinished[0]}). Run the same command again, or give --images"
             )
         return results.arrow
 
 
-def embeddings_of(rows: Rows) -> NDArray[np.float32] | None:
+def embeddings_of(rows: ResultTable) -> NDArray[np.float32] | None:
     """Read a table's column of embeddings, with NaN for a row with no source."""
     if EMBEDDING not in rows.our_columns:
         return None
@@ -116,7 +123,7 @@ def embeddings_of(rows: Rows) -> NDArray[np.float32] | None:
     return values.astype(np.float32).reshape(len(rows), -1) if is_whole else None
 
 
-def _file(rows: Rows, name: str) -> Path:
+def _file(rows: ResultTable, name: str) -> Path:
     if path := rows.image_file(name):
         return path
     raise UsageError(f"{name} is not there any more, so say where it is with --images")

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf import __version__
-from radioclf.files import stamp
 from radioclf.images.cache import DERIVED, Cache
 from radioclf.learning.embedder import Embedder
 from radioclf.model.card import Card
 from radioclf.model.likeness import Embeddings
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from radioclf.settings import Network
+from radioclf.system.files import stamp
 
 
 class KeptEmbeddings:
@@ -23,7 +23,7 @@ class KeptEmbeddings:
     """
 
     def __init__(
-        self, rows: Rows, sources: NDArray[np.intp], embedder: Embedder, card: Card
+        self, rows: ResultTable, sources: NDArray[np.intp], embedder: Embedder, card: Card
     ) -> None:
         self._cache = Cache((embedder.network or Network()).cache_dir)
         self._stamps = list(map(stamp, embedder.files_of(rows)))

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.learning.embedder import Embedder, embeddings_of
+from radioclf.learning.embedder import Embedder
 from radioclf.model.adapting import FOLDS
-from radioclf.model.head import MEASURED, Features, features_of
+from radioclf.model.head import Features
 from radioclf.model.metrics import Labels
-from radioclf.result import Classes, Measurements
-from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.rows import NO_CLASS, ResultTable
+from radioclf.schema import EMBEDDING, Classes
 from radioclf.status import Flag, Status
+from radioclf.tables.arrow import to_matrix
 
 FEWEST_IN_A_CLASS, FEWEST_IN_ALL, MOST_CLASSES = FOLDS, 20, 30
 
@@ -25,12 +26,12 @@ FEWEST_IN_A_CLASS, FEWEST_IN_ALL, MOST_CLASSES = FOLDS, 20, 30
 class LabelledSources:
     """`rows` has one for each source. `left_out` counts the labelled rows that teach nothing."""
 
-    rows: Rows
+    rows: ResultTable
     names: list[str]
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, table: Rows, names: list[str], embedder: Embedder | None) -> Self:
+    def of(cls, table: ResultTable, names: list[str], embedder: Embedder | None) -> Self:
         """Gather the sources. `names` has a label, or "", for each row of the `table`.
 
         The `embedder` classifies them again, unless the table is fresh from the parent.
@@ -43,7 +44,7 @@ class LabelledSources:
         messages = table.text("message")
         unseen = [messages[row] for row in labelled[is_unreadable[labelled]]]
         _check_left([names[row] for row in usable], left_out, names, unseen)
-        seen, lost = Rows(table.table.take(usable)), dict[int, str]()
+        seen, lost = table.take(usable), dict[int, str]()
         if embedder:
             seen, lost = embedder.classify_again(table, usable)
         said: dict[int, list[str]] = {}
@@ -61,7 +62,7 @@ class LabelledSources:
         _check_left(list(agreed.values()), left_out, names, [*unseen, *lost.values()])
         # In order of position, so that sorting the table changes nothing.
         sources = sorted(agreed, key=seen.positions.__getitem__)
-        return cls(Rows(seen.table.take(sources)), [agreed[s] for s in sources], dict(+left_out))
+        return cls(seen.take(sources), [agreed[s] for s in sources], dict(+left_out))
 
     @cached_property
     def classes(self) -> Classes:
@@ -73,10 +74,8 @@ class LabelledSources:
 
     @cached_property
     def features(self) -> Features:
-        columns = self.rows.table.select(MEASURED).to_pylist()
-        embeddings = embeddings_of(self.rows)
-        assert embeddings is not None
-        return features_of(embeddings, [Measurements(**row) for row in columns])
+        columns = (self.rows.table[name].combine_chunks() for name in (EMBEDDING, "shape_features"))
+        return np.hstack(list(map(to_matrix, columns)))
 
     def commonest_share(self, outcomes: NDArray[np.bool_]) -> float:
         """The highest share of true `outcomes` within any one class."""
@@ -123,7 +122,7 @@ def _check_left(
         ) from None
 
 
-def _reasons_to_leave(rows: Rows) -> NDArray[np.str_]:
+def _reasons_to_leave(rows: ResultTable) -> NDArray[np.str_]:
     """By row, or "" for one that can be used."""
     conditions = {
         "whose position or image cannot be used": rows.status == Status.BAD_INPUT,

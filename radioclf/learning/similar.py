@@ -17,11 +17,13 @@ from radioclf.model import likeness
 from radioclf.model.card import Card, find_model
 from radioclf.model.likeness import Embeddings
 from radioclf.review.names import find
-from radioclf.review.rows import ODDNESS, SIMILARITY, ResultsLike, Rows
-from radioclf.runs.results import EMBEDDING, Results, holds_embeddings, results_output
+from radioclf.review.reading import ResultsLike
+from radioclf.review.rows import ResultTable
+from radioclf.runs.results import Results, holds_embeddings, results_output
+from radioclf.schema import EMBEDDING, RANKS
 from radioclf.settings import Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
-from radioclf.tables.arrow import described
+from radioclf.tables.arrow import declared
 
 if TYPE_CHECKING:
     from radioclf.classifier import Where
@@ -42,12 +44,14 @@ def similar(
     progress: Progress | None = None,
     overwrite: bool = False,
 ) -> Results:
-    """Every row of a table of results, in order of ``similarity`` or of ``oddness``, a new column.
+    """Rank a table of results by a new column, ``similarity`` or ``oddness``.
 
-    Rows with no source, and artefacts, come last.
+    ResultTable with no source, and artefacts, come last.
 
     Parameters
     ----------
+    results
+        As for `evaluate`.
     to
         One example or several: a name in the table, a position, a known name or a FITS file.
     odd
@@ -56,13 +60,15 @@ def similar(
         FITS files or folders. By default, the file or service that each row names.
     model
         Whose embeddings are compared. The table's own column serves if this model made it.
+    output, network, workers, progress, overwrite
+        As for `Classifier` and its `classify_catalogue`.
     """
     examples: list[Any] = (
         [*to] if isinstance(to, list | tuple) and not isinstance(to, Position) else [to]
     )
     if odd == bool(examples):
         raise UsageError("give either examples with --to, or --odd")
-    rows, path = Rows.load(results), Path(output) if output else None
+    rows, path = ResultTable.load(results), Path(output) if output else None
     inputs = [*filter(None, [rows.path]), *(as_paths(images) if images else [])]
     if path:
         results_output(path, overwrite, inputs)
@@ -75,7 +81,7 @@ def similar(
         own = dict(zip(sources.tolist(), embeddings, strict=True))
         wanted = np.vstack([_example(one, rows, own, embedder) for one in examples])
         scores[sources] = likeness.similarity(embeddings, wanted)
-    table = _ranked(rows, ODDNESS if odd else SIMILARITY, scores[rows.source_of], path)
+    table = _ranked(rows, "oddness" if odd else "similarity", scores[rows.source_of], path)
     provenance = {"creator": f"radioclf {__version__}"}
     ranked = Results(table, rows.classes, provenance, inputs=inputs)
     if path:
@@ -83,7 +89,9 @@ def similar(
     return ranked
 
 
-def _embedded(rows: Rows, embedder: Embedder, card: Card) -> tuple[NDArray[np.intp], Embeddings]:
+def _embedded(
+    rows: ResultTable, embedder: Embedder, card: Card
+) -> tuple[NDArray[np.intp], Embeddings]:
     """The rows that stand for a source that can be ranked, in order of position."""
     stored = embeddings_of(rows) if rows.models == [card.identity] else None
     can_rank = rows.counted & (stored is not None or np.isfinite(rows.coordinates).all(axis=1))
@@ -97,7 +105,7 @@ def _embedded(rows: Rows, embedder: Embedder, card: Card) -> tuple[NDArray[np.in
 
 
 def _from_pixels(
-    rows: Rows, sources: NDArray[np.intp], embedder: Embedder, card: Card
+    rows: ResultTable, sources: NDArray[np.intp], embedder: Embedder, card: Card
 ) -> Embeddings:
     """Work out the embeddings that the cache lacks. NaN for a source that is not in its image."""
     kept = KeptEmbeddings(rows, sources, embedder, card)
@@ -124,7 +132,7 @@ def _from_pixels(
 
 
 def _example(
-    where: "Where", rows: Rows, own: dict[int, Embeddings], embedder: Embedder
+    where: "Where", rows: ResultTable, own: dict[int, Embeddings], embedder: Embedder
 ) -> Embeddings:
     """From the table if it is there, and otherwise from its pixels."""
     if isinstance(where, str) and not Path(where).is_file():
@@ -145,12 +153,14 @@ def _example(
     return result.embedding
 
 
-def _ranked(rows: Rows, name: str, scores: NDArray[np.float64], path: Path | None) -> pa.Table:
-    stale = [column for column in (SIMILARITY, ODDNESS) if column in rows.our_columns]
+def _ranked(
+    rows: ResultTable, name: str, scores: NDArray[np.float64], path: Path | None
+) -> pa.Table:
+    stale = [column for column in RANKS if column in rows.our_columns]
     if EMBEDDING in rows.our_columns and not (path and holds_embeddings(path)):
         stale.append(EMBEDDING)
     table = rows.table.drop_columns(stale)
     names = [f"input_{one}" if one.lower() == name else one for one in table.column_names]
     column = pa.array(scores.round(5), mask=np.isnan(scores))
-    table = table.rename_columns(names).append_column(described(name, pa.float64()), column)
+    table = table.rename_columns(names).append_column(*declared({name: RANKS[name]}), column)
     return table.take(np.argsort(-scores, kind="stable"))

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from radioclf.model.head import SHAPE_FEATURES, Features, Head
-from radioclf.model.logits import softmax
 from radioclf.model.metrics import Labels, Probabilities
+from radioclf.model.probabilities import softmax
 
 FOLDS = 5
 

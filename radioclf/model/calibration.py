@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from radioclf.model import metrics
-from radioclf.model.logits import calibrate
 from radioclf.model.metrics import Labels, Probabilities
-from radioclf.result import Classes
+from radioclf.model.probabilities import calibrate
+from radioclf.schema import Classes
 
 DEFAULT_ACCURACY = 0.93
 

@@ -4,21 +4,24 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.files import replacing
-from radioclf.images.kind import FIRST, ImageKind
-from radioclf.result import Classes
-from radioclf.sky.first import PIXEL_ARCSEC
-from radioclf.status import DOUBTS
+from radioclf.schema import Classes
+from radioclf.sky.beam import Beam
+from radioclf.sky.survey import FIRST, Survey
+from radioclf.status import NETWORK_FLAGS
+from radioclf.system.files import replacing
 
 FORMAT_VERSION = 2
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "model.onnx"
 TRAINED_ON_FILE = "trained_on.csv"
 MODEL_FILES = (WEIGHTS_FILE, TRAINED_ON_FILE, CARD_FILE)
+
+_SURVEY_KEYS = ("survey", "major_arcsec", "minor_arcsec", "mhz")
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,14 @@ class Card:
     doubts: dict[str, float] = field(default_factory=dict)
     mirror_below: float = 0
     resolved_arcsec: float | None = None
-    surveys: list[dict[str, Any]] = field(default_factory=lambda: [FIRST._asdict()])
+    surveys: list[dict[str, Any]] = field(default_factory=lambda: [stored_survey(FIRST)])
     head: dict[str, Any] | None = None
-    pixel_arcsec: float = PIXEL_ARCSEC
+    pixel_arcsec: float = FIRST.pixel_arcsec
+    beam_arcsec: float = FIRST.beam_arcsec
+    resampling: str = "round-beam-1"
+    finder: str = "islands-1"
+    centring: str = "centroid-1"
+    shape: str = "shape-1"
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -54,7 +62,7 @@ class Card:
             if stored["format_version"] > FORMAT_VERSION:
                 raise RadioclfError(f"{path} is from a newer radioclf: upgrade to use it")
             known = {one.name for one in fields(cls)}
-            card = cls(**{key: value for key, value in _completed(stored).items() if key in known})
+            card = cls(**{key: value for key, value in _upgraded(stored).items() if key in known})
             card._check()
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise RadioclfError(f"{path} is not a readable model card: {error!r}") from error
@@ -71,8 +79,16 @@ class Card:
         return f"{self.name}@{(with_head if self.head else self.sha256)[:8]}"
 
     @cached_property
-    def image_kinds(self) -> list[ImageKind]:
-        return [ImageKind(**survey) for survey in self.surveys]
+    def resolution(self) -> Survey:
+        """The beam and the pixels that its input is brought to."""
+        return Survey("", Beam(self.beam_arcsec, self.beam_arcsec), self.pixel_arcsec)
+
+    @cached_property
+    def taught_on(self) -> list[Survey]:
+        return [
+            Survey(name, Beam(major, minor), self.pixel_arcsec, mhz, is_beam_known=major > 0)
+            for name, major, minor, mhz in map(itemgetter(*_SURVEY_KEYS), self.surveys)
+        ]
 
     def threshold_for(self, accuracy: float) -> float:
         """The lowest tabulated threshold at which accepted labels were right so often."""
@@ -90,23 +106,39 @@ class Card:
             raise ValueError("it needs two or more classes, each with a name of its own")
         if len(self.calibration["bias"]) != len(self.classes):
             raise ValueError("its calibration needs one bias for each class")
-        if not all(flag in DOUBTS and 0 <= level <= 1 for flag, level in self.doubts.items()):
-            raise ValueError(f"its doubts must be probabilities for {', '.join(DOUBTS)}")
-        if not self.image_kinds:
+        if not all(
+            flag in NETWORK_FLAGS and 0 <= level <= 1 for flag, level in self.doubts.items()
+        ):
+            raise ValueError(f"its doubts must be probabilities for {', '.join(NETWORK_FLAGS)}")
+        if not self.taught_on:
             raise ValueError("it must name the survey that it is for")
         if self.head and {len(row) for row in [self.head["bias"], *self.head["weights"]]} != {
             len(self.classes)
         }:
             raise ValueError("its head needs a weight for each class")
-        if self.pixel_arcsec != PIXEL_ARCSEC:
-            raise ValueError(f"its pixels must be of {PIXEL_ARCSEC} arcseconds")
+        if not 0 < self.pixel_arcsec <= self.beam_arcsec:
+            raise ValueError("its pixels must have a size, and be no wider than its beam")
 
 
-def _completed(stored: dict[str, Any]) -> dict[str, Any]:
-    """With its classes as tuples."""
+def stored_survey(survey: Survey) -> dict[str, Any]:
+    """Write a survey as an entry of a card's ``surveys``."""
+    widths = survey.beam[:2] if survey.is_beam_known else (0, 0)
+    return dict(zip(_SURVEY_KEYS, (survey.name, *widths, survey.mhz), strict=True))
+
+
+def centring_for(preprocessing: str) -> str:
+    """Becker's networks learn where a catalogue put the host, and do badly centred elsewhere."""
+    return "central-peak-1" if "becker" in preprocessing else "centroid-1"
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Name what the cards of earlier releases left unsaid, and make the classes tuples."""
+    steps = {"centring": centring_for(stored["preprocessing"])}
+    if any(survey["survey"] != FIRST.name for survey in stored.get("surveys", ())):
+        steps["resampling"] = "first-beam-1"
     classes, point_like = tuple(stored["classes"]), stored.get("point_like", ["Compact"])
     kept = tuple(name for name in classes if name in point_like)
-    return stored | {"classes": classes, "point_like": kept}
+    return steps | stored | {"classes": classes, "point_like": kept}
 
 
 def shipped_models() -> dict[str, Path]:

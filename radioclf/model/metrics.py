@@ -7,7 +7,7 @@ import numpy as np
 from astropy.stats import binom_conf_interval
 from numpy.typing import NDArray
 
-from radioclf.result import Classes
+from radioclf.schema import Classes
 
 Labels = NDArray[np.intp]
 Probabilities = NDArray[np.float64]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,27 +11,27 @@ from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.images.cutout import Cutout
-from radioclf.machine import usable_cores
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
-from radioclf.model.head import Head, features_of
-from radioclf.model.logits import calibrate
-from radioclf.model.network import Network
-from radioclf.model.preprocessing import CENTRED_ON_HOST, PREPROCESSING, views
+from radioclf.model.head import Head
+from radioclf.model.inputs import POINT, ModelInput, check_steps, inputs_for
+from radioclf.model.network import OnnxNetwork
+from radioclf.model.preprocessing import PREPROCESSING
+from radioclf.model.probabilities import calibrate
 from radioclf.model.reference import TOLERANCE, reference_cutouts
 from radioclf.model.trained_on import TrainedOn
-from radioclf.result import Measurements
-from radioclf.sources.source import Source
-from radioclf.status import DOUBTS
+from radioclf.sources.matching import source_at
+from radioclf.status import NETWORK_FLAGS
+from radioclf.system.machine import usable_cores
 
 
-class Answers(NamedTuple):
+class Prediction(NamedTuple):
     """A row for each input. What the network does not give has no columns.
 
-    `probabilities` are calibrated, and `doubts` are in the order of `DOUBTS`.
+    `probabilities` are calibrated, and `flags` are those of the `NETWORK_FLAGS`.
     """
 
     probabilities: NDArray[np.float64]
-    doubts: NDArray
+    flags: NDArray
     embeddings: NDArray
 
 
@@ -43,13 +44,10 @@ class Model:
         self.folder = find_model(name_or_path)
         self.card = Card.load(self.folder)
         self.gpu = gpu
-        if self.card.preprocessing not in PREPROCESSING:
-            raise RadioclfError(
-                f"{self.folder} needs preprocessing {self.card.preprocessing!r}: upgrade radioclf"
-            )
+        check_steps(self.card)
         self.trained_on = TrainedOn.load(self.folder)
         self._head = Head.load(self.card.head)
-        self.network = Network(self._weights(), gpu, threads or usable_cores())
+        self.network = OnnxNetwork(self._weights(), gpu, threads or usable_cores())
 
     def __reduce__(self) -> tuple[type, tuple[Path, bool, int]]:
         """A copy goes to a worker, which has one core to itself."""
@@ -60,60 +58,56 @@ class Model:
         """The ONNX Runtime provider that really runs the network."""
         return self.network.provider
 
-    @property
-    def is_centred_on_host(self) -> bool:
-        """Whether it is shown the sky round a source's likely host, and not round its centre."""
-        return self.card.preprocessing in CENTRED_ON_HOST
+    def classify(self, inputs: Sequence[ModelInput]) -> Prediction:
+        shapes = np.array([one.shape for one in inputs])
+        return self.predict(self.preprocess(one.cutout for one in inputs), shapes)
 
     def preprocess(self, cutouts: Iterable[Cutout]) -> NDArray[np.float32]:
-        """A batch of inputs for the network."""
+        """Make the batch of arrays that the network takes."""
         return PREPROCESSING[self.card.preprocessing](cutouts, self.card.input_shape)
 
-    def inputs_for(self, shown: Sequence[tuple[Source, bool]]) -> NDArray[np.float32]:
-        """`preprocess` for sources, each of which is shown with its neighbours or without."""
-        if self.card.preprocessing == "posed-views-2":
-            return views.posed_views([views.Emission.of_source(*one) for one in shown])
-        return self.preprocess(source.cutout(neighbours) for source, neighbours in shown)
-
-    def answer(self, inputs: NDArray[np.float32], measured: Sequence[Measurements] = ()) -> Answers:
-        """For a batch of preprocessed inputs. An adapted model also takes their measurements."""
-        outputs = self.network.run(inputs, self.card.mirror_below)
-        nothing = np.empty((len(inputs), 0))
+    def predict(self, arrays: NDArray[np.float32], shapes: NDArray | None = None) -> Prediction:
+        """Run the network. An adapted head also takes the `shapes`, by default a point's."""
+        outputs, nothing = (
+            self.network.run(arrays, self.card.mirror_below),
+            np.empty((len(arrays), 0)),
+        )
         raw: NDArray = outputs["probabilities"]
-        doubts = outputs.get("doubts", nothing)
-        embeddings = outputs.get("embedding", nothing)
+        flags, embeddings = outputs.get("doubts", nothing), outputs.get("embedding", nothing)
         if self._head:
-            features = features_of(embeddings, measured or [Measurements()] * len(inputs))
-            if features.shape[1] != len(self._head.weights):
+            shapes = np.tile(POINT, (len(arrays), 1)) if shapes is None else shapes
+            if (features := np.hstack([embeddings, shapes])).shape[1] != len(self._head.weights):
                 raise RadioclfError(f"the network in {self.folder} does not fit its card's head")
             raw = self._head.probabilities(features, raw)
         if raw.shape[1:] != (len(self.card.classes),):
             raise RadioclfError(f"the network in {self.folder} does not give its card's classes")
-        if self.card.doubts and doubts.shape[1:] != (len(DOUBTS),):
+        if self.card.doubts and flags.shape[1:] != (len(NETWORK_FLAGS),):
             raise RadioclfError(f"the network in {self.folder} does not give its card's doubts")
-        calibration = self.card.calibration
-        probabilities = calibrate(raw, calibration["temperature"], calibration["bias"])
-        return Answers(probabilities, doubts, embeddings)
+        return Prediction(calibrate(raw, **self.card.calibration), flags, embeddings)
 
-    def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float64]:
-        return self.answer(inputs).probabilities
-
+    @cached_property
     def embedding_size(self) -> int:
-        """Raises if its network gives none."""
-        if size := self.answer(np.zeros((1, *self.card.input_shape), "f")).embeddings.shape[1]:
-            return size
-        raise UsageError(f"the model {self.card.name} gives no embeddings: use default or ensemble")
+        return self.predict(np.zeros((1, *self.card.input_shape), "f")).embeddings.shape[1]
+
+    def check_embeds(self) -> None:
+        if not self.embedding_size:
+            raise UsageError(
+                f"the model {self.card.name} gives no embeddings: use default or ensemble"
+            )
 
     def reference_outputs(self) -> NDArray[np.float64]:
-        """Its probabilities, here and now, for the cutouts of `radioclf.model.reference`."""
-        return self.predict(self.preprocess(reference_cutouts()))
+        """Classify the reference images: each as it is, and then the source that is found in it."""
+        cutouts = reference_cutouts(self.card.resolution)
+        found = [inputs_for(source_at(one), self.card, with_shapes=True)[0][0] for one in cutouts]
+        return self.classify([*map(ModelInput, cutouts), *found]).probabilities
 
     def verify(self) -> float | None:
-        """How far its outputs lie from its card's, or None if the card has none. Raises if far."""
+        """Return how far its outputs lie from its card's, if that has any. Raises if far."""
         if self.card.reference is None:
             return None
-        outputs = self.reference_outputs()
-        if np.shape(self.card.reference) != outputs.shape:
+        # A card may have only the first half.
+        outputs = self.reference_outputs()[: max(len(self.card.reference), 1)]
+        if np.shape(self.card.reference) != outputs.shape or len(outputs) % 6:
             raise RadioclfError(f"the reference outputs in the card of {self.folder} are damaged")
         if not (gap := float(abs(outputs - self.card.reference).max())) <= TOLERANCE:
             raise RadioclfError(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.model import runtime
-from radioclf.model.logits import softmax
+from radioclf.model.probabilities import softmax
 
 Outputs = dict[str, NDArray[np.float32]]
 """By name: ``probabilities``, and perhaps ``doubts`` and ``embedding``."""
@@ -13,7 +13,7 @@ Outputs = dict[str, NDArray[np.float32]]
 _MIRRORS = ((-3,), (-2,), (-3, -2))
 
 
-class Network:
+class OnnxNetwork:
     def __init__(self, weights: bytes, gpu: bool = False, threads: int = 1) -> None:
         self._session = runtime.open_session(weights, gpu, threads)
         self._input = self._session.get_inputs()[0].name

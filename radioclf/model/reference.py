@@ -6,9 +6,9 @@ the simulator, and why the noise is from NumPy's frozen legacy generator.
 
 import numpy as np
 
-from radioclf.images.cutout import NORTH_UP, Cutout
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.images.cutout import Cutout
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import Survey
 
 TOLERANCE = 1e-3
 
@@ -23,16 +23,15 @@ _SOURCES = (
 )
 
 
-def reference_cutouts() -> list[Cutout]:
-    centre = (CUTOUT_PIXELS - 1) / 2 * (1 + 1j)
-    rows, columns = np.indices((CUTOUT_PIXELS, CUTOUT_PIXELS))
-    xy = columns + 1j * rows - centre
+def reference_cutouts(survey: Survey) -> list[Cutout]:
+    rows, columns = np.indices((300, 300)) - 149.5
+    xy = columns + 1j * rows
     cutouts = []
     for seed, blobs in enumerate(_SOURCES):
         pixels = np.random.RandomState(seed).standard_normal(xy.shape)
         for offset, sigma, peak in blobs:
             pixels += peak * np.exp(-0.5 * (abs(xy - offset) / sigma) ** 2)
         cutouts.append(
-            Cutout(pixels.astype(np.float32), Position(0, 0), centre, NORTH_UP, None, "reference")
+            Cutout.of_array(pixels.astype(np.float32), Position(0, 0), survey, "reference")
         )
     return cutouts

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from radioclf.errors import RadioclfError
-from radioclf.files import replacing
 from radioclf.model.card import TRAINED_ON_FILE
-from radioclf.sky.first import SAME_SOURCE_ARCSEC
-from radioclf.sky.matching import SkyIndex
+from radioclf.sky.matching import SAME_SOURCE_ARCSEC, SkyIndex
 from radioclf.sky.positions import Position
+from radioclf.system.files import replacing
 
 
 class TrainedOn:

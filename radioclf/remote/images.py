@@ -16,9 +16,9 @@ from radioclf.remote import servers
 from radioclf.remote.servers import Image
 from radioclf.remote.service import Service
 from radioclf.settings import Network
-from radioclf.sky import first
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST_SERVER, SKYVIEW, Survey
 
 if TYPE_CHECKING:
     from radioclf.remote.http import Session
@@ -32,25 +32,26 @@ _CONFIRMED = "_edge"
 class RemoteImages:
     """Safe to call from many threads, which share one limit on connections."""
 
-    has_fixed_pieces = False
+    has_fixed_subimages = False
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, survey: Survey) -> None:
         self.paths: list[str] = []
-        self.network = network
+        self.network, self.survey = network, survey
         # Spare threads keep every connection busy while others measure their cutout or back off.
         self.concurrency = 1 if network.offline else 3 * network.connections
         self._cache = Cache(network.cache_dir)
         self._connections = threading.BoundedSemaphore(network.connections)
-        self._servers = {
-            Service(servers.SKYVIEW): (servers.ask_skyview, network.skyview_url),
-            Service(servers.FIRST_SERVER): (servers.ask_first_server, network.first_url),
+        routes = {
+            SKYVIEW: (servers.ask_skyview, network.skyview_url),
+            FIRST_SERVER: (servers.ask_first_server, network.first_url),
         }
+        self._servers = {Service(name): routes[name] for name in survey.services}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network,)
+        return type(self), (self.network, self.survey)
 
     def fingerprint(self) -> str:
-        return "FIRST"
+        return self.survey.name
 
     def cutout(self, position: Position) -> Cutout:
         return self.fetch(position)[1]
@@ -62,8 +63,8 @@ class RemoteImages:
 
     def fetch(self, position: Position) -> tuple[bytes, Cutout]:
         """The FITS file as its server sent it, and the cutout in it."""
-        if not first.may_cover(*position):
-            raise NoCoverage("the position is outside the area that FIRST surveyed")
+        if not self.survey.may_cover(position):
+            raise NoCoverage(f"the position is outside the area that {self.survey.name} surveyed")
         stored = None
         for stored in self._cached(position):
             if not stored.is_doubtful:
@@ -92,7 +93,7 @@ class RemoteImages:
         for service in self._servers:
             if body := self._cache.get(_key(position, service.name) + suffix):
                 with suppress(BadReply, NoCoverage):
-                    yield servers.read_reply(body, position, service.name)
+                    yield servers.read_reply(body, position, service.name, self.survey)
 
     def _download(self, position: Position) -> Image:
         """Missing sky may be one server's passing fault, so it takes the word of both."""
@@ -131,8 +132,8 @@ class RemoteImages:
         ask, url = self._servers[service]
         with self._connections:
             service.wait_for_turn()
-            body = ask(self._session, url, position)
-        return servers.read_reply(body, position, service.name)
+            body = ask(self._session, url, position, self.survey)
+        return servers.read_reply(body, position, service.name, self.survey)
 
 
 def _fill(image: Image) -> float:

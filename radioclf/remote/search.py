@@ -60,10 +60,17 @@ def search_first(
     max_rows: int = 100_000,
     network: Network | None = None,
 ) -> Table:
-    """The catalogue's components in a cone, or in a box of this width and height on the sky.
+    """List the FIRST catalogue's components in a cone or a box.
 
     Raises `RadioclfError` if the services are down or there are more than `max_rows`, so an
     empty table always means empty sky, and a table is never a part of the answer.
+
+    Parameters
+    ----------
+    centre, radius_deg, box_deg
+        The centre, with a radius or with a width and a height on the sky.
+    max_rows, network
+        The most rows to accept, and how to ask for them.
     """
     region, network = _region(centre, radius_deg, box_deg), network or Network()
     if network.offline:

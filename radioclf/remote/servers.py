@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from radioclf.errors import BadInput, BadReply, NoCoverage
 from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile
-from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST_SERVER, SKYVIEW, Survey
 
 if TYPE_CHECKING:
     from radioclf.remote.http import Session
 
-SKYVIEW = "SkyView"
-FIRST_SERVER = "FIRST cutout server"
 NAMES = frozenset({SKYVIEW, FIRST_SERVER})
 
 NEAR_PIXELS = 100
@@ -38,15 +36,15 @@ class SurveyEndsHere(NoCoverage):
     """The cutout server's own word, which unlike a blank image cannot be a passing fault."""
 
 
-def ask_skyview(session: "Session", url: str, position: Position) -> bytes:
+def ask_skyview(session: "Session", url: str, position: Position, survey: Survey) -> bytes:
     query = {
         # SkyView would take a number in exponent form for a name.
         "Position": f"{position.ra_deg:.6f},{position.dec_deg:.6f}",
         "Survey": "VLA FIRST (1.4 GHz)",
         "Coordinates": "J2000",
         "Projection": "Tan",
-        "Pixels": str(CUTOUT_PIXELS),
-        "Size": f"{CUTOUT_PIXELS * PIXEL_ARCSEC / 3600:g}",
+        "Pixels": str(survey.cutout_pixels),
+        "Size": f"{survey.cutout_pixels * survey.pixel_arcsec / 3600:g}",
         "Sampler": "NN",
         "Return": "FITS",
         # Outside the survey, this asks for a blank image in place of an undefined file.
@@ -55,12 +53,12 @@ def ask_skyview(session: "Session", url: str, position: Position) -> bytes:
     return session.get(url, params=query).content
 
 
-def ask_first_server(session: "Session", url: str, position: Position) -> bytes:
+def ask_first_server(session: "Session", url: str, position: Position, survey: Survey) -> bytes:
     form = {
         "RA": f"{position.ra_deg / 15:.8f} {position.dec_deg:+.7f}",
         "Equinox": "J2000",
         # A little more than we use, since the server rounds the size to whole pixels.
-        "ImageSize": f"{(CUTOUT_PIXELS + 10) * PIXEL_ARCSEC / 60:g}",
+        "ImageSize": f"{(survey.cutout_pixels + 10) * survey.pixel_arcsec / 60:g}",
         "ImageType": "FITS File",
         "MaxImSize": 1024,
     }
@@ -70,7 +68,7 @@ def ask_first_server(session: "Session", url: str, position: Position) -> bytes:
     return body
 
 
-def read_reply(body: bytes, position: Position, server: str) -> Image:
+def read_reply(body: bytes, position: Position, server: str, survey: Survey) -> Image:
     """The image in a reply. Raises `NoCoverage` for a valid but blank image, else `BadReply`."""
     if not body.startswith(b"SIMPLE  ="):
         reason = re.search(rb"Reason: ([ -;=?-~]{1,100})", body)
@@ -82,7 +80,7 @@ def read_reply(body: bytes, position: Position, server: str) -> Image:
             image = file.first_image()
             pixel, _ = image.grid.locate(position)
             if server == SKYVIEW:
-                whole = image.width == image.height == CUTOUT_PIXELS
+                whole = image.width == image.height == survey.cutout_pixels
                 right = whole and abs(pixel - image.middle) <= _MAX_MISS_PIXELS
             else:
                 right = image.contains(pixel)

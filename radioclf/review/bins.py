@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 
 DEFAULT_BINS = 5
 MAX_BINS = 50
@@ -24,7 +24,7 @@ class Bin(NamedTuple):
 
 
 def bins_of(
-    rows: Rows, name: str, bins: int | Sequence[float] | None, keep: NDArray[np.bool_]
+    rows: ResultTable, name: str, bins: int | Sequence[float] | None, keep: NDArray[np.bool_]
 ) -> list[Bin]:
     """The bins that hold any of the rows to `keep`. Between them, they hold all."""
     if not (column := rows.column(str(name))):
@@ -34,7 +34,7 @@ def bins_of(
     # Catalogues mark a missing number in many ways.
     cells[np.isin(cells, ["-", "--", "---", "N/A", "NA", "?"])] = ""
     try:
-        values = Rows(pa.table({column: cells.tolist()}), rows.path).numbers(column)
+        values = ResultTable(pa.table({column: cells.tolist()}), rows.path).numbers(column)
     except RadioclfError:
         if bins is not None:
             raise

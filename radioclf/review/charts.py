@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from radioclf.output import Output
 from radioclf.review.plot import draw_confusion, save_figure
+from radioclf.system.output import Output
 
 _BINNED = {"recall": "Completeness", "purity": "Purity"}
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from radioclf.errors import RadioclfError
 from radioclf.model import metrics
 from radioclf.review.decisions import sources_at
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from radioclf.review.truth import Truth
 
 
-def compare(rows: Rows, other: Rows, truth: Truth) -> dict[str, Any]:
+def compare(rows: ResultTable, other: ResultTable, truth: Truth) -> dict[str, Any]:
     """Each source counts once, as the paired test takes them for independent."""
     said = {
         row: decision.label
@@ -20,14 +20,14 @@ def compare(rows: Rows, other: Rows, truth: Truth) -> dict[str, Any]:
         if decision.label in rows.classes and rows.counted[row]
     }
     ours = np.array(sorted(said), np.intp)
-    theirs = sources_at(Rows(rows.table.take(ours)), other)
+    theirs = sources_at(rows.take(ours), other)
     shared = np.append(other.counted, False)[theirs]
     if not shared.any():
         raise RadioclfError(f"{other.name} has a class for none of the sources that you labelled")
     ours, theirs = ours[shared], theirs[shared]
     wanted = np.array([said[row] for row in ours.tolist()])
 
-    def is_right(table: Rows, which: NDArray[np.intp]) -> NDArray[np.bool_]:
+    def is_right(table: ResultTable, which: NDArray[np.intp]) -> NDArray[np.bool_]:
         return np.array(table.classes)[table.labels[which]] == wanted
 
     first, second = is_right(rows, ours), is_right(other, theirs)

@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import UsageError
-from radioclf.review.identity import SAME_POSITION_ARCSEC
+from radioclf.identity import find_rows
 from radioclf.review.names import names_of
-from radioclf.review.rows import Rows, read_whole
-from radioclf.sky.first import SAME_SOURCE_ARCSEC
-from radioclf.sky.matching import SkyIndex, arcsec_between
+from radioclf.review.reading import read_sheet, restored
+from radioclf.review.rows import ResultTable
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +23,6 @@ DECISION_COLUMN, SAMPLE_COLUMN, TIME_COLUMN = "reviewed_label", "random_sample",
 REVIEWER_COLUMN = "reviewer"
 # In the sample column: drawn by the page, or picked at random on the user's word.
 DRAWN, DECLARED = "drawn", "declared"
-# Two images of one source agree on its peak to this share.
-PEAK_TOLERANCE = 0.2
 
 
 class Decision(NamedTuple):
@@ -61,10 +58,10 @@ def latest_of_each(decisions: Iterable[Decision]) -> list[Decision]:
 
 
 def read_decisions(
-    path: Path, rows: Rows, read: Callable[[list[str]], list[str]], is_random: bool
+    path: Path, rows: ResultTable, read: Callable[[list[str]], list[str]], is_random: bool
 ) -> list[Decision]:
     """`read` turns cells into labels. `is_random` speaks for a file that records no sample."""
-    decided = Rows(read_whole(path).table, path)
+    decided = ResultTable(restored(read_sheet(path), path).table, path)
     if DECISION_COLUMN not in decided.table.column_names:
         raise UsageError(f"{decided.name} holds no decisions: it has no {DECISION_COLUMN}")
     labels = read(decided.text(DECISION_COLUMN))
@@ -85,7 +82,7 @@ def read_decisions(
     return [one for one in signed(decisions, decided) if one.row >= 0 and one.label]
 
 
-def signed(decisions: list[Decision], table: Rows) -> list[Decision]:
+def signed(decisions: list[Decision], table: ResultTable) -> list[Decision]:
     """The decisions, one for each row of the `table`, with the times and reviewers it records."""
     # CSV has an apostrophe before a name that looks like a formula.
     names = [re.sub(r"^'(?=[=+\-@])", "", cell) for cell in table.text(REVIEWER_COLUMN)]
@@ -101,7 +98,7 @@ def signed(decisions: list[Decision], table: Rows) -> list[Decision]:
     ]
 
 
-def first_rows(table: Rows) -> NDArray[np.intp]:
+def first_rows(table: ResultTable) -> NDArray[np.intp]:
     """For each row, the first of those that a file of decisions has for the same source.
 
     In any other table, that is the row itself.
@@ -113,27 +110,13 @@ def first_rows(table: Rows) -> NDArray[np.intp]:
     return np.array([first.setdefault(place, row) for row, place in enumerate(places)], np.intp)
 
 
-def sources_at(theirs: Rows, rows: Rows) -> NDArray[np.intp]:
-    """For each of `theirs`, the row that stands for the same source in `rows`, or -1.
-
-    `sourceAt` in storage.js has the same rule.
-    """
+def sources_at(theirs: ResultTable, rows: ResultTable) -> NDArray[np.intp]:
+    """For each of `theirs`, find the row that stands for the same source in `rows`, or -1."""
     found = np.full(len(theirs), -1)
     placed, asked = (np.array(list(table.positions), np.intp) for table in (rows, theirs))
-    peaks, their_peaks = rows.numbers("peak_mjy")[rows.source_of], theirs.numbers("peak_mjy")
     if len(placed) and len(asked):
-        sky = SkyIndex(rows.coordinates[placed])
-        nearest = placed[sky.nearest(theirs.coordinates[asked], np.inf)]
-        distance = arcsec_between(theirs.coordinates[asked], rows.coordinates[nearest])
-        # A neighbour must not inherit the decision on a row that has been deleted.
-        differs = abs(peaks[nearest] - their_peaks[asked]) > PEAK_TOLERANCE * their_peaks[asked]
-        is_same = distance < np.where(differs, SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC)
-        found[asked[is_same]] = nearest[is_same]
-        # The source of a deleted row may have others.
-        reach = theirs.numbers("size_arcsec") + theirs.numbers("offset_arcsec")
-        for index in asked[~is_same & np.isfinite(reach[asked])]:
-            near = placed[sky.around(theirs.coordinates[index], reach[index])]
-            found[index] = max(near[peaks[near] == their_peaks[index]], default=-1)
+        among = rows.places._replace(peak=rows.places.peak[rows.source_of]).take(placed)
+        found[asked] = np.append(placed, -1)[find_rows(theirs.places.take(asked), among)]
     if len(placed) < len(rows):
         by_name = {
             name.removeprefix("'"): row

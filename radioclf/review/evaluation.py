@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model import metrics
 from radioclf.model.metrics import Labels, Probabilities
-from radioclf.result import Classes
 from radioclf.review.bins import bins_of
 from radioclf.review.comparison import compare
 from radioclf.review.decisions import DECISION_COLUMN, first_rows
 from radioclf.review.fractions import class_fractions
-from radioclf.review.rows import NO_CLASS, ResultsLike, Rows
+from radioclf.review.reading import ResultsLike
+from radioclf.review.rows import NO_CLASS, ResultTable
+from radioclf.review.threshold import thresholds_of
 from radioclf.review.truth import OTHER_CLASS, Truth, TruthLike
+from radioclf.schema import Classes
 from radioclf.status import Flag, Status
 
 _THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97)
@@ -62,7 +64,7 @@ def evaluate(
     """
     if bins is not None and not by:
         raise UsageError("--bins needs --by, to say of which column")
-    rows = Rows.load(results, model)
+    rows = ResultTable.load(results, model)
     given, in_training = Truth.load(rows, truth, truth_map, truth_is_random), rows.in_training
     is_second_opinion = first_rows(rows) != np.arange(len(rows))
     repeated = _repeated(rows, given.labels != NO_CLASS) | is_second_opinion
@@ -83,7 +85,7 @@ def evaluate(
         return _headline(*pair) | {"classes": classes}
 
     labels, probabilities = given.labels[scored], rows.probabilities[scored]
-    threshold, is_ok = rows.threshold, rows.status == Status.OK
+    threshold, is_ok = thresholds_of(rows).used, rows.status == Status.OK
     reasons = np.where(rows.labels == NO_CLASS, rows.status, Flag.ARTEFACT.value)
     binned = [
         {"bin": name, "edges": edges} | in_full(inside)
@@ -116,11 +118,11 @@ def evaluate(
         ],
         "fractions": class_fractions(rows, given),
         "by": {"column": rows.column(by), "bins": binned} if by else None,
-        "against": None if against is None else compare(rows, Rows.load(against), given),
+        "against": None if against is None else compare(rows, ResultTable.load(against), given),
     }
 
 
-def _repeated(rows: Rows, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _repeated(rows: ResultTable, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The rows whose position another has too, as where stacked runs overlap."""
     placed = np.flatnonzero(among & np.isfinite(rows.coordinates).all(axis=1))
     placed = placed[np.argsort(~rows.counted[placed], kind="stable")]

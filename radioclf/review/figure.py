@@ -12,13 +12,13 @@ from matplotlib.patches import Ellipse
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError
-from radioclf.output import Output
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
 from radioclf.review.rows import NO_CLASS
 from radioclf.review.truth import Truth
 from radioclf.status import Flag
-from radioclf.threads import batched
+from radioclf.system.output import Output
+from radioclf.system.threads import batched
 
 _COLUMNS, _ROWS = 4, 5
 # Four panels fill the 180 mm of a journal's two columns.

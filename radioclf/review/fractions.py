@@ -13,7 +13,7 @@ import numpy as np
 from radioclf.review.decisions import DECISION_COLUMN, DECLARED, DRAWN, Decision
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
 from radioclf.review.names import names_of
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from radioclf.review.spellings import other_name
 from radioclf.review.truth import Truth
 from radioclf.status import Status
@@ -24,7 +24,7 @@ _HOW_TO_SAMPLE = (
 )
 
 
-def draw(rows: Rows) -> list[int]:
+def draw(rows: ResultTable) -> list[int]:
     """The counted sources in a random order, any start of which is a random sample.
 
     A source's place follows from its position. So every page of a catalogue draws the same
@@ -52,7 +52,7 @@ def random_sample(drawn: list[int], decisions: dict[int, Decision]) -> set[int]:
     return {*reached, *declared}
 
 
-def class_fractions(rows: Rows, truth: Truth) -> dict[str, Any]:
+def class_fractions(rows: ResultTable, truth: Truth) -> dict[str, Any]:
     """For each class: the model's count, its bounds if `uncertain` sources may be anything, and
     with a random sample the corrected fraction. `note` says in words what to quote."""
     drawn = draw(rows)

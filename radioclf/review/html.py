@@ -14,19 +14,18 @@ from matplotlib import colormaps
 from PIL import Image
 
 from radioclf import __version__
-from radioclf.decision import rules_out_trust
-from radioclf.output import Output
-from radioclf.result import probability_columns
-from radioclf.review.decisions import PEAK_TOLERANCE
+from radioclf.identity import PEAK_TOLERANCE, SAME_POSITION_ARCSEC
 from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
-from radioclf.review.identity import SAME_POSITION_ARCSEC
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
-from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.review.spellings import other_name, spellings_of
+from radioclf.review.threshold import thresholds_of
 from radioclf.review.truth import Truth
-from radioclf.sky.first import SAME_SOURCE_ARCSEC
-from radioclf.status import Flag, Status
+from radioclf.schema import probability_columns
+from radioclf.sky.matching import SAME_SOURCE_ARCSEC
+from radioclf.status import Flag, Status, rules_out_trust
+from radioclf.system.output import Output
 
 MAX_ROWS = 200_000
 
@@ -69,14 +68,14 @@ def write_page(
     for row, picture in pictures:
         sources[row]["picture"] = _packed(picture, row in with_contours)
 
-    now = datetime.now(UTC)
+    now, thresholds = datetime.now(UTC), thresholds_of(rows)
     page = _template().stream(
         name=rows.name,
         rows=len(rows),
         ordered_by=ordered_by,
         card=rows.card,
         models=rows.models,
-        thresholds=rows.thresholds,
+        thresholds=thresholds.recorded,
         other_survey=rows.flagged(Flag.OTHER_SURVEY).any(),
         palette=_palette(),
         version=__version__,
@@ -87,7 +86,7 @@ def write_page(
             "spellings": list(spellings_of(rows.classes).items()),
             "probabilityColumns": probability_columns(rows.classes),
             "colours": _colours(len(rows.classes)),
-            "threshold": rows.threshold,
+            "threshold": thresholds.used,
             "model": ", ".join(rows.models),
             "match": [SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC, PEAK_TOLERANCE],
             "fewestToQuote": FEWEST_TO_QUOTE,
@@ -102,9 +101,10 @@ def write_page(
         page.dump(str(temporary), "utf-8", "backslashreplace")
 
 
-def _sources(rows: Rows, order: list[int]) -> dict[int, dict[str, Any]]:
+def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
     """What is empty is left out, as the page may hold very many."""
     names, flags, messages = names_of(rows), rows.text("flags"), rows.text("message")
+    j_names = rows.text("source_name")
     measured = {key: rows.result(column).tolist() for key, column in _MEASURED.items()}
     point_like, origins = rows.card.point_like if rows.card else (), rows.text("image_source")
     sources: dict[int, dict[str, Any]] = {}
@@ -112,7 +112,7 @@ def _sources(rows: Rows, order: list[int]) -> dict[int, dict[str, Any]]:
         label = rows.classes[rows.labels[row]] if rows.labels[row] != NO_CLASS else ""
         source = {
             "name": names[row],
-            "jName": rows.source_names[row],
+            "jName": j_names[row],
             "status": rows.status[row],
             "label": label,
             "p": rows.probabilities[row].tolist() if label else None,
@@ -120,8 +120,8 @@ def _sources(rows: Rows, order: list[int]) -> dict[int, dict[str, Any]]:
             "message": messages[row],
             "image": origins[row],
         }
-        cautions = set(flags[row].split()) - {Flag.LOW_CONFIDENCE}
-        if rows.status[row] == Status.UNCERTAIN and rules_out_trust(cautions, label in point_like):
+        raised = set(flags[row].split()) - {Flag.LOW_CONFIDENCE}
+        if rows.status[row] == Status.UNCERTAIN and rules_out_trust(raised, label in point_like):
             source["flagged"] = True
         sources[row] = {key: value for key, value in source.items() if value} | {"rows": []}
         sources[row] |= {key: one[row] for key, one in measured.items() if one[row] == one[row]}
@@ -178,7 +178,7 @@ def _colours(count: int) -> list[str]:
     )
 
 
-def _first_storage_key(rows: Rows) -> str:
+def _first_storage_key(rows: ResultTable) -> str:
     """Where a page of release 0.2.0 kept its decisions in the browser, by row number."""
     return "radioclf-" + hashlib.sha256(repr(rows.positions).encode()).hexdigest()[:20]
 

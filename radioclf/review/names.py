@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from radioclf.errors import UsageError
-from radioclf.review.rows import Rows
+from radioclf.review.rows import ResultTable
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position, parse_angle, parse_j_name
 
@@ -16,18 +16,18 @@ _NAME_HEADING = re.compile(r"name|desig|(^|[\W_]|obj|source|src)id$|^id[\W_]|^(s
 _LOOKED_AT = 1000
 
 
-def names_of(rows: Rows) -> list[str]:
+def names_of(rows: ResultTable) -> list[str]:
     """Each row's name: the user's own, or else its source's, or else its number."""
     given = rows.text(name_column(rows))
     return [
         own or ours or f"row {number}"
-        for number, (own, ours) in enumerate(zip(given, rows.source_names, strict=True), 1)
+        for number, (own, ours) in enumerate(zip(given, rows.text("source_name"), strict=True), 1)
     ]
 
 
-def name_column(rows: Rows) -> str:
+def name_column(rows: ResultTable) -> str:
     """One that is headed like a name, or else one of text that differs from row to row."""
-    head, candidates = Rows(rows.table.slice(0, _LOOKED_AT)), []
+    head, candidates = ResultTable(rows.table.slice(0, _LOOKED_AT)), []
     for column in rows.own_columns:
         cells = [cell for cell in head.text(column) if cell]
         if _NAME_HEADING.search(column.lower()):
@@ -39,10 +39,10 @@ def name_column(rows: Rows) -> str:
     return min(candidates, key=lambda name: not _NAME_HEADING.search(name.lower()), default="")
 
 
-def find(rows: Rows, wanted: list[str], order: list[int]) -> list[int]:
+def find(rows: ResultTable, wanted: list[str], order: list[int]) -> list[int]:
     """The sources that each text means, those of a class in `order`."""
     by_name: dict[str, list[int]] = {}
-    for names in (names_of(rows), rows.source_names) if wanted else ():
+    for names in (names_of(rows), rows.text("source_name")) if wanted else ():
         for name, source in zip(names, rows.source_of.tolist(), strict=True):
             by_name.setdefault(_plain(name), []).append(source)
     labels = {_plain(name): label for label, name in enumerate(rows.classes)}
@@ -55,7 +55,7 @@ def find(rows: Rows, wanted: list[str], order: list[int]) -> list[int]:
     return list(dict.fromkeys(found))
 
 
-def _nearest(rows: Rows, text: str) -> int:
+def _nearest(rows: ResultTable, text: str) -> int:
     position, words = parse_j_name(text), re.split(r"\s*,\s+|\s+|,", text.strip())
     with suppress(ValueError):
         half = len(words) // 2

@@ -9,14 +9,15 @@ import numpy as np
 
 from radioclf.errors import UsageError
 from radioclf.images.folders import find_fits
-from radioclf.output import Output
 from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, write_page
 from radioclf.review.names import find
 from radioclf.review.pictures import Pictures
-from radioclf.review.rows import ResultsLike, Rows
+from radioclf.review.reading import ResultsLike
+from radioclf.review.rows import ResultTable
 from radioclf.review.truth import Truth, TruthLike, describe_conflicts
 from radioclf.settings import DEFAULT_PICTURES, Network, Paths, Progress, as_paths
+from radioclf.system.output import Output
 
 log = logging.getLogger(__name__)
 
@@ -58,12 +59,12 @@ def write_report(
         Names, positions or classes. The page has these sources first, and the figure only these.
     pictures
         How many sources get one. By default, up to 20,000 on the page and 20 in the figure.
-    overwrite
-        Replace a file that is not as radioclf wrote it.
+    network, progress, overwrite
+        As for `Classifier` and its `classify_catalogue`.
     """
     files = find_fits(as_paths(images)) if images else []
     is_figure = _is_figure(Path(output), pictures)
-    rows = Rows.load(results, model)
+    rows = ResultTable.load(results, model)
     if len(rows) > MAX_ROWS and not is_figure:
         raise UsageError(f"a page holds {MAX_ROWS:,} rows, not {len(rows):,}: select some first")
     given = Truth.load(rows, () if truth is None else truth, truth_map, truth_is_random)
@@ -111,7 +112,7 @@ def _is_figure(output: Path, pictures: int | None) -> bool:
     return suffix == ".pdf"
 
 
-def _order(rows: Rows, sort: str, drawn: list[int]) -> tuple[list[int], str]:
+def _order(rows: ResultTable, sort: str, drawn: list[int]) -> tuple[list[int], str]:
     """One row of each source, those with no class last, and the order in words."""
     if sort == "confidence":
         keys, words = rows.probabilities.max(axis=1), "least confident first"

@@ -13,25 +13,26 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from radioclf.errors import BadInput, RadioclfError, Unclassifiable
-from radioclf.images.beam import Beam
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout, ImageSource
 from radioclf.images.local import LocalImages
 from radioclf.remote import servers
 from radioclf.remote.images import RemoteImages
-from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.review.staleness import PixelCheck
 from radioclf.settings import Network, Progress
-from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
-from radioclf.sources.outline import outline_at
-from radioclf.threads import map_ahead
+from radioclf.sky.beam import Beam
+from radioclf.sky.survey import FIRST
+from radioclf.sources.matching import source_at
+from radioclf.sources.outline import outline
+from radioclf.system.threads import map_ahead
 
 log = logging.getLogger(__name__)
 
 Curves = list[NDArray[np.complex128]]
 """Each in arcseconds from the row's position, as ``east + i north``."""
 
-_WIDEST_REACH = CUTOUT_PIXELS * PIXEL_ARCSEC / 2
+_MOST_PIXELS_TO_EDGE = 150
 _CONTOUR_SIGMAS = 3 * 2.0 ** np.arange(16)
 
 
@@ -57,11 +58,12 @@ class Picture:
     peak: float
     outline: Curves
     beam: Beam
+    pixel_arcsec: float
 
     @property
     def reach(self) -> float:
         """From the middle to an edge, in arcseconds."""
-        return len(self.sigmas) * PIXEL_ARCSEC / 2
+        return len(self.sigmas) * self.pixel_arcsec / 2
 
     def stretched(self) -> NDArray[np.float64]:
         """From 0 to 1: linear through the noise and logarithmic above it, so that faint tails
@@ -71,7 +73,7 @@ class Picture:
 
     def contours(self) -> Curves:
         """At 3, 6, 12... times the noise."""
-        steps = _steps(len(self.sigmas) // 2)
+        steps = _steps(len(self.sigmas) // 2, self.pixel_arcsec)
         lines = contour_generator(steps, steps, self.sigmas, line_type="Separate").lines
         levels = _CONTOUR_SIGMAS[np.nan_to_num(self.sigmas).max() > _CONTOUR_SIGMAS]
         found = chain.from_iterable(map(lines, levels))
@@ -81,11 +83,15 @@ class Picture:
 class Pictures:
     """From `images` if there are any, else from the file or service that each row names."""
 
-    def __init__(self, rows: Rows, images: list[Path], network: Network) -> None:
-        self._rows, self._origins = rows, rows.text("image_source")
+    def __init__(self, rows: ResultTable, images: list[Path], network: Network) -> None:
+        self._rows, self._origins, self._names = (
+            rows,
+            rows.text("image_source"),
+            rows.text("source_name"),
+        )
         self._given = LocalImages(images, Cache(network.cache_dir)) if images else None
-        self._remote = RemoteImages(network)
-        self._cached = RemoteImages(replace(network, offline=True))
+        self._remote = RemoteImages(network, FIRST)
+        self._cached = RemoteImages(replace(network, offline=True), FIRST)
         self._local = lru_cache(1)(self._open)
         self._sizes, self._offsets = (
             np.nan_to_num(rows.result(name)) for name in ("size_arcsec", "offset_arcsec")
@@ -125,20 +131,27 @@ class Pictures:
         try:
             cutout = self._source(origin, is_wide).cutout(self._rows.positions[row])
             self._pixels.check(row, cutout, not (self._given or origin in servers.NAMES))
+            # A row with no source_name was measured in another way, which no outline would show.
+            curves = (
+                outline(source_at(cutout), cutout.position) if is_wide and self._names[row] else []
+            )
         except (Unclassifiable, RadioclfError) as problem:
             self._problems.append(str(problem))
             return None
-        # Results with no source_name were measured in another way, which no outline would show.
-        outline = outline_at(cutout) if is_wide and self._rows.source_names[row] else []
+        survey, scale = cutout.survey, cutout.survey.coarseness
+        widest = survey.cutout_pixels * survey.pixel_arcsec / 2
         # The centre is weighted by flux, so a tail can lie almost a whole size from it.
-        extent = self._offsets[row] + 0.8 * self._sizes[row] if self._has_source[row] else 45
-        extent = max((1.1 * abs(curve).max() for curve in outline), default=extent)
-        frame = min(max(extent + 12, 40), _WIDEST_REACH)
-        reach = min(max(2 * frame, 150), _WIDEST_REACH) if is_wide else frame
-        sigmas, middle = _north_up(cutout, reach)
+        extent = (
+            self._offsets[row] + 0.8 * self._sizes[row] if self._has_source[row] else 45 * scale
+        )
+        extent = max((1.1 * abs(curve).max() for curve in curves), default=extent)
+        frame = min(max(extent + 12 * scale, 40 * scale), widest)
+        reach = min(max(2 * frame, 150 * scale), widest) if is_wide else frame
+        step = max(survey.pixel_arcsec, reach / _MOST_PIXELS_TO_EDGE)
+        sigmas, middle = _north_up(cutout, reach, step)
         peak = self._peaks[row] / ((cutout.mjy_per_unit or np.nan) * (cutout.rms or 1))
         peak = np.fmin(peak, np.nan_to_num(sigmas).max())
-        return Picture(sigmas, middle, float(frame), float(peak), outline, cutout.beam)
+        return Picture(sigmas, middle, float(frame), float(peak), curves, cutout.beam, step)
 
     def _source(self, origin: str, may_download: bool) -> ImageSource:
         if self._given:
@@ -153,15 +166,15 @@ class Pictures:
         raise BadInput(f"{name} is not there any more, so say where it is with --images")
 
 
-def _north_up(cutout: Cutout, reach: float) -> tuple[NDArray[np.float64], complex]:
+def _north_up(cutout: Cutout, reach: float, step: float) -> tuple[NDArray[np.float64], complex]:
     """About the nearest whole pixel, so that an image that is not turned is not blurred."""
     middle = complex(round(cutout.centre.real), round(cutout.centre.imag))
-    steps = _steps(int(np.ceil(reach / PIXEL_ARCSEC)))
+    steps = _steps(int(np.ceil(reach / step)), step)
     columns, rows = np.tensordot(np.linalg.inv(cutout.to_sky), np.meshgrid(steps, steps), 1)
     where = rows + middle.imag, columns + middle.real
     pixels = ndimage.map_coordinates(cutout.pixels, where, float, order=1, cval=np.nan)
     return pixels / (cutout.rms or 1), cutout.east_north(middle - cutout.centre)
 
 
-def _steps(count: int) -> NDArray[np.float64]:
-    return PIXEL_ARCSEC * np.arange(count, -count - 1, -1, dtype=float)
+def _steps(count: int, step: float) -> NDArray[np.float64]:
+    return step * np.arange(count, -count - 1, -1, dtype=float)

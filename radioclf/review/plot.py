@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cutout import Cutout
 from radioclf.model.explain import explain
-from radioclf.output import Output
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
 from radioclf.sources.outline import outline
 from radioclf.status import Status
+from radioclf.system.output import Output
 from radioclf.target import Target
 
 
@@ -39,13 +39,11 @@ class Panel(NamedTuple):
     def of(cls, pipeline: Pipeline, target: Target, result: Result, with_map: bool) -> Self:
         try:
             cutout = pipeline.lookup.cutout(target)
-            source = pipeline.lookup.source(target) if result.label else None
+            source = pipeline.lookup.source(target)
         except Unclassifiable as problem:
             raise RadioclfError(f"there is no image to plot: {problem}") from problem
-        paths = outline(source, cutout.position) if source else []
-        return cls(
-            result, cutout, paths, explain(pipeline.model, cutout) if with_map and source else None
-        )
+        importance = explain(pipeline.model, cutout) if with_map and source.size else None
+        return cls(result, cutout, outline(source, cutout.position), importance)
 
 
 class _NotebookFigure(Figure):
@@ -65,8 +63,14 @@ def plot_output(path: Path, overwrite: bool, inputs: list[Path]) -> Output:
     return Output(path, overwrite, inputs)
 
 
-def draw_panels(panels: list[Panel]) -> Figure:
-    """Draw a row for each result."""
+def figure_of(pipeline: Pipeline, target: Target, result: Result, with_map: bool) -> Figure:
+    """Draw a result, with a second row for the RA read as hours if that found a source."""
+    shown = [(target, result)] if result.image_source else []
+    if other := result.hours_reading:
+        shown.append((Target(other.position), other))
+    if not shown:
+        raise RadioclfError(f"there is no image to plot: {result.message}")
+    panels = [Panel.of(pipeline, *one, with_map) for one in shown]
     widths = (5, 5, 4) if any(panel.importance is not None for panel in panels) else (5, 4)
     figure = _NotebookFigure(figsize=(1.05 * sum(widths), 4.6 * len(panels)), layout="constrained")
     rows = figure.subplots(len(panels), len(widths), squeeze=False, width_ratios=widths)
@@ -84,11 +88,6 @@ def save_figure(figure: Figure, output: Output) -> None:
     """The format follows the suffix."""
     with output.writing() as temporary:
         figure.savefig(temporary, format=output.path.suffix[1:].lower(), dpi=130)
-
-
-def reach_arcsec(size_arcsec: float, offset_arcsec: float) -> float:
-    """How far from the position a picture must go to show a source, with sky round it."""
-    return min(max(60, 0.7 * size_arcsec + offset_arcsec + 15), 270)
 
 
 def draw_confusion(axes: Axes, counts: NDArray, classes: Sequence[str]) -> None:
@@ -117,7 +116,12 @@ def _draw_map(
         interpolation="nearest",
         transform=shift + Affine2D(to_sky) + axes.transData,
     )
-    reach = reach_arcsec(result.size_arcsec or 0, result.offset_arcsec or 0)
+    scale = cutout.survey.coarseness
+    reach = np.clip(
+        0.7 * (result.size_arcsec or 0) + (result.offset_arcsec or 0) + 15 * scale,
+        60 * scale,
+        270 * scale,
+    )
     axes.set(xlim=(reach, -reach), ylim=(-reach, reach), facecolor="0.8")
     axes.set(xlabel="East (arcsec)", ylabel="North (arcsec)")
     axes.plot(0, 0, "+", color="cyan", markersize=9, markeredgewidth=0.9)

@@ -5,8 +5,7 @@ from scipy import ndimage
 
 from radioclf.errors import BadInput
 from radioclf.images.cutout import Cutout
-from radioclf.review.rows import NO_CLASS, Rows
-from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
+from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.sources.background import Sky
 
 # In the same pixels, a peak differs only by the background, which depends on the sky taken in.
@@ -19,10 +18,10 @@ _FAINTEST_SIGMA = 3.0
 class PixelCheck:
     """Looks for each row's peak in its pixels, so it holds whichever release found the source."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: ResultTable) -> None:
         self._has_source, self._origins = rows.labels != NO_CLASS, rows.text("image_source")
         self._peaks, self._noise = rows.result("peak_mjy"), rows.result("rms_mjy")
-        self._reach = (rows.result("offset_arcsec") + rows.result("size_arcsec")) / PIXEL_ARCSEC
+        self._reach = rows.places.offset + rows.places.size
 
     def check(self, row: int, cutout: Cutout, is_same_file: bool) -> None:
         """Raise `BadInput` unless the `cutout` round a row's position shows the row's source."""
@@ -37,10 +36,11 @@ class PixelCheck:
             )
 
     def _shows(self, row: int, cutout: Cutout, is_exact: bool) -> bool:
-        reach = np.fmin(self._reach[row] + 1, CUTOUT_PIXELS / 2)
+        widest = cutout.survey.cutout_pixels / 2
+        reach = np.fmin(self._reach[row] / cutout.survey.pixel_arcsec + 1, widest)
         near = np.nan_to_num(cutout.pixels[cutout.square(cutout.centre, reach)])
         peak = self._peaks[row] / (cutout.mjy_per_unit or np.nan)
-        if np.isnan(peak) or reach == CUTOUT_PIXELS / 2:  # Unknown, or perhaps out of view.
+        if np.isnan(peak) or reach == widest:  # Unknown, or perhaps out of view.
             return near.max() > _FAINTEST_SIGMA * cutout.rms
         noise = np.fmax(self._noise[row] / (cutout.mjy_per_unit or 1), cutout.rms)
         tolerance = PEAK_TOLERANCE_SIGMA * noise + (0 if is_exact else _REGRIDDED_TOLERANCE * peak)

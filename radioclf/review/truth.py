@@ -22,7 +22,7 @@ from radioclf.review.decisions import (
     signed,
 )
 from radioclf.review.names import names_of
-from radioclf.review.rows import NO_CLASS, Rows
+from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.review.spellings import own_labels, read_labels
 
 OTHER_CLASS = -2
@@ -35,7 +35,7 @@ TruthLike: TypeAlias = str | Path | Sequence[str | Path]
 class Truth:
     """Every label that was given, in the order of the columns and files."""
 
-    rows: Rows
+    rows: ResultTable
     given: list[Decision]
     origin: str = ""
     is_review: bool = False
@@ -44,7 +44,7 @@ class Truth:
     @classmethod
     def load(
         cls,
-        rows: Rows,
+        rows: ResultTable,
         where: TruthLike,
         codes: Mapping[str, str] | None = None,
         is_random: bool = False,
@@ -128,7 +128,7 @@ class Truth:
         )
 
 
-def standing_labels(rows: Rows, where: TruthLike, codes: Mapping[str, str]) -> list[str]:
+def standing_labels(rows: ResultTable, where: TruthLike, codes: Mapping[str, str]) -> list[str]:
     """By row, the label that stands, as a class of the user's own, or ""."""
 
     def as_written(cells: list[str]) -> list[str]:
@@ -153,7 +153,7 @@ def listed(where: TruthLike) -> Sequence[str | Path]:
     raise UsageError("the truth must be a column's name, a file of decisions, or a list of those")
 
 
-def find_column(rows: Rows, name: str) -> str | None:
+def find_column(rows: ResultTable, name: str) -> str | None:
     if name.lower() not in rows.our_columns:
         return rows.column(name)
     # The user's column of that name was renamed, and ours would score a perfect 100%.
@@ -162,7 +162,7 @@ def find_column(rows: Rows, name: str) -> str | None:
     raise UsageError(f"{name} is radioclf's own column: name one with your labels")
 
 
-def find_file(rows: Rows, name: str) -> Path:
+def find_file(rows: ResultTable, name: str) -> Path:
     if os.path.isfile(name):
         return Path(name)
     if name.lower().endswith(".csv"):
@@ -174,7 +174,7 @@ def find_file(rows: Rows, name: str) -> Path:
 
 
 def _column_decisions(
-    rows: Rows, column: str, labels: list[str], is_random: bool
+    rows: ResultTable, column: str, labels: list[str], is_random: bool
 ) -> list[Decision]:
     origin, source_of = f"the column {column}", rows.source_of.tolist()
     # Rows picked at random favour sources of many rows, unless only one of them counts.
@@ -187,7 +187,7 @@ def _column_decisions(
     return [one for one in found if one.label]
 
 
-def _check_classes(rows: Rows, found: list[Decision], origin: str) -> None:
+def _check_classes(rows: ResultTable, found: list[Decision], origin: str) -> None:
     labels = Counter(decision.label for decision in found)
     if not labels.keys() & set(rows.classes):
         held = ", ".join(label for label, _ in labels.most_common(8)) or "nothing"

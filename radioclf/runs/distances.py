@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from radioclf.schema import PHYSICAL
 from radioclf.sky.matching import ARCSEC
 from radioclf.status import Flag
-from radioclf.tables.arrow import described
+from radioclf.tables.arrow import declared
 from radioclf.tables.numbers import Numbers
 
 COSMOLOGY = "Planck18"
@@ -36,12 +37,8 @@ def with_physical_columns(results: pa.Table, redshifts: Numbers) -> pa.Table:
     power = luminosity.to_value(units.W / units.Hz) / (1 + z) ** (1 + SPECTRAL_INDEX)
     power[is_flagged(Flag.OTHER_SURVEY)] = np.nan  # Its frequency is not FIRST's.
 
-    for name, unit, values in (("size_kpc", "kpc", size), ("power_w_hz", "W/Hz", power)):
-        rounded = pa.array(
-            [float(f"{value:.4g}") for value in values], pa.float64(), from_pandas=True
-        )
-        results = results.append_column(described(name, pa.float64(), unit=unit), rounded)
-    assumed = f"{COSMOLOGY} alpha={SPECTRAL_INDEX}"
-    return results.append_column(
-        "assumptions", pa.array(np.where(usable, assumed, ""), pa.string())
-    )
+    size, power = (np.array([float(f"{value:.4g}") for value in one]) for one in (size, power))
+    assumed = np.where(usable, f"{COSMOLOGY} alpha={SPECTRAL_INDEX}", "")
+    for column, values in zip(declared(PHYSICAL), (size, power, assumed), strict=True):
+        results = results.append_column(column, pa.array(values, column.type, from_pandas=True))
+    return results

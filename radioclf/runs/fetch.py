@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from radioclf.errors import RadioclfError, Unclassifiable
-from radioclf.files import replacing
 from radioclf.images.fits_file import central_cutout
-from radioclf.output import Output
 from radioclf.remote.images import RemoteImages
 from radioclf.settings import Network, Progress
+from radioclf.sky.survey import FIRST
 from radioclf.status import Status
+from radioclf.system.files import replacing
+from radioclf.system.output import Output
+from radioclf.system.threads import map_ahead
 from radioclf.tables.catalogue import Catalogue, CatalogueLike
 from radioclf.tables.choice import ColumnChoice
 from radioclf.target import Target
-from radioclf.threads import map_ahead
 
 
 class Fetched(NamedTuple):
@@ -37,10 +38,17 @@ def fetch_cutouts(
 ) -> list[Fetched]:
     """Save each row's cutout in `folder`, as its server sent it.
 
-    Cutouts that are there already are kept. Any other file of such a name takes `overwrite`.
+    Parameters
+    ----------
+    catalogue, columns, progress
+        As for `Classifier.classify_catalogue`.
+    folder, overwrite
+        Cutouts that are there already are kept. Any other file of such a name takes `overwrite`.
+    network
+        How to fetch them.
     """
     rows = Catalogue.load(catalogue, columns or ColumnChoice())
-    remote = RemoteImages(network or Network())
+    remote = RemoteImages(network or Network(), FIRST)
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:

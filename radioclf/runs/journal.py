@@ -9,69 +9,69 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from radioclf import identity
 from radioclf.errors import RadioclfError
-from radioclf.files import is_stream
-from radioclf.result import Classes
-from radioclf.runs.block import Block
-from radioclf.runs.groups import Sightings
-from radioclf.runs.results import result_schema
-from radioclf.threads import batched
+from radioclf.pipeline import Block
+from radioclf.source_table import SourceTable
+from radioclf.system.files import is_stream
+from radioclf.system.threads import batched
+from radioclf.tables.arrow import from_columns, to_matrix
 
-_EXTRAS = {"task": pa.int64(), "sighting": pa.large_binary(), "embedding": pa.large_binary()}
 _BLOCKS_JOINED = 64
 
 
 class Journal:
-    """Results by task, which is a row of a catalogue or a piece of an image. See `open_journal`.
+    """Results by task, which is a row of a catalogue or a subimage. See `open_journal`.
 
     They are kept in blocks, of which a later one overrules an earlier one's results for its tasks.
     """
 
-    def __init__(self, database: sqlite3.Connection, classes: Classes) -> None:
-        self._database, self._results = database, result_schema(classes)
-        self._schema = pa.schema([*self._results, *_EXTRAS.items()])
+    def __init__(self, database: sqlite3.Connection, schema: pa.Schema) -> None:
+        self._database, self._schema = database, schema
 
     def pending(self, tasks: int) -> NDArray[np.intp]:
         """The tasks that are not done, or that a rerun may mend."""
         is_pending = np.ones(tasks, bool)
         for (done,) in self._database.execute("SELECT tasks FROM blocks"):
             is_pending[np.frombuffer(done, np.int64)] = False
-        is_pending[[task for (task,) in self._database.execute("SELECT task FROM setbacks")]] = True
+        is_pending[[task for (task,) in self._database.execute("SELECT task FROM unfinished")]] = (
+            True
+        )
         return np.flatnonzero(is_pending)
 
     def record(self, block: Block) -> None:
-        rows = pa.RecordBatch.from_pydict(block.columns, self._schema).serialize()
+        tasks = np.array(block.tasks, np.int64)
+        rows = SourceTable(block.rows, target=tasks[block.rows["target"]])
+        unfinished = zip(
+            *(rows[n][~rows["is_final"]].tolist() for n in ("target", "message")), strict=True
+        )
+        stored = memoryview(from_columns(rows, self._schema).serialize())
         with self._database as database:
-            tasks = np.array(block.tasks, np.int64)
-            database.execute("INSERT INTO blocks VALUES (?, ?)", (tasks, memoryview(rows)))
-            if database.execute("SELECT 1 FROM setbacks").fetchone():
-                database.executemany("DELETE FROM setbacks WHERE task = ?", zip(block.tasks))
-            database.executemany("INSERT INTO setbacks VALUES (?, ?)", block.setbacks.items())
+            database.execute("INSERT INTO blocks VALUES (?, ?)", (tasks, stored))
+            if database.execute("SELECT 1 FROM unfinished").fetchone():
+                database.executemany("DELETE FROM unfinished WHERE task = ?", zip(block.tasks))
+            database.executemany("INSERT INTO unfinished VALUES (?, ?)", unfinished)
 
     def failures(self) -> list[str]:
         """The cause for each task that a rerun may mend."""
-        query = "SELECT cause FROM setbacks ORDER BY task"
+        query = "SELECT cause FROM unfinished ORDER BY task"
         return [cause for (cause,) in self._database.execute(query)]
 
-    def results(self) -> pa.Table:
-        """In the order of their tasks."""
-        return pa.table(self._columns(self._results.names), schema=self._results)
+    def results(self, names: list[str]) -> pa.Table:
+        """Read some columns, with the rows in the order of their tasks."""
+        return pa.table(self._columns(names), schema=pa.schema(map(self._schema.field, names)))
 
-    def embeddings(self, size: int) -> NDArray[np.float32]:
-        """A row for each of the `results`, of NaN if it has no source."""
-        (packed,) = self._columns(["embedding"])
-        packed = packed.fill_null(np.full(size, np.nan, np.float32).tobytes())
-        values = np.frombuffer(packed.buffers()[2] or b"", np.float32, len(packed) * size)
-        return values.reshape(-1, size)
-
-    def sightings(self) -> tuple[NDArray[np.intp], Sightings]:
-        """Which of the `results` have a source, and how each saw it."""
-        packed, images = self._columns(["sighting", "image_source"])
-        rows = np.flatnonzero(packed.is_valid())
-        packed, images = packed.take(rows), images.take(rows).dictionary_encode().indices
-        ends = np.frombuffer(packed.buffers()[1], np.int64, len(rows) + 1) // 8
-        values = np.frombuffer(packed.buffers()[2] or b"", float, ends[-1])
-        return rows, Sightings.unpack(values, ends, images.to_numpy())
+    def best_detections(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+        """Return the rows that have a source, the row that shows each best, and that row's view."""
+        views, peaks, images = self._columns(["view", "peaks", "image_source"])
+        rows = np.flatnonzero(np.isfinite((views := to_matrix(views))[:, 0]))
+        peaks = to_matrix(peaks)[rows].reshape(-1, identity.MOST_PEAKS, 2)
+        best = rows[
+            identity.best_detections(
+                views[rows], peaks, images.dictionary_encode().indices.to_numpy()[rows]
+            )
+        ]
+        return rows, best, views[best]
 
     @property
     def written(self) -> str | None:
@@ -84,7 +84,7 @@ class Journal:
 
     def _columns(self, names: list[str]) -> list[pa.Array]:
         """One at a time is put in order, so that the table is never held twice."""
-        parts: dict[str, list[pa.Array]] = {name: [] for name in ("task", *names)}
+        parts: dict[str, list[pa.Array]] = {name: [] for name in ("target", *names)}
         tasks, counts = [np.empty(0, np.int64)], [0]
         stored = self._database.execute("SELECT tasks, rows FROM blocks ORDER BY rowid")
         for some in batched(stored, _BLOCKS_JOINED):
@@ -98,7 +98,7 @@ class Journal:
             pa.default_memory_pool().release_unused()
             return pa.chunked_array(parts.pop(name), self._schema.field(name).type).combine_chunks()
 
-        task, numbers = whole("task").to_numpy(), np.arange(len(counts))
+        task, numbers = whole("target").to_numpy(), np.arange(len(counts))
         latest = np.zeros(max(map(np.max, tasks[1:]), default=-1) + 1, np.intp)
         np.maximum.at(latest, np.concatenate(tasks), numbers.repeat(list(map(len, tasks))))
         current = np.flatnonzero(latest[task] == numbers.repeat(counts))
@@ -114,14 +114,14 @@ def journal_path(output: Path | None) -> Path | None:
 
 
 @contextmanager
-def open_journal(path: Path | None, fingerprint: str, classes: Classes) -> Iterator[Journal]:
+def open_journal(path: Path | None, fingerprint: str, schema: pa.Schema) -> Iterator[Journal]:
     """Continue the journal at `path` if it is for the same work, else start it afresh.
 
     With no path, the journal is a temporary file.
     """
     try:
         with closing(_connect(path, fingerprint)) as database:
-            yield Journal(database, classes)
+            yield Journal(database, schema)
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise RadioclfError("another run is writing the same output") from error
@@ -143,7 +143,7 @@ def _connect(path: Path | None, fingerprint: str) -> sqlite3.Connection:
             for table, layout in {
                 "work": "(fingerprint, written)",
                 "blocks": "(tasks, rows)",
-                "setbacks": "(task INTEGER PRIMARY KEY, cause)",
+                "unfinished": "(task INTEGER PRIMARY KEY, cause)",
             }.items():
                 database.execute(f"DROP TABLE IF EXISTS {table}")
                 database.execute(f"CREATE TABLE {table} {layout}")

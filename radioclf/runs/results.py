@@ -13,10 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from radioclf.output import Output
-from radioclf.result import Classes, Result, result_columns
+from radioclf.result import Result
+from radioclf.schema import EMBEDDING, Classes, result_columns
 from radioclf.status import Flag, Status
-from radioclf.tables.arrow import described, from_matrix, from_rows, to_astropy, with_numbers
+from radioclf.system.output import Output
+from radioclf.tables.arrow import declared, from_rows, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
 from radioclf.tables.regions_out import is_regions, write_regions
 from radioclf.tables.write import write_table
@@ -25,18 +26,6 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 log = logging.getLogger(__name__)
-
-EMBEDDING = "embedding"
-
-_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
-_UCDS = {"ra_deg": "pos.eq.ra", "dec_deg": "pos.eq.dec"}
-
-
-def result_schema(classes: Classes) -> pa.Schema:
-    return pa.schema(
-        described(name, _TYPES[kind], unit=unit, ucd=_UCDS.get(name))
-        for name, (kind, unit) in result_columns(classes).items()
-    )
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,7 @@ class Results:
         How many rows this run worked on, leaving out any that an earlier one had done.
     seconds
         How long it took over them.
-    setbacks
+    unfinished
         The cause for each row that a rerun may mend.
     inputs
         The files that the results must not be written over.
@@ -62,7 +51,7 @@ class Results:
     provenance: dict[str, str]
     classified: int = 0
     seconds: float = 0.0
-    setbacks: tuple[str, ...] = ()
+    unfinished: tuple[str, ...] = ()
     inputs: Sequence[Path | str] = ()
 
     @classmethod
@@ -71,18 +60,22 @@ class Results:
         result: Result,
         given: dict[str, str],
         provenance: dict[str, str],
-        inputs: Sequence[Path | str],
         embedding_size: int = 0,
     ) -> Self:
-        ours = from_rows([result.row().values()], result_schema(result.classes))
+        ours = from_rows(
+            [result.row().values()], pa.schema(declared(result_columns(result.classes)))
+        )
         if embedding_size:
-            values = np.nan if result.embedding is None else result.embedding
+            values = np.full(
+                embedding_size, np.nan if result.embedding is None else result.embedding, "f"
+            )
             ours = ours.append_column(
-                EMBEDDING, from_matrix(np.full((1, embedding_size), values, "f"))
+                EMBEDDING, pa.FixedSizeListArray.from_arrays(values, embedding_size)
             )
         table = side_by_side(pa.Table.from_pylist([given]), ours)
-        setbacks = () if result.is_final else (result.message,)
-        return cls(table, result.classes, provenance, setbacks=setbacks, inputs=inputs)
+        return cls(
+            table, result.classes, provenance, unfinished=(result.message,) * (not result.is_final)
+        )
 
     @cached_property
     def table(self) -> "Table":
@@ -110,7 +103,7 @@ class Results:
     @property
     def failures(self) -> int:
         """The number of rows that a rerun may yet mend."""
-        return len(self.setbacks)
+        return len(self.unfinished)
 
     def first_message(self, status: Status) -> str:
         return self.arrow["message"][pc.index(self.arrow["status"], status.value).as_py()].as_py()

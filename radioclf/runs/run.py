@@ -2,29 +2,30 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf import __version__
-from radioclf.files import stamp
 from radioclf.images.cutout import ImageSource
-from radioclf.machine import single_threaded_blas
-from radioclf.pipeline import Pipeline
-from radioclf.runs.block import Block
+from radioclf.pipeline import Block, Pipeline
 from radioclf.runs.journal import Journal, journal_path, open_journal
-from radioclf.runs.results import EMBEDDING, Results
+from radioclf.runs.results import Results
 from radioclf.runs.schedule import Schedule
-from radioclf.runs.workers import Job, on_cluster, on_this_machine
+from radioclf.runs.workers import on_cluster, on_this_machine, run_chunk
+from radioclf.schema import result_columns
 from radioclf.settings import Progress
-from radioclf.tables.arrow import from_matrix
+from radioclf.system.files import stamp
+from radioclf.system.machine import single_threaded_blas
+from radioclf.tables.arrow import declared
 from radioclf.target import Target
 
 log = logging.getLogger(__name__)
@@ -32,30 +33,38 @@ log = logging.getLogger(__name__)
 Tasks = NDArray[np.intp]
 
 
-class Work(Protocol):
-    """Numbered tasks: the rows of a catalogue, or the pieces of images."""
+class Work(ABC):
+    """Numbered tasks: the rows of a catalogue, or the subimages of a survey."""
 
-    @property
-    def provenance(self) -> dict[str, str]: ...
+    provenance: Mapping[str, str] = {}
+    compares_views = True
+    """Whether it asks the journal for the best detections."""
 
+    @abstractmethod
     def __len__(self) -> int: ...
 
+    @abstractmethod
     def target(self, task: int) -> Target: ...
 
+    @abstractmethod
+    def table(self, results: pa.Table, journal: Journal) -> pa.Table:
+        """Make what the user gets, from the journal's results."""
+
     def turns(self, tasks: Tasks, images: ImageSource) -> Tasks:
-        """When each is best done. Those that share pixels share a turn."""
+        """Say when each is best done. Those that share pixels share a turn."""
+        return tasks
 
     def fingerprint(self) -> str:
-        """Changes with anything in the input that could change a result."""
+        """Hash all else in the input, beside the images, that could change a result."""
+        return ""
 
     def second_looks(self, journal: Journal) -> dict[int, Target]:
-        """The tasks to do again, now that all have been seen."""
+        """List the tasks to do again, now that all have been seen."""
+        return {}
 
     def missing(self, results: pa.Table, journal: Journal) -> list[str]:
-        """The cause for each part of the work that the results lack."""
-
-    def table(self, results: pa.Table, journal: Journal) -> pa.Table:
-        """What the user gets, from the journal's results."""
+        """Give the cause for each part of the work that the results lack."""
+        return journal.failures()
 
 
 @dataclass(frozen=True)
@@ -64,22 +73,24 @@ class Run:
     work: Work
     schedule: Schedule
     scheduler: str | None = None
-    embeddings: bool = False
 
     def complete(
         self, output: Path | None, progress: Progress | None, overwrite: bool = False
     ) -> Results:
         """Classify what is still to do, and write the output."""
         path, classes = journal_path(output), self.pipeline.model.card.classes
-        with open_journal(path, self._fingerprint(), classes) as journal, single_threaded_blas():
+        with (
+            open_journal(path, self._fingerprint(), self._schema()) as journal,
+            single_threaded_blas(),
+        ):
             started = time.perf_counter()
             classified = self._work_through(journal, progress)
             seconds = time.perf_counter() - started
-            table = self._table(journal)
+            table = journal.results([*result_columns(classes), *self.pipeline.extras])
             results = Results(
                 self.work.table(table, journal),
                 classes,
-                provenance(self.pipeline) | self.work.provenance,
+                provenance(self.pipeline) | dict(self.work.provenance),
                 classified,
                 seconds,
                 tuple(self.work.missing(table, journal)),
@@ -101,7 +112,7 @@ class Run:
             log.info("Going on from an earlier run: %d of %d are done.", done, total)
         for block in self._classify(pending, self.work.target):
             journal.record(block)
-            done, made = done + len(block.tasks), made + len(block.columns["task"])
+            done, made = done + len(block.tasks), made + block.rows.size
             if progress:
                 progress(done, total)
         again = self.work.second_looks(journal)
@@ -109,32 +120,42 @@ class Run:
             journal.record(block)
         return made
 
-    def _table(self, journal: Journal) -> pa.Table:
-        if not self.embeddings:
-            return journal.results()
-        embeddings = from_matrix(journal.embeddings(self.pipeline.model.embedding_size()))
-        return journal.results().append_column(EMBEDDING, embeddings)
+    def _schema(self) -> pa.Schema:
+        columns = declared(result_columns(self.pipeline.model.card.classes))
+        blank = self._pipeline.blank_rows([])
+        for name in self._pipeline.extras:
+            columns.append(
+                pa.field(
+                    name, pa.list_(pa.from_numpy_dtype(blank[name].dtype), blank[name].shape[1])
+                )
+            )
+        return pa.schema([*columns, ("target", pa.int64())])
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        views = ("view", "peaks") * self.work.compares_views
+        return replace(self.pipeline, extras=self.pipeline.extras + views)
 
     def _classify(self, tasks: Tasks, target: Callable[[int], Target]) -> Iterator[Block]:
-        schedule, job = self.schedule, Job(self.pipeline, self.embeddings)
+        schedule, pipeline = self.schedule, self._pipeline
         turns = self.work.turns(tasks, self.pipeline.lookup.images)
         tasks, cuts = tasks[turns.argsort(kind="stable")], schedule.cuts(np.sort(turns))
         chunks = ((some, list(map(target, some))) for cut in cuts for some in [tasks[cut].tolist()])
         processes = min(schedule.processes, len(tasks) // schedule.tasks_per_process)
         if self.scheduler and len(tasks):
-            yield from on_cluster(job, chunks, self.scheduler, schedule.most_chunks)
+            yield from on_cluster(pipeline, chunks, self.scheduler, schedule.most_chunks)
         elif processes > 1:
-            yield from on_this_machine(job, chunks, processes)
+            yield from on_this_machine(pipeline, chunks, processes)
         elif schedule.threads > 1:
             numbers = map(int, tasks)
-            for results in self.pipeline.stream(map(target, map(int, tasks)), schedule.threads):
-                yield job.block(list(islice(numbers, len(results))), results)
+            for rows in pipeline.stream(map(target, map(int, tasks)), schedule.threads):
+                yield Block(list(islice(numbers, rows.size)), rows)
         else:
-            yield from map(job.run, chunks)
+            yield from (run_chunk(pipeline, chunk) for chunk in chunks)
 
     def _fingerprint(self) -> str:
         pipeline = self.pipeline
-        settings = (pipeline.model.card, pipeline.threshold, self.embeddings)
+        settings = (pipeline.model.card, pipeline.threshold, pipeline.extras)
         inputs = (pipeline.lookup.images.fingerprint(), self.work.fingerprint())
         return repr((__version__, settings, inputs))
 

@@ -29,8 +29,8 @@ class Schedule:
         return cls(max(64, batch_size), threads=1, processes=workers, most_chunks=sys.maxsize)
 
     @classmethod
-    def for_pieces(cls, workers: int, mean_pixels: float) -> Self:
-        """A piece may be a small cutout, or the work of a hundred rows."""
+    def for_subimages(cls, workers: int, mean_pixels: float) -> Self:
+        """A subimage may be a small cutout, or the work of a hundred rows."""
         chunk = round(min(max(_CHUNK_PIXELS / mean_pixels, 1), 128))
         return cls(chunk, 1, workers, most_chunks=sys.maxsize, tasks_per_process=4 * chunk)
 
@@ -44,7 +44,7 @@ class Schedule:
         return cls(16, threads, processes=1, most_chunks=connections)
 
     def cuts(self, turns: NDArray[np.intp]) -> Iterator[slice]:
-        """Chunks of tasks that are in order. Each ends with a turn, or two would read one piece."""
+        """Cut tasks into chunks, each ending with a turn so that no two read one subimage."""
         start = 0
         while start < len(turns):
             last = turns[min(start + self.chunk_tasks, len(turns)) - 1]

@@ -9,48 +9,35 @@ import threading
 from collections.abc import Iterable, Iterator
 from concurrent import futures
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from uuid import uuid4
 
 from radioclf.errors import RadioclfError, ignore_astropy_warnings
-from radioclf.machine import keep_freed_memory, pool_size, single_threaded_blas
-from radioclf.pipeline import Pipeline
-from radioclf.result import Result
-from radioclf.runs.block import Block
+from radioclf.pipeline import Block, Pipeline
+from radioclf.system.machine import keep_freed_memory, pool_size, single_threaded_blas
 from radioclf.target import Target
 
 Chunk = tuple[list[int], list[Target]]
 
 
-@dataclass(frozen=True)
-class Job:
-    """What every worker of a run is given."""
-
-    pipeline: Pipeline
-    embeddings: bool
-
-    def run(self, chunk: Chunk) -> Block:
-        tasks, targets = chunk
-        return self.block(tasks, self.pipeline.run(targets))
-
-    def block(self, tasks: list[int], results: list[list[Result]]) -> Block:
-        return Block.of(tasks, results, self.pipeline.model.card.classes, self.embeddings)
+_pipeline: Pipeline
 
 
-_job: Job
+def run_chunk(pipeline: Pipeline, chunk: Chunk) -> Block:
+    return Block(chunk[0], pipeline.run(chunk[1]))
 
 
-def on_this_machine(job: Job, chunks: Iterable[Chunk], processes: int) -> Iterator[Block]:
+def on_this_machine(pipeline: Pipeline, chunks: Iterable[Chunk], processes: int) -> Iterator[Block]:
     """Yield each chunk's results as it is finished.
 
     This process is one of them, so work begins while the others are still loading.
     """
     # A fork would copy the locks of threads that it leaves behind.
     context, others = multiprocessing.get_context("spawn"), pool_size(processes - 1)
-    pool = futures.ProcessPoolExecutor(others, context, _start_worker, (pickle.dumps(job),))
-    own = replace(job, pipeline=replace(job.pipeline, model=copy(job.pipeline.model)))
+    pool = futures.ProcessPoolExecutor(others, context, _start_worker, (pickle.dumps(pipeline),))
+    own = replace(pipeline, model=copy(pipeline.model))
     remaining = iter(chunks)
     try:
         running = {pool.submit(_run, chunk) for chunk in islice(remaining, 3 * others)}
@@ -59,7 +46,7 @@ def on_this_machine(job: Job, chunks: Iterable[Chunk], processes: int) -> Iterat
             running |= {pool.submit(_run, chunk) for chunk in islice(remaining, len(finished))}
             yield from (future.result() for future in finished)
             if chunk := next(remaining, None):
-                yield own.run(chunk)
+                yield run_chunk(own, chunk)
             else:
                 futures.wait(running, return_when="FIRST_COMPLETED")
     except futures.BrokenExecutor as error:
@@ -69,7 +56,7 @@ def on_this_machine(job: Job, chunks: Iterable[Chunk], processes: int) -> Iterat
 
 
 def on_cluster(
-    job: Job, chunks: Iterable[Chunk], address: str, most_chunks: int
+    pipeline: Pipeline, chunks: Iterable[Chunk], address: str, most_chunks: int
 ) -> Iterator[Block]:
     """As `on_this_machine`, with at most `most_chunks` in flight."""
     try:
@@ -83,7 +70,7 @@ def on_cluster(
 
     with client:
         # A task and not scattered data, so that the scheduler can make it again if it is lost.
-        sent = client.submit(tuple, [uuid4().hex, pickle.dumps(job)])
+        sent = client.submit(tuple, [uuid4().hex, pickle.dumps(pipeline)])
         in_flight = min(most_chunks, max(64, 2 * sum(client.nthreads().values())))
         waiting = (client.submit(_run_job, sent, pickle.dumps(one), pure=False) for one in chunks)
         try:
@@ -99,11 +86,11 @@ def on_cluster(
 
 
 def _start_worker(pickled: bytes) -> None:
-    global _job
+    global _pipeline
     ignore_astropy_warnings()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _job = pickle.loads(pickled)
+    _pipeline = pickle.loads(pickled)
     keep_freed_memory()
     single_threaded_blas()
     # Or the collector would keep going through everything that was imported.
@@ -117,14 +104,14 @@ def _exit_with_parent() -> None:
 
 
 def _run(chunk: Chunk) -> Block:
-    return _job.run(chunk)
+    return run_chunk(_pipeline, chunk)
 
 
 def _run_job(sent: tuple[str, bytes], chunk: bytes) -> Block:
-    return _load(*sent).run(pickle.loads(chunk))
+    return run_chunk(_load(*sent), pickle.loads(chunk))
 
 
 @lru_cache(maxsize=1)
-def _load(run_id: str, pickled: bytes) -> Job:
+def _load(run_id: str, pickled: bytes) -> Pipeline:
     """Keyed by run, so that a worker does not carry an old outage or open file into the next."""
     return pickle.loads(pickled)

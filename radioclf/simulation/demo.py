@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from astropy.io.fits import PrimaryHDU
 
-from radioclf.output import Output
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
+from radioclf.system.output import Output
 
 _CENTRE = Position(180.0, 30.0)
 _LABELLED_CENTRE = Position(150.0, 20.0)

@@ -10,14 +10,9 @@ from scipy import ndimage
 
 from radioclf.images.grid import Grid
 from radioclf.images.in_memory import first_header
-from radioclf.sky.first import (
-    BEAM_ARCSEC,
-    CUTOUT_PIXELS,
-    FWHM_PER_SIGMA,
-    PIXEL_ARCSEC,
-    TYPICAL_RMS_JY,
-)
+from radioclf.sky.beam import FWHM_PER_SIGMA
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST
 
 Blob = tuple[complex, float, float]
 """A Gaussian: its offset and FWHM in units of the source's size, and its relative flux."""
@@ -63,7 +58,7 @@ class SimulatedSource:
 def simulate_field(
     centre: Position,
     sources: Iterable[SimulatedSource] = (),
-    side: int = CUTOUT_PIXELS,
+    side: int = FIRST.cutout_pixels,
     seed: int = 0,
 ) -> fits.PrimaryHDU:
     """A square image with FIRST's pixels, beam and noise level, marked as simulated."""
@@ -72,8 +67,10 @@ def simulate_field(
     header["COMMENT"] = "Simulated by radioclf. This is not the real sky."
     white = np.random.default_rng(seed).standard_normal((side, side), np.float32)
     # An interferometer's noise is correlated over about a beam.
-    pixels = ndimage.gaussian_filter(white, BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA / 2**0.5)
-    pixels *= TYPICAL_RMS_JY / pixels.std()
+    pixels = ndimage.gaussian_filter(
+        white, FIRST.beam_arcsec / FIRST.pixel_arcsec / FWHM_PER_SIGMA / 2**0.5
+    )
+    pixels *= FIRST.rms_jy / pixels.std()
     grid = Grid(header)
     for source in sources:
         _draw(pixels, source, grid.locate(source.position)[0])
@@ -81,7 +78,7 @@ def simulate_field(
 
 
 def _draw(pixels: NDArray[np.float32], source: SimulatedSource, centre: complex) -> None:
-    size = source.size_arcsec / PIXEL_ARCSEC
+    size = source.size_arcsec / FIRST.pixel_arcsec
     rows, columns = (
         np.flatnonzero(abs(np.arange(len(pixels)) - middle) < size + 10)
         for middle in (centre.imag, centre.real)
@@ -90,7 +87,7 @@ def _draw(pixels: NDArray[np.float32], source: SimulatedSource, centre: complex)
         return
     offsets, widths, fluxes = map(np.array, zip(*SHAPES[source.label](), strict=True))
     xy = centre + offsets * size * np.exp(1j * np.radians(source.angle_deg))
-    sigma = np.hypot(widths * size, BEAM_ARCSEC / PIXEL_ARCSEC) / FWHM_PER_SIGMA
+    sigma = np.hypot(widths * size, FIRST.beam_arcsec / FIRST.pixel_arcsec) / FWHM_PER_SIGMA
     down = np.exp(-0.5 * ((rows[:, None] - xy.imag) / sigma) ** 2)
     across = np.exp(-0.5 * ((columns[:, None] - xy.real) / sigma) ** 2)
     image = (down * fluxes / sigma**2) @ across.T

@@ -1,1 +1,1 @@
-"""Positions, the matching of lists of them, and the facts of the FIRST survey."""
+"""Positions, the matching of lists of them, and beams and surveys."""

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from radioclf.sky.first import SAME_SOURCE_ARCSEC
-
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
@@ -15,6 +13,7 @@ Coordinates = NDArray[np.float64]
 """RA and Dec in degrees, of shape (rows, 2). NaN where a row has no position."""
 
 ARCSEC = np.pi / 180 / 3600
+SAME_SOURCE_ARCSEC = 10.0
 # Comparing so many pairs is quicker than importing the tree.
 _FEW_PAIRS = 10**6
 

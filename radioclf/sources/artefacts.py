@@ -8,23 +8,29 @@ import cmath
 
 import numpy as np
 
-from radioclf.sky.first import BEAM_ARCSEC, PIXEL_ARCSEC
+from radioclf.images.projections import transformed
+from radioclf.sources.background import Sky
 from radioclf.sources.boxes import sample
-from radioclf.sources.excess import Features
 from radioclf.sources.islands import Islands
+from radioclf.sources.odds import Features
+from radioclf.sources.ragged import Complex
 
-_SOURCE_SIGMA = 5
+# Steps from a peak, in an image that has a round beam of three pixels.
 _PATCH = np.add.outer(np.arange(-2, 3), 1j * np.arange(-2, 3)).ravel()
-_BEAM = 0.5 ** (2 * abs(_PATCH) * PIXEL_ARCSEC / BEAM_ARCSEC) ** 2
+_BEAM = 0.5 ** (2 * abs(_PATCH) / 3) ** 2
 _RING = np.array([cmath.rect(4.2, step * np.pi / 8) for step in range(16)])
-# Lines through the peak, from just outside the beam to 40" either way.
+# Lines through the peak, from just outside the beam to seven beams either way.
 _LINES = np.outer(np.exp(1j * np.pi * np.arange(16) / 16), np.r_[-22:-3:2, 4:23:2]) * (1 + 1e-6)
 _STEPS = np.concatenate([_PATCH, _RING, _LINES.ravel()])
+_SOURCE_SIGMA = 5
 
 
 def island_features(islands: Islands) -> Features:
     rows, columns = islands.rows[islands.peaks], islands.columns[islands.peaks]
-    down, across = (np.rint(steps).astype(np.intp) for steps in (_STEPS.imag, _STEPS.real))
+    steps = np.array(list(map(_steps_in, islands.skies)))
+    down, across = (
+        np.rint(part).astype(np.intp)[islands.image] for part in (steps.imag, steps.real)
+    )
     down, across = rows[:, None] + down, columns[:, None] + across
     sigmas = islands.read(islands.image, down, across)
     wide, near, far = surroundings = np.empty((3, len(islands)), np.float32)
@@ -42,10 +48,24 @@ def island_features(islands: Islands) -> Features:
         "fitted_peak": np.log(np.maximum(height, 1)),
         "misfit": np.log((patch - np.outer(height, _BEAM)).std(axis=1) / peak + 0.02),
         "plinth": np.arcsinh(np.median(ring, axis=1)),
-        "area": np.log(islands.pixels.counts),
+        "area": np.log(islands.pixels.counts / islands.survey.oversampling**2),
         "stripe": lines.mean(axis=2).max(axis=1),
         "roughness": lines.std(axis=(1, 2)),
         "raised_noise": np.log(rms / wide),
         "loudest_near": np.log1p(near / rms / peak),
         "loudest_far": np.log1p(far / rms / peak),
     }
+
+
+def _steps_in(sky: Sky) -> Complex:
+    """Stretch the steps to the survey's own beam and pixels."""
+    survey = sky.cutout.survey
+    major, minor, pa_deg = survey.beam
+    if major == minor:
+        return _STEPS * survey.oversampling
+    on_sky = (
+        (_STEPS.real * major + 1j * _STEPS.imag * minor)
+        / 3
+        * cmath.rect(1, np.radians(90 - pa_deg))
+    )
+    return transformed(on_sky, np.linalg.inv(sky.cutout.to_sky))

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radioclf.sources.excess import Excess
+from radioclf.sources.components import Components
+from radioclf.sources.finder import Finder
+from radioclf.sources.odds import OddsRule
 from radioclf.sources.pairs import Pairs
-from radioclf.sources.parts import Parts, Real
-from radioclf.sources.ragged import Indices
-
-LIKELY = 0.5
+from radioclf.sources.ragged import Indices, Real
 
 _MINOR, _PLAIN_SIGMA = 0.15, 7
 
@@ -29,17 +28,26 @@ class Round(NamedTuple):
     group: Indices
 
 
-class Groups(NamedTuple):
-    """`group` is each island's. `doubt` is the chance that a group has the wrong parts."""
+def associate(islands: Components, finder: Finder) -> tuple[Components, Indices, Real]:
+    """Gather the real islands into sources. Each artefact stays one of its own.
 
-    parts: Parts
-    group: Indices
-    doubt: Real
+    Returns the sources, image by image, each island's source, and the chance that each source has
+    the wrong components.
+    """
+    is_real = islands.reliability > finder.min_reliability
+    real, group, doubt = _joined(islands[is_real], finder)
+    sources, source_of = Components.stack(real, islands[~is_real]), np.empty(len(islands), np.intp)
+    source_of[is_real], source_of[~is_real] = group, np.arange(len(real), len(sources))
+    order, doubt = (
+        sources.image.argsort(kind="stable"),
+        np.pad(doubt, (0, len(sources) - len(real))),
+    )
+    return sources[order], order.argsort()[source_of], doubt[order]
 
 
-def associate(islands: Parts) -> Groups:
+def _joined(islands: Components, finder: Finder) -> tuple[Components, Indices, Real]:
     group, doubt = np.arange(len(islands)), np.zeros(len(islands))
-    for step in rounds(islands, Excess.load("association")):
+    for step in rounds(islands, OddsRule.load(finder.association_rule), finder.min_association):
         pairs, chance = step.pairs, step.probability
         first, second = pairs.parts[pairs.first], pairs.parts[pairs.second]
         # A faint patch matters to a bright source only if it lies far out, and changes its size.
@@ -54,19 +62,19 @@ def associate(islands: Parts) -> Groups:
         joined = np.zeros(step.group.max(initial=-1) + 1)
         np.maximum.at(joined, step.group, doubt)
         group, doubt = step.group[group], joined
-    return Groups(step.pairs.parts, group, doubt)
+    return step.pairs.parts, group, doubt
 
 
-def rounds(parts: Parts, rule: Excess) -> Iterator[Round]:
+def rounds(parts: Components, rule: OddsRule, least: float) -> Iterator[Round]:
     """An image takes part until a round joins nothing in it."""
     unsettled = parts.image
     while True:
         pairs = Pairs.among(parts, np.flatnonzero(np.isin(parts.image, unsettled)))
         probability = rule.probability(pairs.features()) if len(pairs) else np.empty(0)
         # Artefacts too come in crowds, so the odds count only as far as both parts are real.
-        probability *= parts.reality[pairs.first] * parts.reality[pairs.second]
+        probability *= parts.reliability[pairs.first] * parts.reliability[pairs.second]
         probability[pairs.may_be_stripes()] = 0
-        ranked = np.argsort(-probability, kind="stable")[: np.count_nonzero(probability > LIKELY)]
+        ranked = np.argsort(-probability, kind="stable")[: np.count_nonzero(probability > least)]
         ends = np.column_stack([pairs.first[ranked], pairs.second[ranked]])
         favourite = np.full(len(parts), len(ranked))
         np.minimum.at(favourite, ends, np.arange(len(ranked))[:, None])

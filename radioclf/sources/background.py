@@ -33,9 +33,9 @@ class Background:
     loudest: Map
 
     @classmethod
-    def of(cls, pixels: Map) -> Self:
+    def of(cls, pixels: Map, oversampling: float) -> Self:
         """Raises `BadInput` if the pixels have lost their noise."""
-        boxes = sorted_boxes(pixels)
+        boxes = sorted_boxes(pixels, oversampling)
         counts: Counts = SAMPLES
         usable, total = boxes[..., -1] == boxes[..., -1], boxes.size
         if np.count_nonzero(usable) < usable.size:
@@ -69,10 +69,10 @@ class Background:
         return self.loudest.T[across].max(axis=0).T[down].max(axis=0)
 
 
-class Raised(NamedTuple):
+class BrightPixels(NamedTuple):
     """The pixels that are above `EDGE_SIGMA` times an image's lowest noise, row by row.
 
-    They are under a hundredth of all, and all that finding and showing a source need go through.
+    They are under a hundredth of all, and all that finding a source need go through.
     """
 
     rows: NDArray[np.intp]
@@ -88,24 +88,28 @@ class Sky:
     cutout: Cutout
     rms: Smooth
     background: Background
-    raised: Raised
+    bright: BrightPixels
 
     @classmethod
     def of(cls, cutout: Cutout) -> Self:
         """Raises `Unclassifiable` if it is blank, or has lost its noise."""
         try:
-            background = Background.of(cutout.pixels)
+            background = Background.of(cutout.pixels, cutout.survey.oversampling)
         except BadInput as problem:
             if np.isnan(cutout.pixels).all():
                 raise NoCoverage(f"the image is blank at this position ({cutout.source})") from None
-            problem.image_source = cutout.source
+            problem.cells = {"image_source": cutout.source}
             raise
         level, rms = (Smooth.of(m, cutout.pixels.shape) for m in (background.level, background.rms))
         pixels = level.taken_from(cutout.pixels)
         cells = np.flatnonzero(pixels > 0.999 * EDGE_SIGMA * float(background.rms.min()))
         rows, columns = np.divmod(cells, pixels.shape[1])
-        raised = Raised(rows, columns, pixels.take(cells), rms.at(rows, columns))
-        return cls(replace(cutout, pixels=pixels), rms, background, raised)
+        bright = BrightPixels(rows, columns, pixels.take(cells), rms.at(rows, columns))
+        return cls(replace(cutout, pixels=pixels), rms, background, bright)
+
+    def rms_at(self, pixel: complex) -> float:
+        last = np.subtract(self.cutout.pixels.shape, 1)
+        return float(self.rms.at(*np.clip([round(pixel.imag), round(pixel.real)], 0, last)))
 
 
 def _is_even(boxes: Map, counts: Counts, usable: NDArray[np.bool_]) -> bool:

@@ -1,11 +1,16 @@
-"""The bending angle: that of the two straight arms which best follow a source's ridge."""
+"""The bending angle: that of the two straight arms which best follow a source's ridge.
+
+The source is summed up in a few knots. Every knot is tried as the corner, with every two others
+as the ends of its arms.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.sources.parts import Complex, Real
-from radioclf.sources.ragged import Indices
-from radioclf.sources.stamps import Stamps
+from radioclf.sources.ragged import Complex, Indices, Real
+from radioclf.sources.segments import Segments
 
 _MOST_KNOTS = 14
 _KNOTS_IN_A_LENGTH = 7
@@ -24,82 +29,95 @@ _GENTLE_DEG, _SHARP_MISFIT = 30, 0.6
 _LENGTH_COST = 0.0005
 
 
-def bends_deg(stamps: Stamps, sources: Indices) -> Real:
-    """0 for a straight source. NaN if it is not asked for, or nothing shows where it turns."""
-    bends = np.full(len(stamps), np.nan)
+class Knots(NamedTuple):
+    """Places, the emission that each stands for, and those on a ridge: (sources, knots) each."""
+
+    xy: Complex
+    weight: Real
+    on_ridge: NDArray[np.bool_]
+
+
+def bends_deg(segments: Segments, sources: Indices) -> Real:
+    """Measure some of the sources: 0 if straight, and NaN if nothing shows where it turns."""
+    bends = np.full(len(segments), np.nan)
     if not len(sources):
         return bends
-    knots, weights, on_ridge = _knots(stamps, sources)
-    is_kept = weights > _LEAST_WEIGHT * weights.max(axis=1, keepdims=True)
+    knots = _knots(segments, sources)
+    is_kept = knots.weight > _LEAST_WEIGHT * knots.weight.max(axis=1, keepdims=True)
     counts = is_kept.sum(axis=1)
     for count in np.unique(counts[counts > 2]):
         alike = counts == count
-        kept = (
-            one[is_kept & alike[:, None]].reshape(-1, count) for one in (knots, weights, on_ridge)
-        )
-        bends[sources[alike]] = _best_corners(stamps, sources[alike], *kept)
+        kept = Knots._make(one[is_kept & alike[:, None]].reshape(-1, count) for one in knots)
+        bends[sources[alike]] = _best_angles(segments, sources[alike], kept)
     return bends
 
 
-def _best_corners(
-    stamps: Stamps, sources: Indices, knots: Complex, weights: Real, on_ridge: NDArray[np.bool_]
-) -> Real:
-    """For sources with equally many knots. The first axis of each array is the source."""
-    arms = knots[:, None] - knots[..., None]  # By corner, then by end.
-    lengths = abs(arms)
-    offsets = arms[:, :, None] * (arms.conj() / lengths.clip(1e-9))[..., None]  # And then by knot.
-    beyond = offsets.real - offsets.real.clip(0, lengths[..., None])
-    misses = (beyond**2 + offsets.imag**2) * weights[:, None, None]
-    misses = np.where(lengths[..., None], misses, lengths[:, :, None] ** 2 * weights[:, None, None])
+def _best_angles(segments: Segments, sources: Indices, knots: Knots) -> Real:
+    """For sources with equally many knots."""
+    arms = knots.xy[:, None] - knots.xy[..., None]  # By source, corner and end.
+    lengths, misses = abs(arms), _misses(arms, knots.weight)
+    source, corner, one_end, other_end = _plausible_arms(lengths, knots.on_ridge)
+    one, other = (source, corner, one_end), (source, corner, other_end)
+    angles = np.degrees(abs(np.angle(-arms[one] * arms[other].conj())))
+    misfit = np.minimum(misses[one], misses[other]).sum(axis=1)
+    straight_misfit = misses.sum(axis=3).min(axis=(1, 2))[source]
 
-    # From here on, by corner and by pair of ends.
-    one, other = np.triu_indices(knots.shape[1], 1)
+    # Two arms side by side in one wide lobe are no hairpin: that has empty sky between its ends.
+    between_ends = (knots.xy[source, one_end] + knots.xy[source, other_end]) / 2
+    is_open = ~segments.is_in_aperture(sources[source], between_ends) & (angles < 160)
+    is_sharp = (misfit < _SHARP_MISFIT * straight_misfit) & ((angles < 90) | is_open)
+    allowed = np.flatnonzero((angles < _GENTLE_DEG) | is_sharp)
+
+    misfit += _LENGTH_COST * knots.weight.sum(axis=1)[source] * (lengths[one] + lengths[other]) ** 2
+    best_first = allowed[np.lexsort((misfit[allowed], source[allowed]))]
+    bent, best = np.unique(source[best_first], return_index=True)
+    bends = np.full(len(sources), np.nan)
+    bends[bent] = angles[best_first[best]]
+    return bends
+
+
+def _misses(arms: Complex, weight: Real) -> Real:
+    """Weigh each knot's squared distance from each arm: by source, corner, end and knot."""
+    lengths, weight = abs(arms), weight[:, None, None]
+    along_arm = arms[:, :, None] * (arms.conj() / lengths.clip(1e-9))[..., None]
+    past_its_ends = along_arm.real - along_arm.real.clip(0, lengths[..., None])
+    from_corner = lengths[:, :, None] ** 2
+    return np.where(lengths[..., None], past_its_ends**2 + along_arm.imag**2, from_corner) * weight
+
+
+def _plausible_arms(lengths: NDArray, on_ridge: NDArray[np.bool_]) -> tuple[Indices, ...]:
+    """List the pairs of arms that are alike and span the source, by source, corner and two ends."""
+    one, other = np.triu_indices(lengths.shape[1], 1)
     shorter = np.minimum(lengths[..., one], lengths[..., other])
     longer = np.maximum(lengths[..., one], lengths[..., other])
-    source, corner, pair = np.nonzero(
-        on_ridge[..., None]
-        & (longer < _MOST_ARM_RATIO * shorter)
-        & (shorter + longer > _LEAST_SPAN * lengths.max(axis=(1, 2))[:, None, None])
-        & (lengths[:, one, other][:, None] > shorter / _MOST_ARM_RATIO)
-    )
-    first, second = (source, corner, one[pair]), (source, corner, other[pair])
-    misfit = np.minimum(misses[first], misses[second]).sum(axis=1)
-    angles = np.degrees(abs(np.angle(-arms[first] * arms[second].conj())))
-    # Two arms side by side in one wide lobe are no hairpin: that has empty sky between its ends.
-    between = (knots[source, one[pair]] + knots[source, other[pair]]) / 2
-    is_open = ~stamps.is_in_aperture(sources[source], between)
-    is_plain = (misfit < _SHARP_MISFIT * misses.sum(axis=3).min(axis=(1, 2))[source]) & (
-        (angles < 90) | is_open & (angles < 160)
-    )
-    misfit += _LENGTH_COST * weights.sum(axis=1)[source] * (lengths[first] + lengths[second]) ** 2
-    allowed = np.flatnonzero((angles < _GENTLE_DEG) | is_plain)
-    ranked = allowed[np.lexsort((misfit[allowed], source[allowed]))]
-    bent, best = np.unique(source[ranked], return_index=True)
-    bends = np.full(len(sources), np.nan)
-    bends[bent] = angles[ranked[best]]
-    return bends
+    spans_it = shorter + longer > _LEAST_SPAN * lengths.max(axis=(1, 2))[:, None, None]
+    ends_are_apart = lengths[:, one, other][:, None] > shorter / _MOST_ARM_RATIO
+    are_alike = longer < _MOST_ARM_RATIO * shorter
+    source, corner, pair = np.nonzero(on_ridge[..., None] & are_alike & spans_it & ends_are_apart)
+    return source, corner, one[pair], other[pair]
 
 
-def _knots(stamps: Stamps, sources: Indices) -> tuple[Complex, Real, NDArray[np.bool_]]:
-    """Places from the brightest down, the emission that each stands for, and those on a ridge.
-
-    Each is of shape (sources, knots), and a source that has run out of knots has weights of 0.
-    """
-    each, pixels = stamps.body.each.pick(sources)
-    xy, brightness = stamps.body.xy[pixels], stamps.body.brightness[pixels]
+def _knots(segments: Segments, sources: Indices) -> Knots:
+    """Keep taking the brightest pixel that is left, with all round it. Spare knots weigh 0."""
+    each, pixels = segments.body.each.pick(sources)
+    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
     length = 2 * each.max(abs(xy - each.spread(each.sum(xy) / each.counts)))
-    reach = each.spread(np.maximum(length / _KNOTS_IN_A_LENGTH, _SMALLEST_KNOT_PIXELS) ** 2)
-    x, y, left, reach = (np.asarray(a, np.float32) for a in (xy.real, xy.imag, brightness, reach))
+    smallest = _SMALLEST_KNOT_PIXELS * segments.survey.oversampling
+    radius2 = each.spread(np.maximum(length / _KNOTS_IN_A_LENGTH, smallest) ** 2)
+    x, y, left, radius2 = (
+        np.asarray(a, np.float32) for a in (xy.real, xy.imag, brightness, radius2)
+    )
     found: list[tuple[NDArray, ...]] = []
     while len(found) < _MOST_KNOTS and left[seeds := each.argmax(left)].any():
-        squared = (x - each.spread(x[seeds])) ** 2 + (y - each.spread(y[seeds])) ** 2
-        (around, near), (cores, core) = (each.where(squared <= r) for r in (reach, reach / 4))
-        excess = brightness[core] - 0.99 * cores.spread(cores.min(brightness[core]))
-        is_summit = stamps.is_summit[pixels[seeds]]
-        # A summit, such as a faint core, tells more than its few pixels would.
-        weight = np.sqrt(around.sum(left[near]), dtype=float) * np.where(is_summit, 1, 0.5)
-        on_ridge = is_summit | (left[seeds] > _RIDGE_SHARE * stamps.peak[sources])
-        found.append((cores.mean(xy[core], excess), weight, on_ridge))
-        left[near] = 0
-    knots, weights, on_ridge = map(np.column_stack, zip(*found, strict=True))
-    return knots, weights, on_ridge
+        distance2 = (x - each.spread(x[seeds])) ** 2 + (y - each.spread(y[seeds])) ** 2
+        (knots, in_knot), (cores, in_core) = (
+            each.where(distance2 <= r) for r in (radius2, radius2 / 4)
+        )
+        above_floor = brightness[in_core] - 0.99 * cores.spread(cores.min(brightness[in_core]))
+        is_peak = segments.is_peak[pixels[seeds]]
+        # A peak, such as a faint core, tells more than its few pixels would.
+        weight = np.sqrt(knots.sum(left[in_knot]), dtype=float) * np.where(is_peak, 1, 0.5)
+        on_ridge = is_peak | (left[seeds] > _RIDGE_SHARE * segments.peak[sources])
+        found.append((cores.mean(xy[in_core], above_floor), weight, on_ridge))
+        left[in_knot] = 0
+    return Knots._make(map(np.column_stack, zip(*found, strict=True)))

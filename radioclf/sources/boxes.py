@@ -1,4 +1,4 @@
-"""An image as a grid of boxes of about 1', and the way back from boxes to pixels.
+"""An image as a grid of boxes of about ten beams, and the way back from boxes to pixels.
 
 The boxes lie alike from either end of the image, so that turning or mirroring it changes nothing.
 """
@@ -21,11 +21,12 @@ _BAND_PIXELS = 160
 Map = NDArray[np.float32]
 
 
-def sorted_boxes(pixels: Map) -> Map:
+def sorted_boxes(pixels: Map, oversampling: float) -> Map:
     """Of shape (rows, columns, `SAMPLES`), with NaN last."""
-    height, width = pixels.shape
-    strips = pixels.take(_lines(height), 0).reshape(-1, _LINES * width)
-    boxes = strips.take(_boxes_in_strip(width), 1, mode="wrap")
+    (height, width), side = pixels.shape, _BOX_PIXELS * max(oversampling, 0.5)
+    down, across = max(round(height / side), 1), max(round(width / side), 1)
+    strips = pixels.take(_lines(height, down), 0).reshape(-1, _LINES * width)
+    boxes = strips.take(_boxes_in_strip(width, across), 1, mode="wrap")
     boxes.sort()
     return boxes
 
@@ -38,18 +39,18 @@ class Smooth(NamedTuple):
 
     @classmethod
     def of(cls, boxes: Map, shape: tuple[int, ...]) -> Self:
-        return cls(boxes @ _shares(shape[1]).T, shape[0])
+        return cls(boxes @ _shares(shape[1], boxes.shape[1]).T, shape[0])
 
     def at(self, rows: Indices, columns: Indices) -> Map:
         """Any value, for a pixel that is off the image."""
-        width, (box, share) = self.strips.shape[1], _between_boxes(self.height)
+        width, (box, share) = self.strips.shape[1], _between_boxes(self.height, len(self.strips))
         cells = box.take(rows, mode="clip") * width + columns
         below, above = (self.strips.take(at, mode="clip") for at in (cells, cells + width))
         return below + share.take(rows, mode="clip") * (above - below)
 
     def taken_from(self, pixels: Map) -> Map:
         rest = np.empty(pixels.shape, np.float32)
-        for rows, near, shares in _bands(self.height):
+        for rows, near, shares in _bands(self.height, len(self.strips)):
             level = np.matmul(shares, self.strips[near], out=rest[rows])
             np.subtract(pixels[rows], level, out=level)
         return rest
@@ -57,44 +58,45 @@ class Smooth(NamedTuple):
 
 def sample(maps: Map, shape: tuple[int, ...], rows: Indices, columns: Indices) -> Map:
     """As `Smooth.at`, for several maps of boxes and a few pixels."""
-    return (_shares(shape[0])[rows] @ maps * _shares(shape[1])[columns]).sum(axis=-1)
+    down, across = map(_shares, shape, maps.shape[1:])
+    return (down[rows] @ maps * across[columns]).sum(axis=-1)
 
 
 @lru_cache(64)
-def _lines(length: int) -> Indices:
-    count = _LINES * max(1, round(length / _BOX_PIXELS))
-    half = ((np.arange(count // 2) + 0.5) * length / count).astype(np.intp)
+def _lines(length: int, count: int) -> Indices:
+    """The lines of pixels that are sampled, along an axis with `count` boxes."""
+    half = ((np.arange(_LINES * count // 2) + 0.5) * length / (_LINES * count)).astype(np.intp)
     return np.concatenate([half, length - 1 - half[::-1]])
 
 
 @lru_cache(64)
-def _boxes_in_strip(width: int) -> Indices:
-    cells = width * np.arange(_LINES)[:, None] + _lines(width).reshape(-1, 1, _LINES)
+def _boxes_in_strip(width: int, count: int) -> Indices:
+    cells = width * np.arange(_LINES)[:, None] + _lines(width, count).reshape(-1, 1, _LINES)
     return cells.reshape(-1, SAMPLES)
 
 
 @lru_cache(64)
-def _between_boxes(length: int) -> tuple[Indices, Map]:
+def _between_boxes(length: int, count: int) -> tuple[Indices, Map]:
     """For each pixel along one axis: the box before it, and the share that the next has in it."""
-    middles = _lines(length).reshape(-1, _LINES).mean(axis=1)
+    middles = _lines(length, count).reshape(-1, _LINES).mean(axis=1)
     box, share = np.divmod(np.interp(np.arange(length), middles, np.arange(len(middles))), 1)
     return box.astype(np.intp), share.astype(np.float32)
 
 
 @lru_cache(64)
-def _shares(length: int) -> Map:
+def _shares(length: int, count: int) -> Map:
     """The share that each box has in each pixel along one axis."""
-    box, share = _between_boxes(length)
+    box, share = _between_boxes(length, count)
     distance = (box[:, None] - np.arange(box[-1] + 1)) + share[:, None]
     return np.maximum(1 - abs(distance), 0).astype(np.float32)
 
 
 @lru_cache(64)
-def _bands(length: int) -> list[tuple[slice, slice, Map]]:
+def _bands(length: int, count: int) -> list[tuple[slice, slice, Map]]:
     """Runs of pixels, each with the few boxes that have a share in it, and those shares."""
     bands = []
     for start in range(0, length, _BAND_PIXELS):
-        shares = _shares(length)[rows := slice(start, start + _BAND_PIXELS)]
+        shares = _shares(length, count)[rows := slice(start, start + _BAND_PIXELS)]
         first, last = np.flatnonzero(shares.any(axis=0))[[0, -1]]
         bands.append((rows, slice(first, last + 1), shares[:, first : last + 1].copy()))
     return bands

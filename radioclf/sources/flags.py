@@ -1,72 +1,64 @@
-"""What should make one wary of a source, whatever its class."""
+"""The flags that a source gets from its pixels and its neighbours, whatever its class."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import numpy as np
+from numpy.typing import NDArray
 
-from radioclf.sources.association import LIKELY
-from radioclf.status import Cautions, Flag
+from radioclf.source_table import SourceTable, objects
+from radioclf.sources.components import Components
+from radioclf.sources.ragged import Real
+from radioclf.sources.segmentation import SECURE_RELIABILITY, Segmentation
+from radioclf.sources.segments import DYNAMIC_RANGE, Segments
+from radioclf.status import Flag
 
-SECURE = 0.9
 CLOSE_CALL = 0.3
 FAINT_SIGMA = 10.0
 MAX_SIZE_ARCSEC = 180.0
 SURROUNDINGS_ARCSEC = 60.0
 
 
-class Evidence(NamedTuple):
-    """What is known of one source.
+def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
+    """Add the columns ``flags`` and ``peak_sigma``. A flag keeps its last reason."""
+    numbers, survey = sources["number"], segmentation.survey
+    each, members = segmentation.islands_of(numbers)
+    own = segmentation.components[members]
+    place, neighbour, arcsec = segmentation.neighbours(numbers, segments.centre)
+    others, flux, peak = segmentation.sources[neighbour], each.max(own.flux), each.max(own.peak)
+    sources["flags"], sources["peak_sigma"] = objects({} for _ in numbers), each.max(own.peak_sigma)
 
-    Attributes
-    ----------
-    large_parts
-        How many of its islands have over a fifth of the flux of its greatest.
-    rival_arcsec
-        How far off the nearest other source is that has half of that flux.
-    has_faint_lobe
-        A giant's hot spot looks like a source of its own, but for the faint lobe beside it.
-    filled
-        The share of its surroundings that has data.
-    """
+    reliability, sigmas = segmentation.sources.reliability[numbers], sources["peak_sigma"]
+    is_real = reliability > segmentation.finder.min_reliability
+    sources.flag(
+        Flag.ARTEFACT, ~is_real, "it is more likely a sidelobe, a stripe or noise than a source"
+    )
+    is_marginal = is_real & (reliability < SECURE_RELIABILITY)
+    reason = "{:.0%} of peaks like this are sidelobes or noise"
+    sources.flag(Flag.MARGINAL, is_marginal, reason, 1 - reliability)
+    sources.flag(Flag.FAINT, sigmas < FAINT_SIGMA, "the peak is only {:.1f} sigma", sigmas)
 
-    reality: float
-    peak_sigma: float
-    large_parts: int
-    doubt: float
-    rival_arcsec: float
-    size_arcsec: float
-    runs_off: bool
-    has_faint_lobe: bool
-    filled: float
+    large = each.sum((own.flux > each.spread(flux) / 5).astype(np.intp))
+    sources.flag(Flag.MULTIPLE, large > 1, "the source has {} separate parts", large)
+    reason = "which parts belong to the source is a close call"
+    sources.flag(Flag.DOUBTFUL_ASSOCIATION, segmentation.doubt[numbers] > CLOSE_CALL, reason)
+    rival, is_rival = np.full(len(numbers), np.inf), others.flux > flux[place] / 2
+    np.minimum.at(rival, place[is_rival], arcsec[is_rival])
+    around, widest = SURROUNDINGS_ARCSEC * survey.coarseness, MAX_SIZE_ARCSEC * survey.coarseness
+    sources.flag(Flag.CROWDED, rival < around, 'another source as bright lies {:.0f}" away', rival)
 
-
-def cautions(source: Evidence) -> Cautions:
-    return dict([*_of_reality(source), *_of_company(source), *_of_view(source)])
-
-
-def _of_reality(source: Evidence) -> Iterator[tuple[Flag, str]]:
-    if source.reality <= LIKELY:
-        yield Flag.ARTEFACT, "it is more likely a sidelobe, a stripe or noise than a source"
-    elif source.reality < SECURE:
-        yield Flag.MARGINAL, f"{1 - source.reality:.0%} of peaks like this are sidelobes or noise"
-    if source.peak_sigma < FAINT_SIGMA:
-        yield Flag.FAINT, f"the peak is only {source.peak_sigma:.1f} sigma"
-
-
-def _of_company(source: Evidence) -> Iterator[tuple[Flag, str]]:
-    if source.large_parts > 1:
-        yield Flag.MULTIPLE, f"the source has {source.large_parts} separate parts"
-    if source.doubt > CLOSE_CALL:
-        yield Flag.DOUBTFUL_ASSOCIATION, "which parts belong to the source is a close call"
-    if source.rival_arcsec < SURROUNDINGS_ARCSEC:
-        yield Flag.CROWDED, f'another source as bright lies {source.rival_arcsec:.0f}" away'
+    # A giant's hot spot looks like a source of its own, but for the faint lobe beside it.
+    has_faint_lobe = each.max(_is_faint_lobe(own, each.spread(peak)))
+    has_faint_lobe[place[(arcsec < widest / 2) & _is_faint_lobe(others, peak[place])]] = True
+    runs_off = segments.aperture.each.max(np.isnan(segments.aperture.brightness))
+    for is_cut, reason in (
+        (has_faint_lobe, "diffuse emission goes on, too faint beside the peak to be in view"),
+        (runs_off, "the source runs off the edge of the data"),
+        (sources["size_arcsec"] > widest, f'the source is wider than the {widest:.0f}" in view'),
+    ):
+        sources.flag(Flag.TRUNCATED, is_cut, reason)
+    places = zip(sources["cutout"], segments.centre.tolist(), strict=True)
+    filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
+    reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
+    sources.flag(Flag.PARTLY_BLANK, filled < 0.95, reason, 1 - filled)
 
 
-def _of_view(source: Evidence) -> Iterator[tuple[Flag, str]]:
-    if source.size_arcsec > MAX_SIZE_ARCSEC:
-        yield Flag.TRUNCATED, f'the source is wider than the {MAX_SIZE_ARCSEC:.0f}" in view'
-    elif source.runs_off:
-        yield Flag.TRUNCATED, "the source runs off the edge of the data"
-    elif source.has_faint_lobe:
-        yield Flag.TRUNCATED, "diffuse emission goes on, too faint beside the peak to be in view"
-    if source.filled < 0.95:
-        yield Flag.PARTLY_BLANK, f"{1 - source.filled:.0%} of the sky within 1' has no data"
+def _is_faint_lobe(components: Components, beside_peak: Real) -> NDArray[np.bool_]:
+    return (components.flux > 4 * components.peak) & (components.peak < beside_peak / DYNAMIC_RANGE)

@@ -9,10 +9,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.sky.first import PIXEL_ARCSEC
+from radioclf.sky.survey import Survey
 from radioclf.sources.background import EDGE_SIGMA, Sky
 from radioclf.sources.boxes import Map
-from radioclf.sources.ragged import Indices, Ragged
+from radioclf.sources.hulls import hulls_of
+from radioclf.sources.ragged import Indices, Ragged, Real
 
 # FIRST's catalogue goes down to a fitted peak of 5 sigma, whose brightest pixel can be well under.
 FAINTEST_SIGMA = 4.0
@@ -32,8 +33,6 @@ class Islands:
         Each island's, as an index of `skies`.
     rows, columns, brightness, rms
         One entry a pixel.
-    raised
-        Where each pixel is in its sky's list of that name.
     """
 
     skies: Sequence[Sky]
@@ -43,24 +42,27 @@ class Islands:
     columns: Indices
     brightness: NDArray[np.float64]
     rms: Map
-    raised: Indices
 
     @classmethod
     def find(cls, skies: Sequence[Sky]) -> Self:
-        each = Ragged(np.array([len(sky.raised.rows) for sky in skies]))
-        raised = list(map(np.concatenate, zip(*(sky.raised for sky in skies), strict=True)))
-        *_, brightness, rms = raised
+        each = Ragged(np.array([len(sky.bright.rows) for sky in skies]))
+        bright = list(map(np.concatenate, zip(*(sky.bright for sky in skies), strict=True)))
+        *_, brightness, rms = bright
         above = np.flatnonzero(brightness > EDGE_SIGMA * rms)
-        image, rows, columns, brightness, rms = (values[above] for values in (each.owner, *raised))
+        image, rows, columns, brightness, rms = (values[above] for values in (each.owner, *bright))
         patch = connected(image * _STRIDE + rows, columns)
         area = np.bincount(patch)
+        extent = area / skies[0].cutout.survey.oversampling ** 2
         has_peak = np.bincount(patch, brightness >= FAINTEST_SIGMA * rms) > 0
-        counts = has_peak & (area >= _FEWEST_PIXELS) | (area >= _DIFFUSE_PIXELS)
+        counts = has_peak & (extent >= _FEWEST_PIXELS) | (extent >= _DIFFUSE_PIXELS)
         kept = np.flatnonzero(counts[patch])
         kept, pixels = kept[patch[kept].argsort(kind="stable")], Ragged(area[counts])
         found = rows[kept], columns[kept], brightness[kept].astype(np.float64), rms[kept]
-        index = above[kept] - each.starts[image[kept]]
-        return cls(skies, image[kept[pixels.starts]], pixels, *found, index)
+        return cls(skies, image[kept[pixels.starts]], pixels, *found)
+
+    @property
+    def survey(self) -> Survey:
+        return self.skies[0].cutout.survey
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -73,7 +75,7 @@ class Islands:
     @cached_property
     def xy(self) -> NDArray[np.complex128]:
         """`places`, in arcseconds."""
-        return self.places * PIXEL_ARCSEC
+        return self.places * self.survey.pixel_arcsec
 
     @cached_property
     def peaks(self) -> Indices:
@@ -83,6 +85,16 @@ class Islands:
     @cached_property
     def peak_sigma(self) -> NDArray[np.float64]:
         return self.brightness[self.peaks] / self.rms[self.peaks]
+
+    @cached_property
+    def hull(self) -> Real:
+        """In pixels."""
+        return hulls_of(self.pixels, self.places)
+
+    def pixels_of(self, groups: Ragged, members: Indices) -> tuple[Ragged, Indices]:
+        """List the pixels of each of some groups of islands."""
+        by_island, pixels = self.pixels.pick(members)
+        return Ragged(groups.sum(by_island.counts)), pixels
 
     def by_image(self, image: Indices) -> Iterator[tuple[Sky, slice]]:
         """Each run of one image in a list of them."""

@@ -1,22 +1,24 @@
-"""From things to classify to their sources, or to all the sources in pieces of sky."""
+"""From things to classify to their sources, or to all the sources in subimages of sky."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from radioclf.errors import BadInput, Unclassifiable
 from radioclf.images.cutout import Cutout, ImageSource
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.hdus import Hdus
 from radioclf.images.local import LocalImages
-from radioclf.images.pieces import Piece
+from radioclf.images.subimages import Subimage
 from radioclf.sky.positions import Position
+from radioclf.source_table import SourceTable
 from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
-from radioclf.sources.found import Found, Outcomes, bare, found_at, in_batches
+from radioclf.sources.batches import searched
+from radioclf.sources.matching import Found, find_at
 from radioclf.sources.mosaic import Mosaic
-from radioclf.sources.source import Source
 from radioclf.target import Target
 
 Read = tuple[Position | None, Sky | Unclassifiable]
@@ -31,15 +33,17 @@ class Lookup:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.images,)
 
-    def find(self, targets: list[Target]) -> Iterator[Outcomes]:
+    def find(self, targets: Sequence[Target]) -> Iterator[Found]:
         """In any order, a batch at a time, so that few pixels are held at once."""
         own = dict(enumerate(targets))
         if mosaic := self._mosaic:
-            for kind, search in ((Position, mosaic.at), (Piece, mosaic.everything_in)):
-                numbers = [n for n, target in own.items() if isinstance(target.where, kind)]
-                places: Any = [own.pop(number).where for number in numbers]
-                for outcomes in search(places) if numbers else ():
-                    yield [(numbers[index], outcome) for index, outcome in outcomes]
+            for kind, search in ((Position, mosaic.at), (Subimage, mosaic.everything_in)):
+                places: Any = {
+                    n: own.pop(n).where
+                    for n, one in list(own.items())
+                    if isinstance(one.where, kind)
+                }
+                yield from search(places) if places else ()
         yield from self.among(targets, ((number, self.read(one)) for number, one in own.items()))
 
     def read(self, target: Target) -> Read:
@@ -49,37 +53,35 @@ class Lookup:
             if position:
                 return position, Sky.of(self.images.cutout(position))
             with _opened(target) as hdus:
-                position, cutout = hdus.central_piece()
+                position, cutout = hdus.central_subimage()
             return position, Sky.of(cutout)
         except Unclassifiable as problem:
             problem.position = position or problem.position
-            return position, bare(problem)
+            return position, problem
 
-    def among(self, targets: list[Target], read: Iterable[tuple[int, Read]]) -> Iterator[Outcomes]:
+    def among(self, targets: Sequence[Target], read: Iterable[tuple[int, Read]]) -> Iterator[Found]:
         """As `find`, for targets that are `read` already."""
-        for batch in in_batches(((number, asked), sky) for number, (asked, sky) in read):
-            yield [(n, one) for (n, _), one in batch.items() if isinstance(one, Unclassifiable)]
-            skies = {(n, at): sky for (n, at), sky in batch.items() if at and isinstance(sky, Sky)}
-            if not skies:
-                continue
-            places = [
-                (image, asked, sky.cutout.pixel_of(asked))
-                for image, ((_, asked), sky) in enumerate(skies.items())
+        problems: dict[tuple[int, Any], Unclassifiable] = {}
+        for segmentation, images in searched((((n, at), sky) for n, (at, sky) in read), problems):
+            numbers, asked = zip(*images, strict=True)
+            pixels = [
+                sky.cutout.pixel_of(at) for sky, at in zip(segmentation.skies, asked, strict=True)
             ]
-            found = zip(skies, found_at(Fields(list(skies.values())), places), strict=True)
-            yield [
-                (number, _for_target(outcome, targets[number])) for (number, _), outcome in found
-            ]
+            found = find_at(
+                segmentation, *map(np.array, (numbers, range(len(images)), asked, pixels))
+            )
+            _back_to_own_positions(found.matches, targets)
+            yield found
+        yield Found(SourceTable(), {number: problem for (number, _), problem in problems.items()})
 
-    def source(self, target: Target) -> Source | None:
-        """Raises `Unclassifiable` if there are no pixels to look in."""
-        ((_, outcome),) = (one for outcomes in self.find([target]) for one in outcomes)
-        if isinstance(outcome, Unclassifiable):
-            raise outcome
-        return outcome.source
+    def source(self, target: Target) -> SourceTable:
+        """Find one target's source: a table of one row, or of none."""
+        return next(
+            (found.matches for found in self.find([target]) if found.matches.size), SourceTable()
+        )
 
     def cutout(self, target: Target) -> Cutout:
-        """The 9' round a target, as its image has them."""
+        """The sky round a target, as its image has them."""
         if isinstance(target.where, Position):
             return self.images.cutout(target.where)
         with _opened(target) as hdus:
@@ -94,9 +96,9 @@ def _opened(target: Target) -> AbstractContextManager[Hdus]:
     raise BadInput(target.problem)
 
 
-def _for_target(outcome: Found | Unclassifiable, target: Target) -> Found | Unclassifiable:
+def _back_to_own_positions(matches: SourceTable, targets: Sequence[Target]) -> None:
     """A row may have been looked for from another row's position."""
-    if not (isinstance(outcome, Found) and target.seen_from and target.position):
-        return outcome
-    pixel = outcome.fields.skies[outcome.image].cutout.pixel_of(target.position)
-    return outcome._replace(position=target.position, pixel=pixel)
+    for row, number in enumerate(matches["target"].tolist()):
+        if targets[number].seen_from and (position := targets[number].position):
+            matches["ra_deg"][row], matches["dec_deg"][row] = position
+            matches["pixel"][row] = matches["cutout"][row].pixel_of(position)

@@ -1,173 +1,182 @@
-"""Sources on local images, which are searched in fixed pieces so that rows share the work."""
+"""Sources on local images, which are searched in fixed subimages so that rows share the work."""
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
-from radioclf.errors import Unclassifiable
-from radioclf.images.local import WHOLE_REACH, LocalImages
-from radioclf.images.pieces import Piece
+from radioclf.errors import NoSource, Unclassifiable
+from radioclf.images.local import LocalImages
+from radioclf.images.subimages import Subimage
 from radioclf.sky.positions import Position
+from radioclf.source_table import SourceTable
 from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
-from radioclf.sources.found import Found, Outcome, Outcomes, bare, found_at, in_batches
-from radioclf.sources.source import Source
+from radioclf.sources.batches import Batch, searched
+from radioclf.sources.matching import Found, find_at, is_on_source, sources_at
+from radioclf.sources.measurements import measure
 
 _BATCHES_KEPT = 2
 
-
-class Searched(NamedTuple):
-    """Some pieces, each with its number among the `fields`."""
-
-    fields: Fields
-    images: dict[Piece, int]
-
-
-class Unsearched(NamedTuple):
-    piece: Piece
-    problem: Unclassifiable
+Places = Mapping[int, Subimage | Unclassifiable]
+"""By target: where to look for it, or why there is nowhere."""
 
 
 class Mosaic:
-    """Keeps the latest pieces. A row's answer never depends on the other rows."""
+    """Keeps the latest subimages. A row's answer never depends on the other rows."""
 
     def __init__(self, images: LocalImages) -> None:
         self._images = images
-        self._kept: deque[Searched] = deque(maxlen=_BATCHES_KEPT)
+        self._kept: deque[Batch[Subimage]] = deque(maxlen=_BATCHES_KEPT)
 
-    def everything_in(self, pieces: list[Piece]) -> Iterator[Outcomes]:
-        """The sources that touch each piece's own cell. The rest of its pixels are for context."""
-        for searched in self._search(pieces):
-            if isinstance(searched, Unsearched):
-                yield [(pieces.index(searched.piece), searched.problem)]
-                continue
-            fields, islands = searched.fields, searched.fields.groups.islands
-            owned = {}
-            for piece, image in searched.images.items():
+    def everything_in(self, subimages: Mapping[int, Subimage]) -> Iterator[Found]:
+        """List the sources that touch each subimage's own cell. Its margin is for context."""
+        target_of, problems = (
+            {one: target for target, one in subimages.items()},
+            dict[Subimage, Unclassifiable](),
+        )
+        for segmentation, images in self._search(target_of, problems):
+            islands, is_own = segmentation.islands, np.zeros(len(segmentation.sources), bool)
+            targets = np.zeros(len(segmentation.skies), np.intp)
+            for subimage, image in images.items():
                 pixels = np.flatnonzero(islands.pixels.spread(islands.image == image))
-                is_own = piece.owns(fields.skies[image].cutout, islands.places[pixels])
-                owned[pieces.index(piece), image] = islands.pixels.owner[pixels[is_own]]
-            fields.listed(np.concatenate(list(owned.values())))  # Measures them all at once.
-            yield [
-                (number, Found(source.position, source.centre, source, fields, image))
-                for (number, image), own in owned.items()
-                for source in fields.listed(own)
-            ]
+                pixels = pixels[
+                    subimage.owns(segmentation.skies[image].cutout, islands.places[pixels])
+                ]
+                is_own[segmentation.source_of[islands.pixels.owner[pixels]]] = True
+                targets[image] = target_of[subimage]
+            if len(numbers := np.flatnonzero(is_own & segmentation.is_listed)):
+                sources = measure(segmentation, numbers)
+                sources.update(
+                    target=targets[segmentation.sources.image[numbers]], pixel=sources["centre"]
+                )
+                sources.update(ra_deg=sources["source_ra_deg"], dec_deg=sources["source_dec_deg"])
+                yield Found(sources, {})
+        yield Found(SourceTable(), {target_of[one]: problem for one, problem in problems.items()})
 
-    def at(self, positions: list[Position]) -> Iterator[Outcomes]:
-        likely, is_sure = self._images.likely_pieces(np.array(positions))
-        doubtful = [row for row, piece in enumerate(likely) if piece is None]
-        pieces = {row: piece for row, piece in enumerate(likely) if piece is not None}
-        for outcomes in self._in_pieces(positions, pieces):
-            settled = []
-            for row, outcome in outcomes:
-                if is_sure[row] or outcome is likely[row] or _is_whole(outcome):
-                    settled.append((row, outcome))
-                else:
-                    doubtful.append(row)
-            yield self._best_views(settled, pieces)
-        pieces = {row: self._piece_at(positions[row]) for row in doubtful}
-        for outcomes in self._in_pieces(positions, pieces):
-            yield self._best_views(outcomes, pieces)
-
-    def _in_pieces(
-        self, positions: list[Position], pieces: Mapping[int, Piece | Unclassifiable]
-    ) -> Iterator[Outcomes]:
-        rows_in = defaultdict(list)
-        for row, piece in pieces.items():
-            if isinstance(piece, Piece):
-                rows_in[piece].append(row)
-        if lost := [(row, one) for row, one in pieces.items() if not isinstance(one, Piece)]:
-            yield list(lost)
-        for searched in self._search(rows_in):
-            if isinstance(searched, Unsearched):
-                yield [(row, searched.problem) for row in rows_in[searched.piece]]
-                continue
-            rows, places = [], list[tuple[int, Position, complex]]()
-            for piece, image in searched.images.items():
-                own = [positions[row] for row in rows_in[piece]]
-                pixels = searched.fields.skies[image].cutout.pixels_of(np.array(own)).tolist()
-                rows += rows_in[piece]
-                places += zip([image] * len(own), own, pixels, strict=True)
-            yield list(zip(rows, found_at(searched.fields, places), strict=True))
-
-    def _best_views(
-        self, outcomes: Outcomes, pieces: Mapping[int, Piece | Unclassifiable]
-    ) -> Outcomes:
-        """Each source as the piece that holds its centre shows it, so that its rows agree."""
-        seen_in = {
-            one.source: pieces[row]
-            for row, one in outcomes
-            if isinstance(one, Found) and one.source
+    def at(self, positions: Mapping[int, Position]) -> Iterator[Found]:
+        """Look in each position's likeliest image, and compare images only if that lacks sky."""
+        likely, is_sure = self._images.likely_subimages(np.array(list(positions.values())))
+        places = {
+            target: one for target, one in zip(positions, likely, strict=True) if one is not None
         }
-        if not seen_in:
-            return outcomes
-        best: dict[Source, Source | Unclassifiable] = {}
-        likely = self._images.likely_pieces(np.array([source.position for source in seen_in]))
-        for (source, piece), home, is_sure in zip(seen_in.items(), *likely, strict=True):
-            if home != piece or not (
-                is_sure or source.field.filled(WHOLE_REACH, source.centre) == 1
+        unsure = {target for target, sure in zip(positions, is_sure, strict=True) if not sure}
+        settled = set()
+        for matches, problems in self._look(positions, places):
+            if matches.size:
+                seen = zip(
+                    matches["target"].tolist(), matches["cutout"], matches["pixel"], strict=True
+                )
+                matches = matches.take([n not in unsure or one.is_whole(at) for n, one, at in seen])
+            problems = {
+                target: problem
+                for target, problem in problems.items()
+                if target not in unsure or problem is places[target] or _is_whole(problem)
+            }
+            settled |= {*matches.get("target", ()), *problems}
+            yield self._best_views(Found(matches, problems), places)
+        places = {n: self._subimage_at(at) for n, at in positions.items() if n not in settled}
+        yield from (self._best_views(found, places) for found in self._look(positions, places))
+
+    def _look(self, positions: Mapping[int, Position], places: Places) -> Iterator[Found]:
+        targets_in, unread = defaultdict(list), dict[Subimage, Unclassifiable]()
+        for target, place in places.items():
+            if isinstance(place, Subimage):
+                targets_in[place].append(target)
+        for segmentation, images in self._search(targets_in, unread):
+            columns = []
+            for subimage, image in images.items():
+                own = np.array([positions[target] for target in targets_in[subimage]])
+                pixels = segmentation.skies[image].cutout.pixels_of(own)
+                columns.append((targets_in[subimage], np.full(len(own), image), own, pixels))
+            yield find_at(segmentation, *map(np.concatenate, zip(*columns, strict=True)))
+        problems = {n: place for n, place in places.items() if isinstance(place, Unclassifiable)}
+        problems |= {n: problem for one, problem in unread.items() for n in targets_in[one]}
+        yield Found(SourceTable(), problems)
+
+    def _best_views(self, found: Found, places: Places) -> Found:
+        """Take each source from the subimage that holds its centre, so that its rows agree."""
+        matches, problems = found
+        if not matches.size:
+            return found
+        first, which = matches.distinct("number")
+        centres = np.column_stack([matches["source_ra_deg"], matches["source_dec_deg"]])[first]
+        homes = zip(first.tolist(), *self._images.likely_subimages(centres), strict=True)
+        stays, moved = np.ones(matches.size, bool), []
+        for number, (row, home, is_sure) in enumerate(homes):
+            subimage = places[matches["target"][row]]
+            if home == subimage and (
+                is_sure or matches["cutout"][row].is_whole(matches["centre"][row])
             ):
-                best[source] = self._best_view(source, piece)
-        return [(row, _moved(outcome, best)) for row, outcome in outcomes]
+                continue
+            own = matches.take(which == number)
+            stays[which == number] = False
+            try:
+                moved.append(_seen_as(own, self._best_view(matches.take([row]), subimage)))
+            except Unclassifiable as problem:
+                problems |= dict.fromkeys(own["target"].tolist(), problem)
+        return Found(SourceTable.stack([matches.take(stays), *moved]), problems)
 
-    def _best_view(self, source: Source, piece: Piece | Unclassifiable) -> Source | Unclassifiable:
-        views = {piece: source}
-        while (piece := self._piece_at(source.position)) not in views:
-            searched = next(self._search([piece])) if isinstance(piece, Piece) else None
-            if not isinstance(searched, Searched):
-                problem = searched.problem if searched else piece
-                assert isinstance(problem, Unclassifiable)
-                return source if problem.is_final else problem
-            (image,) = searched.images.values()
-            peak = searched.fields.skies[image].cutout.pixels_of(source.sighting.peaks[:1])
-            (again,) = searched.fields.at(np.array([image]), peak)
-            if not again or not again.is_at(peak[0]):
+    def _best_view(self, source: SourceTable, subimage: Subimage | Unclassifiable) -> SourceTable:
+        """Follow one source by its brightest peak. Raises only if a rerun might see it better."""
+        views = {subimage: source}
+        while (subimage := self._subimage_at(_centre(source))) not in views:
+            unread = dict[Subimage, Unclassifiable]()
+            batches = (
+                list(self._search([subimage], unread)) if isinstance(subimage, Subimage) else []
+            )
+            if not batches:
+                problem = unread[subimage] if isinstance(subimage, Subimage) else subimage
+                if problem.is_final:
+                    return source
+                raise problem
+            segmentation, (image,) = batches[0].segmentation, batches[0].images.values()
+            peak = segmentation.skies[image].cutout.pixels_of(source["peaks"][:, 0])
+            _, again = sources_at(segmentation, np.array([image]), peak)
+            if not again.size or not is_on_source(again, peak)[0]:
                 return source
-            views[piece] = source = again
-        # Two pieces may each place the centre in the other.
-        circle = list(views.values())[list(views).index(piece) :]
-        return max(circle, key=lambda view: view.sighting[:2])
+            views[subimage] = source = again
+        # Two subimages may each place the centre in the other.
+        circle = list(views.values())[list(views).index(subimage) :]
+        return max(circle, key=lambda view: view["view"].tolist())
 
-    def _piece_at(self, position: Position) -> Piece | Unclassifiable:
+    def _subimage_at(self, position: Position) -> Subimage | Unclassifiable:
         try:
-            return self._images.piece_at(position)
+            return self._images.subimage_at(position)
         except Unclassifiable as problem:
-            return bare(problem)
+            return problem.with_traceback(None)
 
-    def _search(self, pieces: Collection[Piece]) -> Iterator[Searched | Unsearched]:
-        unread = dict.fromkeys(pieces)
-        for fields, images in list(self._kept):
-            if wanted := {piece: images[piece] for piece in unread if piece in images}:
-                unread = {piece: None for piece in unread if piece not in wanted}
-                yield Searched(fields, wanted)
-        for batch in in_batches((piece, self._read(piece)) for piece in unread):
-            skies = {piece: sky for piece, sky in batch.items() if isinstance(sky, Sky)}
-            yield from (Unsearched(p, one) for p, one in batch.items() if not isinstance(one, Sky))
-            if skies:
-                images = {piece: number for number, piece in enumerate(skies)}
-                self._kept.append(searched := Searched(Fields(list(skies.values())), images))
-                yield searched
+    def _search(
+        self, subimages: Collection[Subimage], problems: dict[Subimage, Unclassifiable]
+    ) -> Iterator[Batch[Subimage]]:
+        unread = dict.fromkeys(subimages)
+        for segmentation, images in list(self._kept):
+            if wanted := {one: images[one] for one in unread if one in images}:
+                unread = {one: None for one in unread if one not in wanted}
+                yield Batch(segmentation, wanted)
+        for batch in searched(((one, self._read(one)) for one in unread), problems):
+            self._kept.append(batch)
+            yield batch
 
-    def _read(self, piece: Piece) -> Sky | Unclassifiable:
+    def _read(self, subimage: Subimage) -> Sky | Unclassifiable:
         try:
-            return Sky.of(self._images.piece(piece))
+            return Sky.of(self._images.subimage(subimage))
         except Unclassifiable as problem:
-            return bare(problem)
+            return problem
 
 
-def _is_whole(outcome: Outcome) -> bool:
-    if not isinstance(outcome, Found):
-        return False
-    return outcome.fields.skies[outcome.image].cutout.filled(WHOLE_REACH, outcome.pixel) == 1
+def _centre(source: SourceTable) -> Position:
+    return Position(float(source["source_ra_deg"][0]), float(source["source_dec_deg"][0]))
 
 
-def _moved(outcome: Outcome, best: Mapping[Source, Source | Unclassifiable]) -> Outcome:
-    if not isinstance(outcome, Found) or not outcome.source or outcome.source not in best:
-        return outcome
-    view = best[outcome.source]
-    if isinstance(view, Unclassifiable):
-        return view
-    return outcome._replace(source=view, pixel=view.field.pixel_of(outcome.position))
+def _is_whole(problem: Unclassifiable) -> bool:
+    return isinstance(problem, NoSource) and problem.is_in_whole_view
+
+
+def _seen_as(rows: SourceTable, source: SourceTable) -> SourceTable:
+    """Give the rows on a source another view of it."""
+    moved = SourceTable(rows | source.take(np.zeros(rows.size, np.intp)))
+    moved.update((name, rows[name]) for name in ("target", "ra_deg", "dec_deg"))
+    moved["pixel"] = source["cutout"][0].pixels_of(
+        np.column_stack([rows["ra_deg"], rows["dec_deg"]])
+    )
+    return moved

@@ -3,30 +3,21 @@
 import numpy as np
 from contourpy import contour_generator
 
-from radioclf.errors import Unclassifiable
-from radioclf.images.cutout import Cutout
 from radioclf.sky.positions import Position
-from radioclf.sources.fields import source_at
-from radioclf.sources.parts import Complex
-from radioclf.sources.source import Source
+from radioclf.source_table import SourceTable
+from radioclf.sources.measurements import segments_of
+from radioclf.sources.ragged import Complex
 
 
-def outline(source: Source, seen_from: Position) -> list[Complex]:
-    """A closed path round each of its parts, in arcseconds (east + i north) from a position."""
-    corner = complex(source.aperture.real.min() - 1, source.aperture.imag.min() - 1)
-    origin, inside = source.field.pixel_of(seen_from) - corner, source.aperture - corner
+def outline(source: SourceTable, seen_from: Position) -> list[Complex]:
+    """Trace each part of a table's one source, if it has one, in arcseconds from a position."""
+    if not source.size:
+        return []
+    cutout, aperture = source["cutout"][0], segments_of(source).aperture.xy
+    corner = complex(aperture.real.min() - 1, aperture.imag.min() - 1)
+    origin, inside = cutout.pixel_of(seen_from) - corner, aperture - corner
     rows, columns = inside.imag.astype(np.intp), inside.real.astype(np.intp)
     mask = np.zeros((rows.max() + 2, columns.max() + 2))
     mask[rows, columns] = 1
     paths = contour_generator(z=mask).lines(0.5)
-    offsets = (np.asarray(path) - (origin.real, origin.imag) for path in paths)
-    return [points @ source.field.to_sky.T @ (1, 1j) for points in offsets]
-
-
-def outline_at(cutout: Cutout) -> list[Complex]:
-    """That of the source at a cutout's position, if there is one."""
-    try:
-        source = source_at(cutout)
-    except Unclassifiable:
-        return []
-    return outline(source, cutout.position) if source else []
+    return [cutout.east_north(np.asarray(path) @ (1, 1j) - origin) for path in paths]

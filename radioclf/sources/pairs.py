@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.sources.background import EDGE_SIGMA
-from radioclf.sources.excess import Features
-from radioclf.sources.parts import Complex, Parts, Real, opposite
-from radioclf.sources.ragged import Indices, Ragged
-from radioclf.sources.stamps import DYNAMIC_RANGE
+from radioclf.sources.components import Components
+from radioclf.sources.hulls import opposite
+from radioclf.sources.odds import Features
+from radioclf.sources.ragged import Complex, Indices, Ragged, Real
+from radioclf.sources.segments import DYNAMIC_RANGE
 
 MAX_SEPARATION_ARCSEC = 420.0
 
@@ -21,7 +22,8 @@ _DENSITY, _COUNT_SLOPE = 90 / 3600**2, 0.7
 _MOST_EXPECTED = 0.5
 _NEIGHBOURS = 10
 _BESIDE_ARCSEC = 15.0
-_BETWEEN_IMAGES = 2**17
+# Wider than any image, in arcseconds, so that those of a batch can be laid side by side.
+_BETWEEN_IMAGES = 2**21
 # How unlike the two arms of a radio galaxy tend to be: in radians, and in ratios' logarithms.
 _ARM_ANGLE, _ARM_LENGTH, _ARM_FLUX = 0.3, 0.6, 1.3
 
@@ -30,12 +32,12 @@ _ARM_ANGLE, _ARM_LENGTH, _ARM_FLUX = 0.3, 0.6, 1.3
 class Pairs:
     """Indices of `parts`, with the one of more flux as `first`."""
 
-    parts: Parts
+    parts: Components
     first: Indices
     second: Indices
 
     @classmethod
-    def among(cls, parts: Parts, some: Indices | None = None) -> Self:
+    def among(cls, parts: Components, some: Indices | None = None) -> Self:
         """Each part, or each of `some`, with the few others that are least likely to be chance."""
         some = np.arange(len(parts)) if some is None else some
         one, other = some[_within_reach(parts.centre[some] + parts.image[some] * _BETWEEN_IMAGES)]
@@ -78,37 +80,48 @@ class Pairs:
         return (-opposite(self.parts.hull[self.second]) - self.parts.hull[self.first]).max(axis=1)
 
     def _triples(self) -> tuple[Real, Real, Real]:
-        """How well a third part completes a core and two lobes.
+        """Score how well a third part completes a core and two lobes.
 
         For each pair: with `first` as the core, with `second` as the core, and with the third.
         """
         ends = np.column_stack([self.first, self.second])
-        slots, size = _ranks(ends), len(self.parts)
-        lobes = np.full((size, slots.max(initial=0) + 1), -1)
-        lobes[ends, slots] = ends[:, ::-1]
-        # Each part as a core, with every two of its neighbours.
-        core, one, other = np.nonzero((lobes[:, :, None] >= 0) & (lobes[:, None] >= 0))
-        arms = self.parts.centre[lobes] - self.parts.centre[:, None]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            turn, length, flux = np.angle(arms), np.log(abs(arms)), np.log(self.parts.flux)[lobes]
-            misfit = (
-                ((np.pi - abs(turn[core, one] - turn[core, other])) / _ARM_ANGLE) ** 2
-                + ((length[core, one] - length[core, other]) / _ARM_LENGTH) ** 2
-                + ((flux[core, one] - flux[core, other]) / _ARM_FLUX) ** 2
-            )
-        fit = np.zeros((*lobes.shape, lobes.shape[1]))
-        fit[core, one, other] = np.fmax(np.exp(-misfit / 2), 0)
-        beyond = fit.max(axis=2)[ends, slots]
+        slots = _ranks(ends)
+        partners = np.full((len(self.parts), slots.max(initial=0) + 1), -1)
+        partners[ends, slots] = ends[:, ::-1]
+        fit = _fit_as_core(self.parts, partners)
+        first_as_core, second_as_core = fit.max(axis=2)[ends, slots].T
 
-        # A core is a neighbour of both lobes: look for `second` beside each neighbour of `first`.
-        cores = lobes[self.first]
-        is_first, is_second = (lobes[cores] == end[:, None, None] for end in ends.T)
+        # A core is a partner of both lobes: look for `second` beside each partner of `first`.
+        cores = partners[self.first]
+        is_first, is_second = (partners[cores] == end[:, None, None] for end in ends.T)
         flanked = fit[cores, is_first.argmax(axis=2), is_second.argmax(axis=2)]
-        between = (flanked * is_second.any(axis=2) * (cores >= 0)).max(axis=1)
-        return beyond[:, 0], beyond[:, 1], between
+        has_both = is_second.any(axis=2) & (cores >= 0)
+        return first_as_core, second_as_core, (flanked * has_both).max(axis=1)
 
 
-def _described(role: str, parts: Parts, toward: Complex, beyond: Real) -> Features:
+def _fit_as_core(parts: Components, partners: Indices) -> Real:
+    """Score from 0 to 1 how opposite and alike every two of each part's `partners` are.
+
+    `partners` has a row for each part, filled up with -1. The result is by part and two slots.
+    """
+    core, one, other = np.nonzero((partners[:, :, None] >= 0) & (partners[:, None] >= 0))
+    arms = parts.centre[partners] - parts.centre[:, None]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        angle, length, flux = (
+            values[core, one] - values[core, other]
+            for values in (np.angle(arms), np.log(abs(arms)), np.log(parts.flux)[partners])
+        )
+        misfit = (
+            ((np.pi - abs(angle)) / _ARM_ANGLE) ** 2
+            + (length / _ARM_LENGTH) ** 2
+            + (flux / _ARM_FLUX) ** 2
+        )
+    fit = np.zeros((*partners.shape, partners.shape[1]))
+    fit[core, one, other] = np.fmax(np.exp(-misfit / 2), 0)
+    return fit
+
+
+def _described(role: str, parts: Components, toward: Complex, beyond: Real) -> Features:
     features = {
         "flux": np.log(parts.flux),
         "significance": np.log(parts.peak_sigma),
@@ -134,7 +147,7 @@ def _expected(separation: Real, mjy: Real) -> Real:
 
 
 def _within_reach(xy: Complex) -> Indices:
-    """Of shape (2, pairs)."""
+    """Find the near pairs, as (2, pairs), by a sweep along x."""
     order = xy.real.argsort(kind="stable")
     x, after = xy.real[order], np.arange(1, len(xy) + 1)
     later = Ragged(x.searchsorted(x + MAX_SEPARATION_ARCSEC) - after)

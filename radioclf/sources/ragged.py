@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
+Real = NDArray[np.float64]
+Complex = NDArray[np.complex128]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ class Ragged:
     def split(self, values: NDArray) -> list[NDArray]:
         ends = zip(self.starts.tolist(), (self.starts + self.counts).tolist(), strict=True)
         return [values[start:stop] for start, stop in ends]
+
+    def padded(self, values: NDArray, width: int) -> NDArray:
+        """Make each list a row of a matrix, filled up with NaN."""
+        matrix = np.full((len(self), width), np.nan, values.dtype)
+        matrix[np.arange(width) < self.counts[:, None]] = values
+        return matrix
 
     def sum(self, values: NDArray) -> NDArray:
         return np.add.reduceat(values, self.starts)

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from radioclf.threads import batched
+from radioclf.schema import FRAME, Column
+from radioclf.system.threads import batched
 
 if TYPE_CHECKING:
     from astropy.table import MaskedColumn, Table
@@ -75,9 +76,35 @@ def from_rows(rows: Iterable[Iterable[Any]], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_batches(batches, schema)
 
 
-def from_matrix(values: np.ndarray) -> pa.Array:
-    """A column with a row of `values` in each cell."""
-    return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
+def from_columns(columns: Mapping[str, np.ndarray], schema: pa.Schema) -> pa.RecordBatch:
+    """Convert arrays, with NaN as null. A matrix gives each cell one of its rows."""
+
+    def converted(values: np.ndarray, kind: pa.DataType) -> pa.Array:
+        if values.ndim > 1:
+            return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), type=kind)
+        return pa.array(values, kind, from_pandas=True)
+
+    return pa.record_batch([converted(columns[one.name], one.type) for one in schema], schema)
+
+
+def to_matrix(column: pa.Array) -> np.ndarray:
+    return column.flatten().to_numpy(zero_copy_only=False).reshape(-1, column.type.list_size)
+
+
+def declared(columns: Mapping[str, Column]) -> list[pa.Field]:
+    """Make the fields of some of the schema's columns, with their units, UCDs and frame."""
+    types = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+    return [
+        described(
+            name,
+            types[kind],
+            unit=unit,
+            ucd=ucd,
+            description=meaning,
+            frame=FRAME * ucd.startswith("pos.eq"),
+        )
+        for name, (kind, unit, ucd, meaning) in columns.items()
+    ]
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -94,7 +121,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 def with_numbers(table: pa.Table) -> pa.Table:
     """Give a numeric type to columns that were read as text, where that loses nothing."""
     for index, column in enumerate(table.schema):
-        if not about(column, "untyped"):
+        if not (about(column, "untyped") and pa.types.is_string(column.type)):
             continue
         text = pc.if_else(pc.is_in(table[index], _NO_NUMBER), None, table[index])
         for pattern, kind in ((_INTEGER, pa.int64()), (_DECIMAL, pa.float64())):

@@ -12,10 +12,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.files import path_text, stamp
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
-from radioclf.status import Cautions, Flag
+from radioclf.status import Flag, Flags
+from radioclf.system.files import path_text, stamp
 from radioclf.tables.arrow import Sheet, about
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.columns import find_column, find_sidelobe_column
@@ -42,7 +42,7 @@ class Catalogue:
     table: pa.Table
     coordinates: Coordinates
     problems: dict[int, str] = field(default_factory=dict)
-    cautions: dict[int, Cautions] = field(default_factory=dict)
+    flags: dict[int, Flags] = field(default_factory=dict)
     rounding_arcsec: Callable[[int], float] | None = None
     files: list[Path] = field(default_factory=list)
 
@@ -66,7 +66,7 @@ class Catalogue:
             raise RadioclfError(f"no row has a usable position. In the first, {problems[0]}")
         located.coordinates[list(problems)] = np.nan
         catalogue = cls(
-            sheet.table, located.coordinates, problems, located.cautions, located.rounding_arcsec
+            sheet.table, located.coordinates, problems, located.flags, located.rounding_arcsec
         )
         catalogue._flag_sidelobes()
         return catalogue
@@ -87,7 +87,7 @@ class Catalogue:
             self.table.take(rows),
             self.coordinates[rows],
             {new: self.problems[row] for new, row in enumerate(old) if row in self.problems},
-            {new: self.cautions[row] for new, row in enumerate(old) if row in self.cautions},
+            {new: self.flags[row] for new, row in enumerate(old) if row in self.flags},
             rounding and (lambda row: rounding(old[row])),
         )
 
@@ -98,11 +98,11 @@ class Catalogue:
             return Target(None, self.problems[row])
         position = Position.rounded(*self.coordinates[row].tolist())
         rounding = self.rounding_arcsec(row) if self.rounding_arcsec else 0
-        return Target(position, cautions=self.cautions.get(row, {}), rounding_arcsec=rounding)
+        return Target(position, flags=self.flags.get(row, {}), rounding_arcsec=rounding)
 
     def fingerprint(self) -> str:
         """Changes with anything in the input that could change a result."""
-        rest = repr((self.problems, self.cautions, [stamp(file) for file in self.files]))
+        rest = repr((self.problems, self.flags, [stamp(file) for file in self.files]))
         return hashlib.sha256(self.coordinates.tobytes() + rest.encode()).hexdigest()
 
     def numbers(self, column: str) -> Numbers:
@@ -117,4 +117,4 @@ class Catalogue:
             chances = self.numbers(column)
             for row in np.flatnonzero(chances >= LIKELY_SIDELOBE).tolist():
                 reason = f"the catalogue gives a sidelobe probability of {chances[row]:.2f}"
-                self.cautions.setdefault(row, {})[Flag.SIDELOBE] = reason
+                self.flags.setdefault(row, {})[Flag.SIDELOBE] = reason

@@ -4,7 +4,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from radioclf.errors import UsageError
-from radioclf.files import is_stream
+from radioclf.system.files import is_stream
 
 
 class Format(Enum):

@@ -12,7 +12,7 @@ from radioclf.errors import RadioclfError
 from radioclf.sky.frames import B1950, GALACTIC
 from radioclf.sky.matching import Coordinates, arcsec_between
 from radioclf.sky.positions import Position, RaUnit
-from radioclf.status import Cautions, Flag
+from radioclf.status import Flag, Flags
 from radioclf.tables import rounding
 from radioclf.tables.arrow import SAMPLE_ROWS, Sheet
 from radioclf.tables.choice import ColumnChoice
@@ -43,7 +43,7 @@ class Located:
 
     coordinates: Coordinates
     problems: Problems
-    cautions: dict[int, Cautions] = field(default_factory=dict)
+    flags: dict[int, Flags] = field(default_factory=dict)
     rounding_arcsec: Callable[[int], float] | None = None
 
 
@@ -225,7 +225,7 @@ def _check_against_names(located: Located, named: Coordinates, may_follow: bool)
     rows = np.flatnonzero(distance > max(_CONTRADICTION_ARCSEC, 20 * usual)).tolist()
     for row in rows:
         listed = Position.rounded(*located.coordinates[row])
-        located.cautions[row] = {
+        located.flags[row] = {
             Flag.NAME_MISMATCH: f"the columns ({listed}) lie {distance[row] / 60:.0f}' "
             f"from the J-name, and the {'name was' if follow else 'columns were'} followed"
         }

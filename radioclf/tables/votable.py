@@ -8,7 +8,8 @@ import pyarrow as pa
 from astropy.io import votable
 from astropy.io.votable import tree
 
-from radioclf.tables.arrow import Sheet, from_astropy, to_astropy, with_metadata
+from radioclf.schema import FRAME
+from radioclf.tables.arrow import Sheet, about, from_astropy, to_astropy, with_metadata
 from radioclf.tables.in_memory import keywords
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,9 @@ def _statement(system: tree.CooSys) -> str:
 
 def write_votable(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
     document = votable.from_table(to_astropy(table))
+    document.resources[0].coordinate_systems.append(tree.CooSys(FRAME, system=FRAME))
+    for field, column in zip(document.get_first_table().fields, table.schema, strict=True):
+        field.ref = FRAME if about(column, "frame") == FRAME else None
     document.infos.extend(tree.Info(name=key, value=value) for key, value in provenance.items())
     with path.open("wb") as file:
         # astropy 8.0's compiled writer of text rows can overrun its buffer.

@@ -15,9 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError
-from radioclf.output import Output
+from radioclf.schema import FRAME
 from radioclf.sky.positions import angle_in
-from radioclf.tables.arrow import BATCH_ROWS, as_text, distinct, to_astropy, with_numbers
+from radioclf.system.output import Output
+from radioclf.tables.arrow import BATCH_ROWS, about, as_text, distinct, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
 from radioclf.tables.limits import obstacle
 
@@ -151,6 +152,8 @@ def _write_ecsv(table: pa.Table, path: Path, provenance: dict[str, str]) -> None
 
 
 def _write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
+    from astropy.io import fits
+
     def for_header(text: str) -> str:
         return text.encode("unicode_escape").decode()
 
@@ -158,7 +161,15 @@ def _write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None
     converted = to_astropy(_with_types_of(Format.FITS, table), text_as_bytes=True)
     converted.rename_columns(table.column_names, names)
     converted.meta.update({key.upper(): for_header(value) for key, value in provenance.items()})
-    converted.write(path, format="fits")
+    hdu = fits.table_to_hdu(converted, character_as_bytes=True)
+    for number, column in enumerate(table.schema, 1):
+        for keyword, key in (("TUCD", "ucd"), ("TCOMM", "description"), ("RADE", "frame")):
+            if (text := about(column, key)) and (key != "frame" or text == FRAME):
+                hdu.header[f"{keyword}{number}"] = for_header(text)
+    if FRAME in (about(column, "frame") for column in table.schema):
+        hdu.header["RADESYS"] = FRAME
+    with path.open("wb") as file:
+        hdu.writeto(file)
 
 
 def _write_votable(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from radioclf.model.preprocessing.becker import central
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 from training.becker.samples import Sample
 from training.networks.costs import BATCH_SIZE
 
@@ -52,13 +52,17 @@ class Batches(keras.utils.PyDataset):
 @cache
 def _turn(turn: int, side: int) -> sparse.csr_array:
     """The matrix that takes flattened images to the central crop of their bilinear rotation."""
-    middle = (CUTOUT_PIXELS - 1) / 2
+    middle = (FIRST.cutout_pixels - 1) / 2
     rows, columns = np.mgrid[central(side), central(side)].reshape(2, -1) - middle
     origin = (columns + 1j * rows) * np.exp(2j * np.pi * turn / ROTATIONS) + middle * (1 + 1j)
     x, y = origin.real.round(9), origin.imag.round(9)
     column = np.floor(x).astype(int) + np.array([[0], [1], [0], [1]])
     row = np.floor(y).astype(int) + np.array([[0], [0], [1], [1]])
     weight = ((1 - abs(x - column)) * (1 - abs(y - row))).astype(np.float32)
-    used = (weight > 0) & (np.minimum(row, column) >= 0) & (np.maximum(row, column) < CUTOUT_PIXELS)
-    cells = (row * CUTOUT_PIXELS + column)[used], np.nonzero(used)[1]
-    return sparse.csr_array((weight[used], cells), shape=(CUTOUT_PIXELS**2, side**2))
+    used = (
+        (weight > 0)
+        & (np.minimum(row, column) >= 0)
+        & (np.maximum(row, column) < FIRST.cutout_pixels)
+    )
+    cells = (row * FIRST.cutout_pixels + column)[used], np.nonzero(used)[1]
+    return sparse.csr_array((weight[used], cells), shape=(FIRST.cutout_pixels**2, side**2))

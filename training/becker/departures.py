@@ -1,6 +1,6 @@
 """The ways in which a run is not the paper's."""
 
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 from training.becker.batches import ROTATIONS
 from training.becker.plan import EXPERIMENTS, Plan
 from training.becker.profiles import SEEDS, Timing
@@ -38,7 +38,7 @@ def departures(plan: Plan) -> dict[str, str]:
             f"Each part has at most {profile.most_sources} of a class. The scores mean nothing.",
         ),
         (
-            any(budget.side < CUTOUT_PIXELS for budget in budgets),
+            any(budget.side < FIRST.cutout_pixels for budget in budgets),
             "central crops",
             "Some networks see only the centre, as the budgets below say. Their parameters, FLOPs "
             "and memory are still given at 300 x 300.",

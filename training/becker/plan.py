@@ -12,7 +12,7 @@ from export.checkpoint import Checkpoint
 from radioclf.errors import FetchFailed
 from radioclf.remote.images import RemoteImages
 from radioclf.settings import Network
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 from training.becker import protocol, samples, splits, timing
 from training.becker.profiles import PROFILES, Profile
 from training.becker.protocol import Budget
@@ -45,7 +45,7 @@ class Plan:
             "Becker et al. 2021, profile %s: both experiments with seeds %s, for %s.",
             *(request.profile, seeds, ", ".join(keys)),
         )
-        remote = RemoteImages(Network())
+        remote = RemoteImages(Network(), FIRST)
         if profile.fetches and _within_reach(remote):
             log.info("Fetching the cutouts that are not in the cache: hours, the first time.")
             mlrg, murg = (samples.fetched(sources, remote) for sources in (ma.mlrg(), ma.murg()))
@@ -94,7 +94,7 @@ class Plan:
             timing.job(self.timing_folder(key), key, side, wanted)
             for key in self.keys
             for side in [
-                CUTOUT_PIXELS if wanted.full_size else self.profile.budget(key, "murg").side
+                FIRST.cutout_pixels if wanted.full_size else self.profile.budget(key, "murg").side
             ]
         ]
 

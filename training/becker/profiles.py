@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 from training.becker.protocol import Budget
 
 SEEDS = (8901, 1826, 4915)
@@ -54,8 +54,8 @@ PROFILES = {
             "1stC": Budget(64, 8),
             "FR-D": Budget(96, 12),
             "H": Budget(96, 10),
-            "MCRG": Budget(CUTOUT_PIXELS, 8),
-            "RGZ": Budget(CUTOUT_PIXELS, 6),
+            "MCRG": Budget(FIRST.cutout_pixels, 8),
+            "RGZ": Budget(FIRST.cutout_pixels, 6),
             "CNs": Budget(64, 12),
             "TLS": Budget(99, 3),
         },

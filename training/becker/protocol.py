@@ -9,7 +9,7 @@ from pathlib import Path
 import keras
 
 from export.checkpoint import Checkpoint, Record
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 from training.becker.batches import ROTATIONS, Batches
 from training.becker.splits import Split
 from training.jobs.backend import start_afresh
@@ -32,7 +32,7 @@ class Budget:
     that is scored and stored, are in single precision either way.
     """
 
-    side: int = CUTOUT_PIXELS
+    side: int = FIRST.cutout_pixels
     rotations: int = ROTATIONS
     epochs: int = EPOCHS
     bfloat16: bool = False

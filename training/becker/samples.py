@@ -17,7 +17,7 @@ from radioclf.model.preprocessing import becker
 from radioclf.remote.images import RemoteImages
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
-from radioclf.threads import map_ahead
+from radioclf.system.threads import map_ahead
 from training.data import griese
 
 log = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from export import command
 from export.assemble import export_checkpoints
 from export.checkpoint import Checkpoint
 from export.workers import keep_off_gpu
-from radioclf.machine import usable_cores
 from radioclf.model import metrics
+from radioclf.system.machine import usable_cores
 from training.becker import protocol
 from training.becker.profiles import SEEDS
 from training.becker.protocol import Budget

@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import h5py
 import numpy as np
@@ -14,33 +13,27 @@ from scipy import ndimage
 
 import catalogs
 from catalogs import CLASSES
-from radioclf.images.cutout import NORTH_UP, Cutout
+from radioclf.images.cutout import Cutout
+from radioclf.model.inputs import CENTRINGS
 from radioclf.model.model import Model
 from radioclf.model.preprocessing.views import CLIP_SIGMA
 from radioclf.simulation.sky import simulate_field
-from radioclf.sky.first import CUTOUT_PIXELS, TYPICAL_RMS_JY
 from radioclf.sky.positions import Position
-from radioclf.sources.fields import source_at
-from radioclf.threads import batched
+from radioclf.sky.survey import FIRST
+from radioclf.source_table import SourceTable
+from radioclf.sources.matching import source_at
+from radioclf.sources.measurements import segments_of
+from radioclf.system.threads import batched
 
 CREDIT = (
     "Griese, Kummer & Rustige (doi:10.5281/zenodo.7120632, MIT), labelled by the authors of "
     "MiraBest, CoNFIG, FRICAT, FRIICAT, FR0CAT and Proctor 2011"
 )
 FOLDS = range(5)
-CENTRE = (CUTOUT_PIXELS - 1) / 2 * (1 + 1j)
+CENTRE = (FIRST.cutout_pixels - 1) / 2 * (1 + 1j)
 
 _PUBLISHED_ORDER = ("FRI", "FRII", "Compact", "Bent")
 _SPECK_PIXELS = 6
-
-
-class Found(NamedTuple):
-    """A galaxy's centre and pixels, as ``column + i row``, and its size."""
-
-    centre: complex
-    pixels: NDArray[np.complex128]
-    las_arcsec: float
-    central_peak: complex
 
 
 @dataclass(frozen=True)
@@ -65,7 +58,7 @@ class Galaxy:
     def cutout(self) -> Cutout:
         """Its noise measures zero, so the runtime's clip leaves it as it is."""
         pixels = self.pixels.astype(np.float32)
-        return Cutout(pixels, self.position, CENTRE, NORTH_UP, None, "Griese et al.")
+        return Cutout.of_array(pixels, self.position, FIRST, "Griese et al.")
 
     @property
     def in_sigmas(self) -> Cutout:
@@ -73,23 +66,20 @@ class Galaxy:
         sigmas = (self.pixels + np.float32(0.5)) / self._noise_levels + CLIP_SIGMA
         return replace(self.cutout, pixels=np.where(self.pixels, sigmas, 0), local_rms=1.0)
 
-    @cached_property
-    def found(self) -> Found:
+    @property
+    def source(self) -> SourceTable:
         """As the runtime finds it, with simulated noise under the clip, which it needs."""
         clipped, noise = self.in_sigmas, np.minimum(_simulated_noise(), CLIP_SIGMA - 0.1)
         pixels = np.where(self.pixels, clipped.pixels, noise)
-        source = source_at(replace(clipped, pixels=pixels, mjy_per_unit=1e3 * TYPICAL_RMS_JY))
-        if not source:
-            return Found(CENTRE, np.empty(0, complex), 0, CENTRE)
-        return Found(
-            source.centre, source.aperture, source.measurements.las_arcsec or 0, source.central_peak
-        )
+        return source_at(replace(clipped, pixels=pixels, mjy_per_unit=1e3 * FIRST.rms_jy))
 
     def shown_to(self, model: Model) -> Cutout:
         """As the runtime would centre it."""
-        if model.is_centred_on_host:
-            return replace(self.cutout, centre=self.found.central_peak)
-        return replace(self.in_sigmas, centre=self.found.centre)
+        # Becker's networks learnt from the images as they are stored.
+        cutout = self.cutout if "becker" in model.card.preprocessing else self.in_sigmas
+        if not (source := self.source).size:
+            return cutout
+        return replace(cutout, centre=CENTRINGS[model.card.centring](segments_of(source))[0])
 
     @cached_property
     def _noise_levels(self) -> float:
@@ -122,14 +112,16 @@ def predict(model: Model, galaxies: Sequence[Galaxy]) -> NDArray[np.float64]:
     An empty image gets all zeros, which scores as a miss.
     """
     shown = batched((galaxy.shown_to(model) for galaxy in galaxies), 32)
-    probabilities = np.concatenate([model.predict(model.preprocess(some)) for some in shown])
+    probabilities = np.concatenate(
+        [model.predict(model.preprocess(some)).probabilities for some in shown]
+    )
     probabilities[[not galaxy.pixels.any() for galaxy in galaxies]] = 0
     return probabilities
 
 
 @cache
 def _simulated_noise() -> NDArray[np.float32]:
-    return simulate_field(Position(180, 30)).data / np.float32(TYPICAL_RMS_JY)
+    return simulate_field(Position(180, 30)).data / np.float32(FIRST.rms_jy)
 
 
 def _read(fold: int | None, split: bytes) -> Iterator[Galaxy]:

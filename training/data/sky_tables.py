@@ -13,9 +13,9 @@ from astropy.table import Table, unique, vstack
 import catalogs
 from radioclf import search_first
 from radioclf.errors import RadioclfError
-from radioclf.sky.first import CUTOUT_PIXELS, PIXEL_ARCSEC
 from radioclf.sky.matching import Coordinates, SkyIndex
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST
 from radioclf.tables.columns import find_sidelobe_column
 from training.data.fields import all_fields
 
@@ -54,7 +54,7 @@ def published_size(position: Position) -> float:
 def mirabest_labels() -> Table:
     """From the names of its files, with the finer positions of their headers."""
     names = catalogs.names("first_raw/mirabest") + catalogs.names("first_sky/mirabest")
-    centres = [field.centre for field in all_fields() if field.side == CUTOUT_PIXELS]
+    centres = [field.centre for field in all_fields() if field.side == FIRST.cutout_pixels]
     index, rows = SkyIndex(centres), []
     for found in filter(None, map(_MIRABEST_NAME.fullmatch, names)):
         kind, doubt, subclass, ra, dec, z, size = found.groups()
@@ -66,7 +66,7 @@ def mirabest_labels() -> Table:
 
 def components() -> Table:
     """The FIRST catalogue's rows in the fields (Helfand, White & Becker 2015), from VizieR."""
-    boxes = ((field.centre, field.side * PIXEL_ARCSEC / 3600) for field in all_fields())
+    boxes = ((field.centre, field.side * FIRST.pixel_arcsec / 3600) for field in all_fields())
     found = (search_first(centre, box_deg=(side, side)) for centre, side in boxes)
     rows = unique(vstack([rows for rows in found if len(rows)]), "FIRST")
     rows.rename_columns(["RAJ2000", "DEJ2000"], ["ra", "dec"])

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from radioclf.images.cutout import Cutout
+from radioclf.model.card import Card
 from radioclf.model.preprocessing.views import Emission
-from radioclf.sky.first import BEAM_ARCSEC, PIXEL_ARCSEC
 from radioclf.sky.positions import Position
-from radioclf.sources.association import LIKELY
+from radioclf.sky.survey import FIRST
+from radioclf.source_table import SourceTable
 from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
-from radioclf.sources.source import Source
+from radioclf.sources.finder import FINDERS
+from radioclf.sources.measurements import measure, segments_of
+from radioclf.sources.segmentation import Segmentation
 from radioclf.status import Flag
 from training.data.griese import CENTRE, Galaxy
 
@@ -38,54 +40,70 @@ class Specimen:
     host: complex = 0j
 
     @classmethod
-    def of(cls, source: Source, cutout: Cutout) -> Self:
-        """`cutout` is centred on the source, on the pixels of the source's field."""
-        emission = Emission.of(cutout)
-        pixels = np.rint(emission.xy + source.centre)
-        own = np.isin(pixels, source.aperture)
-        return cls(emission, own, source.measurements.las_arcsec or 0, source.position)
+    def of(cls, source: SourceTable, cutout: Cutout) -> Self:
+        """Take a table's one source from a cutout on the same grid as its own."""
+        segments, position = (
+            segments_of(source),
+            (source["source_ra_deg"][0], source["source_dec_deg"][0]),
+        )
+        shown = cutout.window(segments.centre[0], position, float(segments.rms[0]))
+        emission = Emission.of(shown)
+        own = np.isin(np.rint(emission.xy + segments.centre), segments.aperture.xy)
+        return cls(emission, own, float(source["las_arcsec"][0]), shown.position)
 
 
 def labelled(galaxy: Galaxy) -> Specimen:
-    centre, pixels, size, _ = galaxy.found
+    centre, pixels, size = CENTRE, np.empty(0, complex), 0.0
+    if (source := galaxy.source).size:
+        centre, pixels = source["centre"][0], segments_of(source).aperture.xy
+        size = source["las_arcsec"][0]
     emission = Emission.of(replace(galaxy.in_sigmas, centre=centre))
     own = np.isin(np.rint(emission.xy + centre), pixels)
     return Specimen(emission, own, size, galaxy.position, CENTRE - centre)
 
 
-def points(field: Fields) -> Iterator[Specimen]:
+def searched(cutout: Cutout) -> Segmentation:
+    """With the finder that a new model's card names."""
+    return Segmentation([Sky.of(cutout)], FINDERS[Card.finder])
+
+
+def points(field: Segmentation) -> Iterator[Specimen]:
     """The plainly real sources that measure under a beam, away from the field's own galaxy."""
-    for source in field.listed():
-        measured = source.measurements
+    cutout = field.skies[0].cutout
+    for source in _listed(field):
         if (
-            (measured.las_arcsec or 0) < BEAM_ARCSEC
-            and measured.components == 1
-            and not _NOT_SURELY_A_POINT & source.cautions.keys()
-            and abs(source.centre - source.field.centre) * PIXEL_ARCSEC > 60
+            source["las_arcsec"] < FIRST.beam_arcsec
+            and source["components"] == 1
+            and not _NOT_SURELY_A_POINT & source["flags"][0].keys()
+            and abs(source["centre"] - cutout.centre) * FIRST.pixel_arcsec > 60
         ):
-            yield Specimen.of(source, source.cutout())
+            yield Specimen.of(source, cutout)
 
 
-def artefacts(field: Fields) -> Iterator[Specimen]:
+def artefacts(field: Segmentation) -> Iterator[Specimen]:
     """What is found in a field's negative, with the real sources upright beside it."""
     cutout, is_real = field.skies[0].cutout, _real_pixels(field)
-    negative = Sky.of(replace(cutout, pixels=-cutout.pixels))
-    upright = replace(cutout, pixels=np.where(is_real, cutout.pixels, negative.cutout.pixels))
-    for source in Fields([negative]).listed():
-        if not is_real[round(source.centre.imag), round(source.centre.real)]:
-            yield Specimen.of(source, replace(source, field=upright).cutout())
+    negative = searched(replace(cutout, pixels=-cutout.pixels))
+    pixels = np.where(is_real, cutout.pixels, negative.skies[0].cutout.pixels)
+    for source in _listed(negative):
+        if not is_real[round(source["centre"][0].imag), round(source["centre"][0].real)]:
+            yield Specimen.of(source, replace(cutout, pixels=pixels))
 
 
-def noise_of(field: Fields) -> Sigmas:
+def noise_of(field: Segmentation) -> Sigmas:
     """Its negative, in sigmas: real stripes and sidelobes, and no source above the noise."""
     pixels = field.skies[0].cutout.pixels
     noise = -pixels / field.skies[0].rms.at(*np.indices(pixels.shape))
     return np.where(_real_pixels(field), np.rot90(noise).clip(-2, 2), noise)
 
 
-def _real_pixels(field: Fields) -> NDArray[np.bool_]:
-    islands = field.groups.islands
-    is_real = islands.pixels.spread(field.groups.parts.reality > LIKELY)
+def _listed(field: Segmentation) -> Iterator[SourceTable]:
+    return (measure(field, np.array([number])) for number in np.flatnonzero(field.is_listed))
+
+
+def _real_pixels(field: Segmentation) -> NDArray[np.bool_]:
+    islands = field.islands
+    is_real = islands.pixels.spread(field.components.reliability > field.finder.min_reliability)
     mask = np.zeros(field.skies[0].cutout.pixels.shape, bool)
     mask[islands.rows[is_real], islands.columns[is_real]] = True
     return ndimage.binary_dilation(mask, iterations=2)

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from radioclf.sky.first import CUTOUT_PIXELS
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
-from radioclf.sources.background import Sky
-from radioclf.sources.fields import Fields
+from radioclf.sky.survey import FIRST
 from training.data import specimens
 from training.data.fields import SkyField, cutouts, sky_fields
 from training.data.griese import Galaxy, training_galaxies
@@ -43,8 +41,8 @@ class TrainingSet:
         """A field that is round none of the galaxies is left out, so that it can test a model."""
         index, patches = SkyIndex([galaxy.position for galaxy in galaxies]), []
         for cutout in cutouts([field for field in fields if index.nearest(field.centre)[0] >= 0]):
-            field = Fields([Sky.of(cutout)])
-            is_whole = cutout.pixels.shape == (CUTOUT_PIXELS,) * 2 and not cutout.has_blanks
+            field = specimens.searched(cutout)
+            is_whole = cutout.pixels.shape == (FIRST.cutout_pixels,) * 2 and not cutout.has_blanks
             patches.append(
                 Patch(
                     list(specimens.points(field)),

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from catalogs import CLASSES
 from radioclf.model.preprocessing import views
 from radioclf.model.preprocessing.views import Emission
-from radioclf.sky.first import PIXEL_ARCSEC
+from radioclf.sky.survey import FIRST
 from training.data.specimens import Specimen
 from training.data.training_set import TrainingSet
 from training.default import shapes
+from training.default.backgrounds import Backgrounds, redrawn
 from training.default.chance import Chance
 from training.default.recipe import Recipe
-from training.default.scenery import Scenery, redrawn
 
 COMPACT, FRI, FRII, BENT = map(CLASSES.index, ("Compact", "FRI", "FRII", "Bent"))
 UNKNOWN = -1
@@ -57,7 +57,7 @@ class Examples:
         self.points = [point for patch in data.patches for point in patch.points]
         self.artefacts = [artefact for patch in data.patches for artefact in patch.artefacts]
         noises = [patch.noise for patch in data.patches if patch.noise is not None]
-        self.scenery = Scenery(self.chance, noises)
+        self.backgrounds = Backgrounds(self.chance, noises)
 
     def batches(self) -> Iterator[tuple[views.Images, NDArray[np.float32]]]:
         """Yield views and targets for ever."""
@@ -89,11 +89,11 @@ class Examples:
             brightest = emission.excess[galaxy.own].max()
             peak = max(brightest * chance.log_uniform(0.15, 1), min(brightest, 20)) + 2
             image = redrawn(emission.where(galaxy.own), scale)
-            emission, size = self.scenery.in_noise(image * peak), size * scale
+            emission, size = self.backgrounds.in_noise(image * peak), size * scale
         elif chance.happens(recipe.on_its_host):
             emission = emission._replace(xy=emission.xy - galaxy.host)
         if label != COMPACT and chance.happens(recipe.warped):
-            emission = self.scenery.warped(emission)
+            emission = self.backgrounds.warped(emission)
         emission = self._placed(emission, size, recipe.neighbour)
         indistinct = 1 if label == COMPACT else 0 if size > _PLAIN_ARCSEC else UNKNOWN
         return Example(emission, label, indistinct=indistinct)
@@ -108,7 +108,9 @@ class Examples:
             size = chance.uniform(0, chance.one_of((3, 6, 10, 14)))
             is_pair = size < 9 and chance.happens(0.25)
             image = (shapes.close_pair if is_pair else shapes.blob)(chance, size)
-            plant = self.scenery.on_stripes if chance.happens(0.2) else self.scenery.in_noise
+            plant = (
+                self.backgrounds.on_stripes if chance.happens(0.2) else self.backgrounds.in_noise
+            )
             emission = plant(image * peak)
             # The catalogues call such a source FRII where sharper images have shown it double.
             label = UNKNOWN if size > 4 and peak > 50 else COMPACT
@@ -117,7 +119,7 @@ class Examples:
     def _smooth_source(self) -> Example:
         """Resolved, but with no structure to tell a class by."""
         size, peak = self.chance.uniform(8, 26), self.chance.log_uniform(6, 300)
-        emission = self.scenery.in_noise(shapes.blob(self.chance, size) * peak)
+        emission = self.backgrounds.in_noise(shapes.blob(self.chance, size) * peak)
         label = COMPACT if size < 13 and peak < 50 else UNKNOWN
         emission = self._placed(emission, 2 * size, self.recipe.neighbour)
         return Example(emission, label, indistinct=1, unfamiliar=UNKNOWN if size > 18 else 0)
@@ -126,7 +128,7 @@ class Examples:
         """It is taught as Compact, so that a missed one claims no structure."""
         is_found = self.artefacts and self.chance.happens(0.6)
         found = self.chance.one_of(self.artefacts).emission if is_found else None
-        emission = self._placed(found or self.scenery.raised_noise(), 0, 0.3)
+        emission = self._placed(found or self.backgrounds.raised_noise(), 0, 0.3)
         return Example(emission, COMPACT, artefact=1, indistinct=UNKNOWN)
 
     def _oddity(self) -> Example:
@@ -134,8 +136,10 @@ class Examples:
         draw = chance.one_of((shapes.ring, shapes.disc, shapes.cross, self._winged))
         image = draw(chance)
         peak = chance.log_uniform(7 if draw in (shapes.ring, shapes.disc) else 25, 250)
-        emission = self.scenery.in_noise(image * peak)
-        emission = self._placed(emission, len(image) * PIXEL_ARCSEC / 2, self.recipe.neighbour)
+        emission = self.backgrounds.in_noise(image * peak)
+        emission = self._placed(
+            emission, len(image) * FIRST.pixel_arcsec / 2, self.recipe.neighbour
+        )
         return Example(emission, UNKNOWN, indistinct=UNKNOWN, unfamiliar=1)
 
     def _two_arms(self) -> Example:
@@ -146,8 +150,10 @@ class Examples:
         else:
             bend, label = chance.uniform(0, 15), FRI if bright_at < 0.15 else UNKNOWN
         image = shapes.two_arms(chance, bend, bright_at)
-        emission = self.scenery.in_noise(image * chance.log_uniform(15, 400))
-        emission = self._placed(emission, len(image) * PIXEL_ARCSEC / 2, self.recipe.neighbour)
+        emission = self.backgrounds.in_noise(image * chance.log_uniform(15, 400))
+        emission = self._placed(
+            emission, len(image) * FIRST.pixel_arcsec / 2, self.recipe.neighbour
+        )
         return Example(emission, label, indistinct=UNKNOWN if len(image) < 50 else 0)
 
     def _winged(self, chance: Chance) -> shapes.Image:
@@ -165,10 +171,10 @@ class Examples:
 
     def _placed(self, emission: Emission, size_arcsec: float, neighbour: float) -> Emission:
         """A little off centre, and with the chance `neighbour` of having one."""
-        chance, pixels = self.chance, size_arcsec / PIXEL_ARCSEC
+        chance, pixels = self.chance, size_arcsec / FIRST.pixel_arcsec
         if chance.happens(neighbour):
             other = self._neighbour()
-            emission = self.scenery.beside(emission, other, nearest=10 + 0.75 * pixels)
+            emission = self.backgrounds.beside(emission, other, nearest=10 + 0.75 * pixels)
         miss = complex(*chance.normal(0, 0.4 + self.recipe.off_centre * min(pixels, 60), 2))
         return emission._replace(xy=emission.xy + miss)
 

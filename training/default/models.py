@@ -13,9 +13,9 @@ from export.assemble import onnx_of
 from export.checkpoint import Checkpoint, Predictions, Record
 from export.folder import card_fields, write_model
 from export.merge import member_of
-from radioclf.model.network import Network
+from radioclf.model.network import OnnxNetwork
 from radioclf.model.preprocessing.views import posed_views
-from radioclf.sky.first import BEAM_ARCSEC
+from radioclf.sky.survey import FIRST
 from radioclf.status import Flag
 from training.data.training_set import TrainingSet
 from training.default import fit
@@ -25,7 +25,7 @@ from training.jobs.runner import run_jobs
 
 # A row that is taken for an artefact leaves every count, so that takes the most evidence.
 DOUBT_LEVELS = {Flag.ARTEFACT: 0.8, Flag.INDISTINCT: 0.5, Flag.UNFAMILIAR: 0.5}
-RESOLVED_ARCSEC = 2 * BEAM_ARCSEC
+RESOLVED_ARCSEC = 2 * FIRST.beam_arcsec
 # This gains as much on the folds as showing every source four ways, at under half the cost.
 MIRROR_BELOW = 0.8
 
@@ -47,7 +47,7 @@ def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jo
 def _out_of_fold(ensemble: bytes, data: TrainingSet) -> Predictions:
     truth, raw = [], []
     for number, fold in enumerate(data.folds):
-        network, valid = Network(member_of(ensemble, number)), data.hold_out(fold)[1]
+        network, valid = OnnxNetwork(member_of(ensemble, number)), data.hold_out(fold)[1]
         inputs = posed_views([galaxy.specimen.emission for galaxy in valid])
         raw.append(network.run(inputs, MIRROR_BELOW)["probabilities"])
         truth += [galaxy.label for galaxy in valid]

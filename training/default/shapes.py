@@ -4,19 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from radioclf.sky.first import BEAM_ARCSEC, FWHM_PER_SIGMA, PIXEL_ARCSEC
+from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sky.survey import FIRST
 from training.default.chance import Chance
 
 Image = NDArray[np.float32]
 
-_BEAM_SIGMA = BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA
+_BEAM_SIGMA = FIRST.beam_arcsec / FIRST.pixel_arcsec / FWHM_PER_SIGMA
 
 
 def blob(chance: Chance, arcsec: float) -> Image:
     """A Gaussian of this FWHM before the beam, which is up to a fifth longer in the south."""
     xy = _grid(1.5 * arcsec + 12) + complex(*chance.uniform(-1, 1, 2))
     along, across = _turned(chance, xy)
-    beams = BEAM_ARCSEC + abs(chance.normal(0, (0.6, 0.2)))
+    beams = FIRST.beam_arcsec + abs(chance.normal(0, (0.6, 0.2)))
     major, minor = np.hypot(beams, (arcsec, arcsec * chance.uniform(0.25, 1) ** 1.5))
     return (0.5 ** np.minimum(4 * ((along / major) ** 2 + (across / minor) ** 2), 40)).astype("f")
 
@@ -24,7 +25,7 @@ def blob(chance: Chance, arcsec: float) -> Image:
 def close_pair(chance: Chance, arcsec: float) -> Image:
     """Two points so far apart."""
     xy, step = _grid(arcsec + 12), arcsec / 2 * chance.direction()
-    first, second = (0.5 ** (2 * abs(xy + s * step) / BEAM_ARCSEC) ** 2 for s in (1, -1))
+    first, second = (0.5 ** (2 * abs(xy + s * step) / FIRST.beam_arcsec) ** 2 for s in (1, -1))
     return _unit(first + chance.uniform(0.2, 1) * second)
 
 
@@ -81,7 +82,7 @@ def two_arms(chance: Chance, bend_deg: float, bright_at: float) -> Image:
         fluxes.append(flux * chance.log_uniform(0.6, 1.6))
     xy, flux = np.concatenate(places) * chance.direction(), np.concatenate(fluxes)
     xy -= np.average(xy, weights=flux**0.5)
-    width = np.hypot(np.concatenate(widths), BEAM_ARCSEC / FWHM_PER_SIGMA)
+    width = np.hypot(np.concatenate(widths), FIRST.beam_arcsec / FWHM_PER_SIGMA)
     steps = _grid(1.5 * length + 10)[0].real[:, None]
     down, across = (np.exp(-0.5 * ((steps - at) / width) ** 2) + 1e-20 for at in (xy.imag, xy.real))
     return _unit((down * flux / width**2) @ across.T)
@@ -89,7 +90,7 @@ def two_arms(chance: Chance, bend_deg: float, bright_at: float) -> Image:
 
 def _grid(arcsec: float) -> NDArray[np.complex128]:
     """Offsets in arcseconds, out to so far either way."""
-    steps = np.arange(-(half := int(arcsec / PIXEL_ARCSEC)), half + 1) * PIXEL_ARCSEC
+    steps = np.arange(-(half := int(arcsec / FIRST.pixel_arcsec)), half + 1) * FIRST.pixel_arcsec
     return np.add.outer(1j * steps, steps)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from export.command import show_progress
 from export.workers import worker_pool
-from radioclf.machine import keep_freed_memory, single_threaded_blas, usable_cores
+from radioclf.system.machine import keep_freed_memory, single_threaded_blas, usable_cores
 
 BFLOAT16_HELP = "Train Becker's networks in mixed precision: faster if the hardware has bfloat16."
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from export.checkpoint import Record
-from radioclf.files import replacing
+from radioclf.system.files import replacing
 
 if TYPE_CHECKING:
     import keras

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from export.checkpoint import RECORD_FILE, Record, is_finished, read_record, write_json
 from radioclf.errors import UsageError
-from radioclf.machine import usable_cores
+from radioclf.system.machine import usable_cores
 from training.jobs.backend import machine, training_pool
 from training.jobs.progress import PROGRESS_FILE
 

@@ -12,7 +12,7 @@ import keras
 from keras.layers import BatchNormalization, Dense, Dropout, Flatten, Layer, ReLU
 
 from catalogs import CLASSES
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 
 Layers = Iterator[Layer]
 
@@ -28,7 +28,7 @@ class Architecture:
     def layers(self) -> list[Layer]:
         return [*self.hidden_layers(), Dense(len(CLASSES), "softmax", dtype="float32")]
 
-    def build(self, side: int = CUTOUT_PIXELS) -> keras.Model:
+    def build(self, side: int = FIRST.cutout_pixels) -> keras.Model:
         """A fresh network from square images to class probabilities."""
         x = inputs = keras.Input((side, side, 1))
         for layer in self.layers():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from keras.layers import Conv2D, Dense, MaxPooling2D
 
-from radioclf.sky.first import CUTOUT_PIXELS
+from radioclf.sky.survey import FIRST
 from training.networks.architectures import Architecture
 
 BATCH_SIZE = 32
@@ -41,7 +41,7 @@ class Costs:
         return images * (0.07 * self.flops + 4.5 * self.activations + 0.4 * self.parameters) / 1e9
 
 
-def costs(architecture: Architecture, side: int = CUTOUT_PIXELS) -> Costs:
+def costs(architecture: Architecture, side: int = FIRST.cutout_pixels) -> Costs:
     shape: tuple[int, ...] = (1, side, side, 1)
     total = Costs(activations=side**2)
     for layer in architecture.layers():

@@ -5,9 +5,9 @@ from keras import layers, ops
 
 from catalogs import CLASSES
 from radioclf.model.preprocessing import views
-from radioclf.status import DOUBTS
+from radioclf.status import NETWORK_FLAGS
 
-OUTPUTS = len(CLASSES) + len(DOUBTS)
+OUTPUTS = len(CLASSES) + len(NETWORK_FLAGS)
 
 # Filters, as multiples of the width, and stride of each convolution.
 _TRUNK = ((1, 2), (1.5, 1), (2, 2), (3, 1), (4, 2), (4, 1))

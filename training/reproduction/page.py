@@ -11,7 +11,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from export.checkpoint import Record, write_json
-from radioclf.files import replacing
+from radioclf.system.files import replacing
 
 REPORT_FILE = "report.html"
 RESULTS_FILE = "results.json"

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from radioclf.images.cutout import Cutout
 from radioclf.images.in_memory import as_hdus
 from radioclf.simulation.sky import simulate_field
-from radioclf.sky.first import BEAM_ARCSEC, FWHM_PER_SIGMA, PIXEL_ARCSEC
+from radioclf.sky.beam import FWHM_PER_SIGMA
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST
 from training.data.fields import is_set_aside
 from training.data.sky_tables import coordinates, table
 
@@ -29,15 +30,17 @@ def catalogue_fields(count: int) -> Iterator[Cutout]:
     )
     centres = [(ra, dec) for ra in ras for dec in decs if not is_set_aside(ra, dec)]
     for seed, centre in enumerate(np.random.default_rng(0).permutation(centres)[:count]):
-        _, field = as_hdus(simulate_field(Position(*centre), side=SIDE, seed=seed)).central_piece()
-        for index in sky.around(centre, 0.71 * SIDE * PIXEL_ARCSEC):
+        _, field = as_hdus(
+            simulate_field(Position(*centre), side=SIDE, seed=seed)
+        ).central_subimage()
+        for index in sky.around(centre, 0.71 * SIDE * FIRST.pixel_arcsec):
             draw_row(field.pixels, field.pixel_of(Position(*places[index])), rows[index])
         yield field
 
 
 def draw_row(pixels: NDArray[np.float32], pixel: complex, row: Row) -> None:
     """Add a row's Gaussian to an image in Jy/beam with north up."""
-    major, minor = np.hypot([row["Maj"], row["Min"]], BEAM_ARCSEC)
+    major, minor = np.hypot([row["Maj"], row["Min"]], FIRST.beam_arcsec)
     down, across = (
         np.flatnonzero(abs(np.arange(length) - at) < 1.5 * major)
         for length, at in zip(pixels.shape, (pixel.imag, pixel.real), strict=True)
@@ -46,9 +49,11 @@ def draw_row(pixels: NDArray[np.float32], pixel: complex, row: Row) -> None:
     turned = (
         (across + 1j * down[:, None] - pixel)
         * np.exp(-1j * np.radians(90 + row["PA"]))
-        * PIXEL_ARCSEC
+        * FIRST.pixel_arcsec
     )
     shape = np.exp(
         -0.5 * FWHM_PER_SIGMA**2 * ((turned.real / major) ** 2 + (turned.imag / minor) ** 2)
     )
-    pixels[np.ix_(down, across)] += shape * (row["Fint"] / 1e3 * BEAM_ARCSEC**2 / major / minor)
+    pixels[np.ix_(down, across)] += shape * (
+        row["Fint"] / 1e3 * FIRST.beam_arcsec**2 / major / minor
+    )

@@ -1,20 +1,23 @@
-"""Fit the two rules of source finding: ``python -m training.sky.fit``."""
+"""Fit the two rules of source finding: ``python -m training.sky.fit VERSION``."""
 
 import json
 import logging
 from dataclasses import asdict
+from typing import Annotated
 
 import numpy as np
+import typer
 
 from export import command
-from radioclf.files import replacing
+from radioclf.errors import UsageError
 from radioclf.images.cutout import Cutout
-from radioclf.sources import excess
+from radioclf.sources import odds
 from radioclf.sources.artefacts import island_features
-from radioclf.sources.excess import Excess
+from radioclf.sources.odds import OddsRule
+from radioclf.system.files import replacing
 from training.data.fields import cutouts, sky_fields
 from training.sky.catalogue_sky import catalogue_fields
-from training.sky.odds import Cases, fit_excess
+from training.sky.odds import Cases, fit_odds
 from training.sky.pairs import all_cases
 from training.sky.scenes import Scene, islands_in
 
@@ -23,18 +26,21 @@ log = logging.getLogger("training")
 CATALOGUE_FIELDS = 700
 
 
-def fit() -> None:
-    """Rewrite both rules in the package, from the fields that are not set aside."""
+def fit(version: Annotated[int, typer.Argument(help="For the new rules' names.")]) -> None:
+    """Write a new version of both rules into the package, from the fields not set aside."""
+    # Stored models depend on the versions that there are.
+    if any(odds.FOLDER.glob(f"*-{version}.json")):
+        raise UsageError(f"there is a version {version} already: choose a higher one")
     real, simulated = cutouts(sky_fields(set_aside=False)), list(catalogue_fields(CATALOGUE_FIELDS))
     log.info("Fitting the rule for artefacts to %d fields", len(real))
-    save("artefacts", artefacts := fit_artefacts(real, simulated[::4]))
+    save(f"artefacts-{version}", artefacts := fit_artefacts(real, simulated[::4]))
     log.info("Fitting the rule of association")
     chosen = [Scene.of(cutout, artefacts, True) for cutout in real]
     blind = [Scene.of(cutout, artefacts, False) for cutout in simulated]
-    save("association", fit_association(chosen, blind))
+    save(f"association-{version}", fit_association(chosen, blind))
 
 
-def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> Excess:
+def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> OddsRule:
     """The `simulated` fields show it noise with no stripes, which FIRST has too little of."""
     random = np.random.default_rng(0)
     cases = [
@@ -49,22 +55,22 @@ def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> Excess:
         noise = gain * np.where(field.pixels < 4 * field.rms, -field.pixels, 0)
         features = island_features(islands_in(field, noise.astype(np.float32)))
         cases += [Cases(features, is_real) for is_real in (True, False)]
-    return fit_excess(cases)
+    return fit_odds(cases)
 
 
-def fit_association(chosen: list[Scene], blind: list[Scene]) -> Excess:
+def fit_association(chosen: list[Scene], blind: list[Scene]) -> OddsRule:
     """The rule makes the groups that it is next asked about, so it is fitted again to those."""
-    first = fit_excess(all_cases(chosen, blind))
+    first = fit_odds(all_cases(chosen, blind))
     chosen, blind = ([scene.grouped_by(first) for scene in some] for some in (chosen, blind))
-    return fit_excess(all_cases(chosen, blind))
+    return fit_odds(all_cases(chosen, blind))
 
 
-def save(name: str, rule: Excess) -> None:
+def save(name: str, rule: OddsRule) -> None:
     stored = {
         key: (values if key == "names" else values.round(5)).tolist()
         for key, values in asdict(rule).items()
     }
-    with replacing(excess.FOLDER / f"{name}.json") as temporary:
+    with replacing(odds.FOLDER / f"{name}.json") as temporary:
         temporary.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
 
 

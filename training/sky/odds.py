@@ -1,4 +1,4 @@
-"""Fitting an `Excess` to cases from the real sky and cases from chance alone.
+"""Fitting an `OddsRule` to cases from the real sky and cases from chance alone.
 
 Where the odds against chance are e^g, real cases outnumber chance ones by 1 + e^g. So telling
 the two sets apart as well as can be finds g, even if no case is known to be physical.
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from radioclf.sources.excess import Excess, Features
+from radioclf.sources.odds import Features, OddsRule
 
 FITS, UNITS = 4, 6
 PENALTY = 0.7
@@ -28,7 +28,7 @@ class Cases(NamedTuple):
     known: NDArray[np.bool_] | bool = False
 
 
-def fit_excess(cases: list[Cases]) -> Excess:
+def fit_odds(cases: list[Cases]) -> OddsRule:
     """The mean of several fits from different starts, which is steadier than any one."""
     names = list(cases[0].features)
     tables = [
@@ -46,7 +46,7 @@ def fit_excess(cases: list[Cases]) -> Excess:
     layer = np.column_stack([np.mean(lines, axis=0), *units])
     slopes = layer[:-1] / scale[:, None]
     bias = layer[-1] - mean @ slopes
-    return Excess(
+    return OddsRule(
         np.array(names),
         limits,
         slopes[:, 0],

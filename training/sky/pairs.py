@@ -7,10 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from radioclf.sources.components import Components
 from radioclf.sources.pairs import MAX_SEPARATION_ARCSEC, Pairs
-from radioclf.sources.parts import Parts, Real
+from radioclf.sources.ragged import Real
 from training.sky.odds import Cases
-from training.sky.scenes import Scene, moved, together
+from training.sky.scenes import Scene, moved
 
 # The catalogue has 20% more pairs of points 40" to 60" apart than an even sky would.
 CLUSTERING = 1.2
@@ -26,7 +27,7 @@ def all_cases(chosen: list[Scene], blind: list[Scene]) -> list[Cases]:
     """Real fields meet only real ones, or the rule would learn to tell them from simulated."""
     random = np.random.default_rng(0)
     with_galaxy = [scene for scene in chosen if len(scene.sources)]
-    outer = together(*(s.sources[~s.is_central(s.sources.centre)] for s in chosen))
+    outer = Components.stack(*(s.sources[~s.is_central(s.sources.centre)] for s in chosen))
     points = outer[(outer.flux < 1.2 * outer.peak) & (outer.peak_sigma > 6)]
     return [
         *chain.from_iterable(map(_real, chosen + blind)),
@@ -49,7 +50,7 @@ def _real(scene: Scene) -> Iterator[Cases]:
 def _haunted(scene: Scene) -> Iterator[Cases]:
     """With its own sidelobes and stripes, which keep to bright sources as no other field's do."""
     for number, (parts, is_new) in enumerate(scene.stages if len(scene.ghosts) else ()):
-        pairs = Pairs.among(together(parts, scene.ghosts))
+        pairs = Pairs.among(Components.stack(parts, scene.ghosts))
         has_ghost = np.maximum(pairs.first, pairs.second) >= len(parts)
         is_new = np.append(is_new, np.full(len(scene.ghosts), number == 0))
         yield _cases(pairs, has_ghost & _is_new(pairs, is_new), _weights(scene, pairs))
@@ -69,7 +70,7 @@ def _overlaid(scenes: list[Scene], times: int, random: Generator) -> Iterator[Ca
             is_new = np.append(under.is_new, over.is_new[inside])
             if not (inside.any() and is_new.any()):
                 continue
-            pairs = Pairs.among(together(under.parts, moved(over.parts[inside], shift)))
+            pairs = Pairs.among(Components.stack(under.parts, moved(over.parts[inside], shift)))
             crosses = (pairs.first < len(under.parts)) & (pairs.second >= len(under.parts))
             if (kept := crosses & _is_new(pairs, is_new)).any():
                 is_chosen = other.is_central(pairs.parts.centre[pairs.second] - shift)
@@ -77,7 +78,7 @@ def _overlaid(scenes: list[Scene], times: int, random: Generator) -> Iterator[Ca
                 yield _cases(pairs, kept, weights * _weights(scene, pairs))
 
 
-def _strays(scenes: list[Scene], points: Parts, random: Generator) -> Iterator[Cases]:
+def _strays(scenes: list[Scene], points: Components, random: Generator) -> Iterator[Cases]:
     """Lone points, put beyond the end of each field's galaxy."""
     for scene in scenes * STRAYS:
         galaxy, point = scene.galaxy, points[random.integers(len(points), size=1)]
@@ -85,14 +86,14 @@ def _strays(scenes: list[Scene], points: Parts, random: Generator) -> Iterator[C
         arm = (galaxy.length[0] / 2 + random.uniform(20, 90)) * np.exp(1j * turn)
         point = moved(point, galaxy.middle[0] + arm - point.centre[0])
         for parts, is_new in scene.stages:
-            pairs = Pairs.among(together(parts, point))
+            pairs = Pairs.among(Components.stack(parts, point))
             own, last = np.sort([pairs.first, pairs.second], axis=0)
             yield _cases(
                 pairs, (last == len(parts)) & is_new[own], np.full(len(pairs), STRAY_WEIGHT)
             )
 
 
-def _twins(scenes: list[Scene], points: Parts, random: Generator) -> Iterator[Cases]:
+def _twins(scenes: list[Scene], points: Components, random: Generator) -> Iterator[Cases]:
     """Two whole galaxies side by side, or far either side of a point that might be their core."""
     for scene in scenes * TWINS:
         one, other = (
@@ -101,10 +102,12 @@ def _twins(scenes: list[Scene], points: Parts, random: Generator) -> Iterator[Ca
         )
         apart = random.uniform(40, MAX_SEPARATION_ARCSEC) + (one.length + other.length)[0] / 2
         step = apart * np.exp(2j * np.pi * random.random())
-        parts = together(one, moved(other, step))
+        parts = Components.stack(one, moved(other, step))
         if apart > MAX_SEPARATION_ARCSEC / 2 and random.random() < 0.3:
             core = points[random.integers(len(points), size=1)]
-            parts = together(moved(one, -step), moved(core, -core.centre[0]), moved(other, step))
+            parts = Components.stack(
+                moved(one, -step), moved(core, -core.centre[0]), moved(other, step)
+            )
         yield Cases(Pairs.among(parts).features(), False, TWIN_WEIGHT)
 
 

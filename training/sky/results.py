@@ -9,8 +9,8 @@ from astropy.table import Table
 from numpy.typing import NDArray
 
 from radioclf import Classifier, Flag
-from radioclf.machine import usable_cores
 from radioclf.sky.matching import SkyIndex
+from radioclf.system.machine import usable_cores
 from training.data.fields import SkyField
 from training.data.sky_tables import coordinates
 

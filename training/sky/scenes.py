@@ -1,19 +1,22 @@
 """A field as association sees it: parts, round by round, placed from the field's centre."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
-from radioclf.sky.first import PIXEL_ARCSEC
+from radioclf.sky.survey import FIRST
 from radioclf.sources import association
 from radioclf.sources.artefacts import island_features
 from radioclf.sources.background import Map, Sky
-from radioclf.sources.excess import Excess
+from radioclf.sources.components import Components
+from radioclf.sources.finder import CATALOGUE_FINDER
+from radioclf.sources.hulls import along
 from radioclf.sources.islands import Islands
-from radioclf.sources.parts import Complex, Parts, along
+from radioclf.sources.odds import OddsRule
+from radioclf.sources.ragged import Complex
 from training.data.sky_tables import published_size
 
 CHOSEN_ARCSEC = 100
@@ -22,7 +25,7 @@ CHOSEN_ARCSEC = 100
 class Stage(NamedTuple):
     """The parts in one round, and which of them that round made."""
 
-    parts: Parts
+    parts: Components
     is_new: NDArray[np.bool_]
 
 
@@ -41,19 +44,22 @@ class Scene:
     """
 
     stages: list[Stage]
-    ghosts: Parts
+    ghosts: Components
     reach: float
     is_chosen: bool
     size: float
 
     @classmethod
-    def of(cls, cutout: Cutout, artefacts: Excess, is_chosen: bool) -> Self:
-        def passing(pixels: Map) -> Parts:
+    def of(cls, cutout: Cutout, artefacts: OddsRule, is_chosen: bool) -> Self:
+        def passing(pixels: Map) -> Components:
             islands = islands_in(cutout, pixels)
-            parts = Parts.of(islands, artefacts.probability(island_features(islands)))
-            return moved(parts[parts.reality > association.LIKELY], -cutout.centre * PIXEL_ARCSEC)
+            parts = Components.of(islands, artefacts.probability(island_features(islands)))
+            return moved(
+                parts[parts.reliability > CATALOGUE_FINDER.min_reliability],
+                -cutout.centre * FIRST.pixel_arcsec,
+            )
 
-        parts, reach = passing(cutout.pixels), len(cutout.pixels) / 2 * PIXEL_ARCSEC
+        parts, reach = passing(cutout.pixels), len(cutout.pixels) / 2 * FIRST.pixel_arcsec
         size = published_size(cutout.position) if is_chosen else 0
         return cls(
             [Stage(parts, np.ones(len(parts), bool))],
@@ -63,20 +69,22 @@ class Scene:
             size,
         )
 
-    def grouped_by(self, rule: Excess) -> Self:
+    def grouped_by(self, rule: OddsRule) -> Self:
         later = (
             Stage(step.pairs.parts.joined(step.group), np.bincount(step.group) > 1)
-            for step in association.rounds(self.stages[0].parts, rule)
+            for step in association.rounds(
+                self.stages[0].parts, rule, CATALOGUE_FINDER.min_association
+            )
             if len(step.joins)
         )
         return replace(self, stages=[self.stages[0], *later])
 
     @property
-    def sources(self) -> Parts:
+    def sources(self) -> Components:
         return self.stages[-1].parts
 
     @property
-    def galaxy(self) -> Parts:
+    def galaxy(self) -> Components:
         """The source nearest to the centre, if there is any."""
         return self.sources[abs(self.sources.middle).argsort()[:1]]
 
@@ -89,7 +97,7 @@ class Scene:
         """Whether each is where the chosen galaxy may be."""
         return (abs(places) < CHOSEN_ARCSEC) & self.is_chosen
 
-    def is_galaxy(self, parts: Parts) -> NDArray[np.bool_]:
+    def is_galaxy(self, parts: Components) -> NDArray[np.bool_]:
         """Whether each is plainly part of it: its core, or within it and not faint."""
         inside = abs(parts.centre) < 0.6 * self.size
         is_bright = parts.flux > parts.flux[inside].max(initial=0) / 5
@@ -100,16 +108,10 @@ def islands_in(cutout: Cutout, pixels: Map) -> Islands:
     return Islands.find([Sky.of(replace(cutout, pixels=pixels))])
 
 
-def moved(parts: Parts, step: complex) -> Parts:
+def moved(parts: Components, step: complex) -> Components:
     return replace(
         parts,
         centre=parts.centre + step,
         peak_xy=parts.peak_xy + step,
         hull=parts.hull + along(step),
-    )
-
-
-def together(*several: Parts) -> Parts:
-    return Parts(
-        *(np.concatenate([getattr(parts, f.name) for parts in several]) for f in fields(Parts))
     )

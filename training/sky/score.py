@@ -13,6 +13,7 @@ from export import command
 from radioclf import Flag
 from radioclf.model.metrics import proportion
 from radioclf.sky.matching import SkyIndex, arcsec_between
+from radioclf.sky.survey import FIRST
 from training.data.fields import cutouts, sky_fields
 from training.data.sky_tables import coordinates, table
 from training.sky import planted
@@ -96,7 +97,7 @@ def _catalogue_rows(rows: Table, found: Table, centres: SkyIndex) -> Scores:
         coordinates(bright), 5
     )
     ratio = np.asarray(found["flux_mjy"][match] / bright["Fint"])[match >= 0]
-    faintest = rows[(rows["Fpeak"] - 0.25) / rows["Rms"] < 5.5]
+    faintest = rows[(rows["Fpeak"] - FIRST.clean_bias_mjy) / rows["Rms"] < 5.5]
     return {
         "lone_row_in_survey": proportion(match >= 0),
         "median_flux_ratio": round(float(np.median(ratio)), 3),

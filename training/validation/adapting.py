@@ -1,6 +1,5 @@
 """How well the embedding serves `adapt` and `similar`, for sources that its network never saw."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,10 +7,10 @@ import numpy as np
 from astropy.table import Table
 
 from radioclf import Classifier, Position
-from radioclf.errors import Unclassifiable
 from radioclf.model import likeness
 from radioclf.model.adapting import fit_head
-from radioclf.model.head import SHAPE_FEATURES, Features, features_of
+from radioclf.model.head import SHAPE_FEATURES, Features
+from radioclf.model.inputs import inputs_for
 from radioclf.model.metrics import Labels, proportion
 from radioclf.model.model import Model
 from radioclf.sky.matching import SkyIndex
@@ -61,18 +60,20 @@ def _sample(rows: Table, column: str, classifier: Classifier, models: list[Model
     said: dict[int, set[str]] = {}
     seen_as = {}
     for place, label in zip(coordinates(rows).tolist(), rows[column], strict=True):
-        with suppress(Unclassifiable):
-            if source := classifier.pipeline.lookup.source(Target(Position(*place))):
-                said.setdefault(source.group_id, set()).add(label)
-                shown = models[0].preprocess([source.cutout()])[0]
-                seen_as[source.group_id] = shown, source.measurements, source.position
+        if (source := classifier.pipeline.lookup.source(Target(Position(*place)))).size:
+            said.setdefault(group := source["group_id"][0], set()).add(label)
+            (shown,), _ = inputs_for(source, models[0].card, with_shapes=True)
+            arrays = models[0].preprocess([shown.cutout])[0]
+            seen_as[group] = arrays, shown.shape, source["size_arcsec"][0], shown.cutout.position
     groups = [group for group, labels in said.items() if len(labels) == 1]
-    inputs, measured, centres = zip(*map(seen_as.__getitem__, groups), strict=True)
+    inputs, shapes, sizes, centres = map(
+        np.array, zip(*map(seen_as.__getitem__, groups), strict=True)
+    )
     galaxies = griese.training_galaxies()
-    reach = [10 + one.size_arcsec / 2 for one in measured]
+    reach = 10 + sizes / 2
     seen = SkyIndex([g.position for g in galaxies]).nearest(centres, reach)
     return Sample(
-        [features_of(model.answer(np.stack(inputs)).embeddings, measured) for model in models],
+        [np.hstack([model.predict(inputs).embeddings, shapes]) for model in models],
         np.unique([min(said[group]) for group in groups], return_inverse=True)[1],
         np.array([galaxies[g].fold if g >= 0 else n % len(models) for n, g in enumerate(seen)]),
         np.array(groups),

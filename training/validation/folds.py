@@ -8,8 +8,8 @@ import numpy as np
 from catalogs import CLASSES, ma
 from radioclf.model import metrics
 from radioclf.model.calibration import calibrated_fields
-from radioclf.model.logits import calibrate
 from radioclf.model.model import Model
+from radioclf.model.probabilities import calibrate
 from radioclf.sky.matching import SkyIndex
 from training.data import griese
 

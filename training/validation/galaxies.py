@@ -9,9 +9,9 @@ from astropy.table import Table, vstack
 
 from catalogs import CLASSES, ma
 from radioclf import Classifier, Flag
-from radioclf.machine import usable_cores
 from radioclf.model.metrics import proportion
 from radioclf.sky.matching import SkyIndex
+from radioclf.system.machine import usable_cores
 from training.data import griese
 from training.data.fields import SkyField, all_fields
 from training.data.sky_tables import coordinates, table

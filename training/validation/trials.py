@@ -13,7 +13,8 @@ from scipy import ndimage
 from radioclf import Classifier, Result
 from radioclf.images.grid import Grid
 from radioclf.images.local import LocalImages
-from radioclf.sky.first import BEAM_ARCSEC, FWHM_PER_SIGMA, PIXEL_ARCSEC
+from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sky.survey import FIRST
 from radioclf.sources.lookup import Lookup
 from radioclf.target import Target
 from training.data.fields import SkyField
@@ -54,12 +55,12 @@ class Trial:
 
     def off_centre(self, arcsec: float, times: int = 4) -> Iterator[Result]:
         for turn in self._random.random(times):
-            step = arcsec / PIXEL_ARCSEC * np.exp(2j * np.pi * turn)
+            step = arcsec / FIRST.pixel_arcsec * np.exp(2j * np.pi * turn)
             yield self._classify(self._pixels, self._middle + step)
 
     def on_each_lobe(self) -> Iterator[Result]:
         """At the brightest pixel 5" to 100" out, then at the brightest on the opposite side."""
-        offset = (self._xy - self._middle) * PIXEL_ARCSEC
+        offset = (self._xy - self._middle) * FIRST.pixel_arcsec
         pixels = np.where((abs(offset) > 5) & (abs(offset) < 100), np.nan_to_num(self._pixels), 0)
         first = pixels.argmax()
         opposite = abs(np.angle(offset / -offset.flat[first])) < np.pi / 4
@@ -69,22 +70,22 @@ class Trial:
     def on_empty_sky(self, point_mjy: float = 0) -> Iterator[Result]:
         """At places far from anything of 5 sigma, with a simulated point source if one is asked."""
         for place in self._empty_places(_PLACES_PER_FIELD):
-            beam = 0.5 ** (2 * abs(self._xy - place) * PIXEL_ARCSEC / BEAM_ARCSEC) ** 2
+            beam = 0.5 ** (2 * abs(self._xy - place) * FIRST.pixel_arcsec / FIRST.beam_arcsec) ** 2
             yield self._classify(self._pixels + point_mjy / 1e3 * beam, place)
 
     def with_oddity(self, shape: str) -> Iterator[Result]:
         """One of `ODDITIES`, 30" to 90" across. These are not the shapes that training draws."""
         for place in self._empty_places(1):
             radius, turn = self._random.uniform((15, 0), (45, 2 * np.pi))
-            xy = (self._xy - place) * PIXEL_ARCSEC / radius * np.exp(1j * turn)
-            sigma = BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA
+            xy = (self._xy - place) * FIRST.pixel_arcsec / radius * np.exp(1j * turn)
+            sigma = FIRST.beam_arcsec / FIRST.pixel_arcsec / FWHM_PER_SIGMA
             image = ndimage.gaussian_filter(ODDITIES[shape](xy).astype(float), sigma)
             peak_jy = 2e-3 * 10 ** self._random.random()
             yield self._classify(self._pixels + image * peak_jy / image.max(), place)
 
     def _empty_places(self, count: int) -> NDArray[np.complex128]:
         quiet = self._pixels < 5 * sigma_clipped_stats(self._pixels[np.isfinite(self._pixels)])[2]
-        clear = ndimage.distance_transform_edt(quiet) * PIXEL_ARCSEC >= _EMPTY_ARCSEC
+        clear = ndimage.distance_transform_edt(quiet) * FIRST.pixel_arcsec >= _EMPTY_ARCSEC
         places = self._random.permutation(self._xy[35:-35, 35:-35][clear[35:-35, 35:-35]])[:count]
         return places + self._random.uniform(-0.5, 0.5, (len(places), 2)) @ (1, 1j)
 
@@ -94,4 +95,4 @@ class Trial:
             return self._classifier.classify_image(self._path)
         position = Grid(self._header).to_position(place)
         pipeline = replace(self._classifier.pipeline, lookup=Lookup(LocalImages([self._path])))
-        return pipeline.run([Target(position)])[0][0]
+        return Result.of_row(pipeline.run([Target(position)]), 0, pipeline.model.card.classes)

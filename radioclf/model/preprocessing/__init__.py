@@ -34,6 +34,3 @@ PREPROCESSING: dict[str, Preprocessing] = {
     "becker-1": _each(becker.thresholded),
     "griese-becker-1": _each(becker.clipped_and_thresholded),
 }
-
-# These networks learn where a catalogue put the host, and lose ten points if centred on the source.
-CENTRED_ON_HOST = {"becker-1", "griese-becker-1"}

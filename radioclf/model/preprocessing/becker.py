@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
-from radioclf.sky.first import CUTOUT_PIXELS
+
+FRAME_PIXELS = 300
 
 _THRESHOLD_DEVIATIONS = 3
 _GRIESE_CLIP_SIGMA, _GRIESE_LEVELS = 3.0, 255
 
 
-def thresholded(cutout: Cutout, side: int = CUTOUT_PIXELS) -> NDArray[np.float32]:
+def thresholded(cutout: Cutout, side: int = FRAME_PIXELS) -> NDArray[np.float32]:
     """The paper's steps on raw pixels. The result is the central (side, side, 1)."""
     return _threshold(_frame(cutout), side)
 
 
-def clipped_and_thresholded(cutout: Cutout, side: int = CUTOUT_PIXELS) -> NDArray[np.float32]:
+def clipped_and_thresholded(cutout: Cutout, side: int = FRAME_PIXELS) -> NDArray[np.float32]:
     """First what Griese et al. did to their images, which changes none of those images."""
     excess = np.maximum(_frame(cutout) - _GRIESE_CLIP_SIGMA * cutout.rms, 0)
     return _threshold(np.floor(_GRIESE_LEVELS * excess / (excess.max() or 1)), side)
@@ -25,7 +26,7 @@ def clipped_and_thresholded(cutout: Cutout, side: int = CUTOUT_PIXELS) -> NDArra
 
 def central(side: int) -> slice:
     """The rows, or columns, of a central crop."""
-    start = (CUTOUT_PIXELS - side) // 2
+    start = (FRAME_PIXELS - side) // 2
     return slice(start, start + side)
 
 
@@ -38,12 +39,12 @@ def _threshold(frame: NDArray[np.float64], side: int) -> NDArray[np.float32]:
 def _frame(cutout: Cutout) -> NDArray[np.float64]:
     """300 x 300 pixels round the position, as SkyView lays them out, and 0 where data lack."""
     pixels, centre = _upright(cutout)
-    frame = np.zeros((CUTOUT_PIXELS, CUTOUT_PIXELS))
+    frame = np.zeros((FRAME_PIXELS, FRAME_PIXELS))
     into, out_of = [], []
     for middle, length in zip(centre, pixels.shape, strict=True):
         # The slack keeps rounding error from tipping a position on a pixel's centre either way.
-        start = math.floor(middle - (CUTOUT_PIXELS - 1) / 2 + 0.51)
-        first, stop = max(start, 0), min(start + CUTOUT_PIXELS, length)
+        start = math.floor(middle - (FRAME_PIXELS - 1) / 2 + 0.51)
+        first, stop = max(start, 0), min(start + FRAME_PIXELS, length)
         out_of.append(slice(first, stop))
         into.append(slice(first - start, stop - start))
     frame[tuple(into)] = pixels[tuple(out_of)]

@@ -16,8 +16,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
-from radioclf.sky.first import CUTOUT_PIXELS
-from radioclf.sources.source import Source
 
 CLIP_SIGMA = 3.0
 REACH_PIXELS = 110
@@ -55,16 +53,10 @@ class Emission(NamedTuple):
     excess: NDArray
 
     @classmethod
-    def of(cls, cutout: Cutout, reach: float = CUTOUT_PIXELS) -> Self:
+    def of(cls, cutout: Cutout, reach: float = 300) -> Self:
         rows, columns = cutout.square(cutout.centre, reach)
         centre = cutout.centre - complex(columns.start, rows.start)
         return cls.above_noise(cutout.pixels[rows, columns], centre, cutout.local_rms or cutout.rms)
-
-    @classmethod
-    def of_source(cls, source: Source, with_neighbours: bool) -> Self:
-        """As `of` its cutout, with no search through the pixels."""
-        xy, brightness = source.emission(REACH_PIXELS, with_neighbours)
-        return cls(xy, brightness / np.float32(source.rms) - CLIP_SIGMA)
 
     @classmethod
     def above_noise(cls, pixels: Images, centre: complex, rms: float = 1) -> Self:

@@ -5,7 +5,7 @@ const READER_KEY = "radioclf reader";
 const items = new Map();
 const unplaced = new Map(sources.filter((source) => !source.position).map((source) => [source.name.replace(/^'/, ""), source]));
 
-// The same rule as sources_at in decisions.py.
+// The same rule as find_rows in identity.py.
 function sourceAt({ name, position, peak, reach }) {
   if (!position) return unplaced.get(name.replace(/^'/, ""));
   const [samePosition, sameSource, tolerance] = data.match;

@@ -8,6 +8,7 @@ from itertools import chain, islice
 import pyarrow as pa
 
 from radioclf.sky.positions import angle_in
+from radioclf.system.threads import batched
 from radioclf.tables.arrow import BATCH_ROWS, MAX_CELL_CHARACTERS, Sheet, described, distinct
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.names import is_position_name
@@ -20,7 +21,6 @@ from radioclf.tables.text.lines import (
     without_lead,
 )
 from radioclf.tables.text.subheadings import is_rule, read_subheadings
-from radioclf.threads import batched
 
 Record = tuple[int, list[str]]
 """A line's number, and its cells."""

@@ -24,7 +24,7 @@ _NULL = re.compile(r"\?=(\S+)")
 _README_NAMES = ("ReadMe", "ReadMe.txt", "README", "readme")
 
 
-class Column(NamedTuple):
+class ByteRange(NamedTuple):
     """`note` is the footnote that its description points to."""
 
     name: str
@@ -36,7 +36,7 @@ class Column(NamedTuple):
     note: str = ""
 
 
-def layout(lines: list[str], file_name: str | None = None) -> list[Column]:
+def layout(lines: list[str], file_name: str | None = None) -> list[ByteRange]:
     """The first byte-by-byte description in `lines`, or the one that is for `file_name`."""
     sections: dict[str, int] = {}
     for index in (i for i, line in enumerate(lines) if _TITLE.match(line)):
@@ -50,7 +50,7 @@ def layout(lines: list[str], file_name: str | None = None) -> list[Column]:
     return _columns(list(takewhile(lambda line: not _TITLE.match(line), lines[start + 1 :])))
 
 
-def layout_beside(path: Path) -> list[Column]:
+def layout_beside(path: Path) -> list[ByteRange]:
     """From the ReadMe in the file's folder, if that describes it."""
     readme = next(filter(Path.is_file, map(path.with_name, _README_NAMES)), None)
     if not readme or input_format(path):
@@ -60,8 +60,8 @@ def layout_beside(path: Path) -> list[Column]:
     return layout(lines, path.name.removesuffix(".gz"))
 
 
-def _columns(lines: list[str]) -> list[Column]:
-    columns: list[Column] = []
+def _columns(lines: list[str]) -> list[ByteRange]:
+    columns: list[ByteRange] = []
     for index, line in enumerate(lines):
         if columns and _is_rule(line):
             notes = "".join(
@@ -71,14 +71,14 @@ def _columns(lines: list[str]) -> list[Column]:
             return [column._replace(note=_note(column, notes)) for column in columns]
         if m := _COLUMN.match(line):
             start, stop = int(m[1]) - 1, int(m[2] or m[1])
-            columns.append(Column(m[5], start, stop, m[3] == "A", m[4].strip("-"), m[6].strip()))
+            columns.append(ByteRange(m[5], start, stop, m[3] == "A", m[4].strip("-"), m[6].strip()))
         elif columns:
             more = f"{columns[-1].description} {line.strip()}".strip()
             columns[-1] = columns[-1]._replace(description=more)
     return columns
 
 
-def _note(column: Column, notes: str) -> str:
+def _note(column: ByteRange, notes: str) -> str:
     number = re.search(r"\(\d\d?\)$", column.description)
     label = re.escape(number[0]) if number else rf"on [^:]*\b{re.escape(column.name)}\b[^:]*"
     note = re.search(rf"^Note {label}:(.*?)(?=^Note |\Z)", notes, re.MULTILINE | re.DOTALL)
@@ -91,7 +91,7 @@ def without_preamble(head: list[str], rest: Iterable[str]) -> Iterable[str]:
     return chain(head[last_rule + 1 :], rest)
 
 
-def read_rows(lines: Iterable[str], columns: list[Column]) -> Sheet:
+def read_rows(lines: Iterable[str], columns: list[ByteRange]) -> Sheet:
     schema = pa.schema(
         described(
             name,
@@ -109,7 +109,7 @@ def read_rows(lines: Iterable[str], columns: list[Column]) -> Sheet:
 
 
 def _rows(
-    lines: Iterable[str], columns: list[Column], problems: dict[int, str]
+    lines: Iterable[str], columns: list[ByteRange], problems: dict[int, str]
 ) -> Iterator[list[str]]:
     starts = [column.start for column in columns]
     gaps = list(zip([0, *(column.stop for column in columns)], [*starts, None], strict=True))

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.model.preprocessing.views_1.emission import CLIP_SIGMA, Emission
-from radioclf.sky.first import BEAM_ARCSEC, FWHM_PER_SIGMA, PIXEL_ARCSEC, TYPICAL_RMS_JY
+from radioclf.sky.beam import FWHM_PER_SIGMA
 
 DETECTION_SIGMA = 5.0
 SEARCH_ARCSEC = 30.0
 
+_PIXEL_ARCSEC, _RMS_MJY = 1.8, 0.15
 _DIFFUSE_PIXELS = 20
 _MAX_ISLANDS = 200
-_BEAM_SIGMA_PIXELS = BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA
+_BEAM_SIGMA_PIXELS = 3 / FWHM_PER_SIGMA
 _BEAM_PIXELS = 2 * np.pi * _BEAM_SIGMA_PIXELS**2
 
 
@@ -34,7 +35,7 @@ class Islands:
 
     @classmethod
     def detect(cls, emission: Emission, rms: float) -> Self:
-        island, xy = emission.island, emission.xy * PIXEL_ARCSEC
+        island, xy = emission.island, emission.xy * _PIXEL_ARCSEC
         brightness = emission.excess / rms + CLIP_SIGMA
         area, flux = np.bincount(island), np.bincount(island, brightness)
         peak, distance = np.zeros(len(area)), np.full(len(area), np.inf)
@@ -49,7 +50,7 @@ class Islands:
             peak=peak[real],
             flux=flux[real] / _BEAM_PIXELS,
             centre=np.divide(moment[real], flux[real]),
-            radius=np.sqrt(area[real] / np.pi) * PIXEL_ARCSEC,
+            radius=np.sqrt(area[real] / np.pi) * _PIXEL_ARCSEC,
             distance=distance[real],
         )
 
@@ -80,7 +81,7 @@ class Islands:
         gap = separation - self.radius[:, None] - self.radius
         resolved = self.resolved
         touching = gap < np.where(resolved[:, None] | resolved, 25, 12)
-        mjy = (self.flux[:, None] + self.flux) * TYPICAL_RMS_JY * 1e3
+        mjy = (self.flux[:, None] + self.flux) * _RMS_MJY
         twins = (separation < np.minimum(10 * np.sqrt(mjy), 120)) & (contrast < 4)
         # Beyond this contrast, the fainter is likely to be a sidelobe of the brighter.
         return touching & (self.peak[:, None] < 100 * self.peak) | twins

@@ -9,7 +9,7 @@ same picture wherever on the source the position lay.
 import cmath
 import math
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +34,9 @@ class Lens:
 
 
 LENSES = (Lens(reach=24, min_zoom=0.55, max_zoom=1.3), Lens(reach=75, min_zoom=1.2, max_zoom=5))
-SHAPE = (len(LENSES), SIDE, SIDE, CHANNELS)
 
 _GRID = np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2
 _TAPER = 1 / (1 + (np.hypot(*np.meshgrid(_GRID, _GRID)) / (0.4 * SIDE)) ** 8)
-
-Offsets = TypeVar("Offsets", complex, NDArray[np.complex128])
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Pose:
     mirrored: bool
     zoom: float
 
-    def in_view(self, xy: Offsets) -> Offsets:
+    def in_view(self, xy: Any) -> Any:
         """Offsets from the position, in sky pixels, as offsets from the view's middle."""
         turned = (xy - self.centre) * (1 / (self.axis * self.zoom))
         return turned.conjugate() if self.mirrored else turned
@@ -71,7 +68,7 @@ def shown_emission(cutout: Cutout) -> Emission:
 
 
 def posed_views(emission: Emission) -> NDArray[np.float32]:
-    """The network's input for one source, of shape `SHAPE`."""
+    """The network's input for one source."""
     return np.stack([render(*subject) for subject in find_poses(emission)])
 
 

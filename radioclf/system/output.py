@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.files import followed, is_stream, replacing
+from radioclf.system.files import followed, is_stream, replacing
 
 
 @dataclass(frozen=True)

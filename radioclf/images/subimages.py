@@ -1,20 +1,16 @@
-"""A large image as a fixed grid of overlapping pieces, each small enough to search at once."""
+"""A large image as a fixed grid of overlapping subimages, each small enough to search at once."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
-from radioclf.sky.first import PIXEL_ARCSEC
 
-if TYPE_CHECKING:
-    from radioclf.images.footprints import Footprint
-
-# In FIRST's pixels: a piece's own part, and the context round it, which holds a 10' galaxy whole.
-CELL_PIXELS, MARGIN_PIXELS = 1600, 170
+# A subimage's own part, and the context round it, which holds a 10' galaxy whole.
+CELL_PIXELS, MARGIN_CUTOUTS = 1600, 170 / 300
 
 
 class Cells(NamedTuple):
@@ -26,11 +22,11 @@ class Cells(NamedTuple):
     down: int
 
     @classmethod
-    def of(cls, width: int, height: int, pixel_arcsec: Sequence[float]) -> "Cells":
-        """No cell is longer than `CELL_PIXELS`, be it in the image's own pixels or in FIRST's."""
+    def of(cls, width: int, height: int, stretch: NDArray[np.float64]) -> "Cells":
+        """No cell is longer than `CELL_PIXELS`, also once each axis has had its `stretch`."""
         across, down = (
-            max(math.ceil(pixels * max(1, arcsec / PIXEL_ARCSEC) / CELL_PIXELS - 0.01), 1)
-            for pixels, arcsec in zip((width, height), pixel_arcsec, strict=True)
+            max(math.ceil(pixels * max(1, factor) / CELL_PIXELS - 0.01), 1)
+            for pixels, factor in zip((width, height), stretch, strict=True)
         )
         return cls(width, height, across, down)
 
@@ -53,12 +49,22 @@ class Cells(NamedTuple):
         return complex((column + 0.5) * self.sides[0] - 0.5, (row + 0.5) * self.sides[1] - 0.5)
 
 
-class Piece(NamedTuple):
-    footprint: "Footprint"
+class Footprint(NamedTuple):
+    """One image in a file. `stamp` is the file's size and time when it was indexed."""
+
+    path: Path
+    name: str
+    hdu: int
+    stamp: tuple[int, int]
+    cells: Cells
+
+
+class Subimage(NamedTuple):
+    footprint: Footprint
     cell: int
 
     def owns(self, cutout: Cutout, pixels: NDArray[np.complex128]) -> NDArray[np.bool_]:
-        """Whether each of the piece's pixels is in its cell, and not in the margin."""
+        """Whether each of the subimage's pixels is in its cell, and not in the margin."""
         if not cutout.placement:
             return np.ones(len(pixels), bool)
         return (

@@ -7,27 +7,24 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.sky.first import PIXEL_ARCSEC, TYPICAL_RMS_JY
 from radioclf.sources.background import Sky
+from radioclf.sources.hulls import DIRECTIONS, opposite
 from radioclf.sources.islands import Islands
-from radioclf.sources.ragged import Indices
+from radioclf.sources.ragged import Complex, Indices, Real
 
-DIRECTIONS = np.exp(2j * np.pi * np.arange(32) / 32)
-_AXES = np.array([DIRECTIONS.real, DIRECTIONS.imag])
-
-Real = NDArray[np.float64]
-Complex = NDArray[np.complex128]
+# Chance neighbours are counted in mJy, so an image of no known unit is taken to be FIRST's depth.
+_USUAL_RMS_MJY = 0.15
 
 
 @dataclass(frozen=True)
-class Parts:
-    """Each array has one entry a part. Lengths are arcseconds along the image's axes.
+class Components:
+    """A table with a row for each. Lengths are arcseconds along the image's axes.
 
     Attributes
     ----------
     image
         Which of a batch it is in.
-    reality
+    reliability
         The chance that its surest island is not an artefact.
     flux, peak
         Within the islands' edges, in mJy and mJy/beam.
@@ -41,7 +38,7 @@ class Parts:
 
     image: Indices
     islands: Real
-    reality: Real
+    reliability: Real
     flux: Real
     centre: Complex
     spread: Real
@@ -52,17 +49,16 @@ class Parts:
     hull: Real
 
     @classmethod
-    def of(cls, islands: Islands, reality: Real) -> Self:
+    def of(cls, islands: Islands, reliability: Real) -> Self:
         pixels, xy, brightness = islands.pixels, islands.xy, islands.brightness
         unit, beam = np.array(list(map(_scales, islands.skies)))[islands.image].T
         total = pixels.sum(brightness)
         centre = pixels.sum(brightness * xy) / total
         offset = xy - pixels.spread(centre)
-        rims, rim = pixels.where(ends_a_row(islands.places))
         return cls(
             image=islands.image,
             islands=np.ones(len(islands)),
-            reality=reality,
+            reliability=reliability,
             flux=total * unit / beam,
             centre=centre,
             spread=pixels.sum(brightness * (offset.real**2 + offset.imag**2)) / total,
@@ -70,8 +66,12 @@ class Parts:
             peak=brightness[islands.peaks] * unit,
             peak_sigma=islands.peak_sigma,
             peak_xy=xy[islands.peaks],
-            hull=rims.max(along(xy[rim])) + PIXEL_ARCSEC / 2,
+            hull=(islands.hull + 0.5) * islands.survey.pixel_arcsec,
         )
+
+    @classmethod
+    def stack(cls, *tables: Self) -> Self:
+        return cls(*(np.concatenate([getattr(one, f.name) for one in tables]) for f in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.flux)
@@ -89,7 +89,7 @@ class Parts:
         return np.dot(self.hull, DIRECTIONS) * (2 / len(DIRECTIONS))
 
     def joined(self, group: Indices) -> Self:
-        """One part for each number in `group`, which counts from 0 with no gaps."""
+        """Merge them into one row for each number in `group`, which counts from 0 with no gaps."""
         order = np.lexsort((-self.peak, group))
         parts, starts = self[order], np.flatnonzero(np.diff(group[order], prepend=-1))
         flux = np.add.reduceat(parts.flux, starts)
@@ -102,7 +102,7 @@ class Parts:
         return type(self)(
             image=parts.image[starts],
             islands=np.add.reduceat(parts.islands, starts),
-            reality=np.maximum.reduceat(parts.reality, starts),
+            reliability=np.maximum.reduceat(parts.reliability, starts),
             flux=flux,
             centre=centre,
             spread=mean(parts.spread + abs(offset) ** 2),
@@ -115,24 +115,6 @@ class Parts:
 
 
 def _scales(sky: Sky) -> tuple[float, float]:
-    """The mJy in a unit, and the pixels in a beam.
-
-    Chance neighbours are counted in mJy, so an image of no known unit is taken to be FIRST's depth.
-    """
-    unit = sky.cutout.mjy_per_unit or 1e3 * TYPICAL_RMS_JY / float(np.median(sky.background.rms))
+    """The mJy in a unit, and the pixels in a beam."""
+    unit = sky.cutout.mjy_per_unit or _USUAL_RMS_MJY / float(np.median(sky.background.rms))
     return unit, sky.cutout.beam_pixels
-
-
-def along(xy: Complex | complex) -> Real:
-    """How far each point lies in each of `DIRECTIONS`."""
-    return np.ascontiguousarray(np.asarray(xy, complex)[..., None]).view(float) @ _AXES
-
-
-def ends_a_row(places: Complex) -> NDArray[np.bool_]:
-    """For pixels that are listed row by row. No others can be on a hull."""
-    is_gap = np.diff(places, prepend=np.nan, append=np.nan) != 1
-    return is_gap[:-1] | is_gap[1:]
-
-
-def opposite(hull: Real) -> Real:
-    return np.roll(hull, len(DIRECTIONS) // 2, axis=-1)

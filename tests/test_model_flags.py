@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from radioclf import Classifier, Flag
-from radioclf.model.doubts import doubts_about
+from radioclf.model.classify import flag_shapes
 from radioclf.model.model import Model
 from radioclf.model.preprocessing import views
+from radioclf.source_table import SourceTable, objects
 from tests.helpers import XY, field, planted, saved
 
 
@@ -57,7 +58,7 @@ def test_a_stripe_through_a_point_makes_no_jet(classifier, angle):
 
 
 @pytest.mark.parametrize("label", ["Compact", "FRI", "FRII", "Bent"])
-def test_a_plain_galaxy_raises_no_doubt(classifier, label):
+def test_a_plain_galaxy_raises_no_flag(classifier, label):
     result = classifier.classify_image(field(label))
     assert (result.label, result.status, result.flags) == (label, "ok", ())
 
@@ -74,11 +75,17 @@ def test_a_plain_galaxy_raises_no_doubt(classifier, label):
         ("Bent", (0, 0.9, 0.9), 40, [Flag.UNFAMILIAR]),
     ],
 )
-def test_which_doubts_are_raised(label, chances, las, flags):
-    card = Model().card
-    assert list(doubts_about(card, label, chances, las, 8)) == flags
-    assert Flag.ARTEFACT not in doubts_about(card, label, chances, las, 80)
-    assert not doubts_about(replace(card, doubts={}, resolved_arcsec=None), label, (), las, 8)
+def test_which_flags_are_raised(classifier, label, chances, las, flags):
+    def raised(card, chances, peak_sigma):
+        source = SourceTable(las_arcsec=np.array([las]), peak_sigma=np.array([peak_sigma]))
+        source.update(flags=objects([{}]), cutout=objects([classifier.cutout("image.fits")]))
+        flag_shapes(source, card, np.array([label == "Compact"]), np.array([chances]))
+        return list(source["flags"][0])
+
+    card, _ = Model().card, saved(field())
+    assert raised(card, chances, 8) == flags
+    assert Flag.ARTEFACT not in raised(card, chances, 80)
+    assert not raised(replace(card, doubts={}, resolved_arcsec=None), (), 8)
 
 
 def test_views_do_not_depend_on_the_rest_of_their_batch(classifier):

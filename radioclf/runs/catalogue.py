@@ -1,17 +1,17 @@
 """The work of ``classify``: one result for each row of a catalogue."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from radioclf.images.cutout import ImageSource
-from radioclf.result import Classes, result_columns
 from radioclf.runs import distances
 from radioclf.runs.journal import Journal
 from radioclf.runs.results import side_by_side
-from radioclf.runs.run import Tasks
+from radioclf.runs.run import Tasks, Work
+from radioclf.schema import PHYSICAL, Classes, result_columns
 from radioclf.sky.positions import Position
 from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.numbers import Numbers
@@ -20,16 +20,14 @@ from radioclf.tables.write import check_writable
 from radioclf.target import Target
 
 
-@dataclass(frozen=True)
-class Rows:
+class CatalogueWork(Work):
     """For positions on local images, where each row finds the best view of its source by itself."""
 
-    catalogue: Catalogue
-    redshifts: Numbers | None = None
+    compares_views = False
 
-    @property
-    def provenance(self) -> dict[str, str]:
-        return {} if self.redshifts is None else distances.ASSUMPTIONS
+    def __init__(self, catalogue: Catalogue, redshifts: Numbers | None = None) -> None:
+        self.catalogue, self.redshifts = catalogue, redshifts
+        self.provenance = {} if redshifts is None else distances.ASSUMPTIONS
 
     def __len__(self) -> int:
         return len(self.catalogue)
@@ -40,7 +38,7 @@ class Rows:
     def check_writable(self, output: Path, classes: Classes) -> None:
         """Refuse at the start an input whose columns the output's format cannot hold."""
         if not is_regions(output):
-            added = len(result_columns(classes)) + 3 * (self.redshifts is not None)
+            added = len(result_columns(classes)) + len(PHYSICAL) * (self.redshifts is not None)
             check_writable(self.catalogue.table, output, added)
 
     def turns(self, tasks: Tasks, images: ImageSource) -> Tasks:
@@ -49,40 +47,35 @@ class Rows:
     def fingerprint(self) -> str:
         return self.catalogue.fingerprint()
 
-    def second_looks(self, journal: Journal) -> dict[int, Target]:
-        return {}
-
-    def missing(self, results: pa.Table, journal: Journal) -> list[str]:
-        return journal.failures()
-
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
         if self.redshifts is not None:
             results = distances.with_physical_columns(results, self.redshifts)
         return side_by_side(self.catalogue.table, results)
 
 
-class DownloadedRows(Rows):
+class DownloadWork(CatalogueWork):
     """Each row has a cutout of its own, so rows on one source take the best of theirs."""
 
+    compares_views = True
+
     def second_looks(self, journal: Journal) -> dict[int, Target]:
-        rows, sightings = journal.sightings()
-        best = sightings.best()
         return {
-            int(rows[one]): replace(
-                self.target(int(rows[one])),
-                seen_from=Position(*sightings.piece[best[one]].tolist()),
+            row: replace(self.target(row), seen_from=Position(*view[-2:]))
+            for row, best, view in zip(
+                *(one.tolist() for one in journal.best_detections()), strict=True
             )
-            for one in np.flatnonzero(best != np.arange(len(best)))
+            if best != row
         }
 
 
-class Files(Rows):
+class FileWork(CatalogueWork):
     """Each file keeps its own answer. Those that agree about a source share its group."""
 
+    compares_views = True
+
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
-        rows, sightings = journal.sightings()
-        labels = results["label"].to_numpy()
-        leaders, best = np.arange(len(results)), rows[sightings.best()]
+        rows, best, _ = journal.best_detections()
+        labels, leaders = results["label"].to_numpy(), np.arange(len(results))
         leaders[rows] = np.where(labels[best] == labels[rows], best, rows)
         index = results.column_names.index("group_id")
         results = results.set_column(index, results.field(index), results[index].take(leaders))

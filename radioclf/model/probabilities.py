@@ -1,4 +1,4 @@
-"""From logits to probabilities. SciPy's module for this takes a tenth of a second to import."""
+"""Softmax and calibration. SciPy's softmax takes a tenth of a second to import."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,8 +1,8 @@
-"""How much more often something is seen on the real sky than by chance.
+"""A small fitted rule that gives the probability that something is real and not chance.
 
-Both rules of source finding are of this kind, and neither needs a label. A peak is real as far as
-its like is commoner in an image than in the negative of it. Two parts are one source as far as
-their like is commoner in one field than between two fields laid over each other.
+Both rules of source finding are of this kind, and neither needs labels. One is fitted to tell the
+islands in images from those in their negatives. The other is fitted to tell pairs within a field
+from pairs between two fields that are laid over each other.
 """
 
 import json
@@ -21,7 +21,7 @@ Features = dict[str, NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
-class Excess:
+class OddsRule:
     """From features to the logarithm of the odds against chance: a line, bent by a few units.
 
     Features are held within `limits`, the range that it was fitted on.

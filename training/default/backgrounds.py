@@ -7,7 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from radioclf.model.preprocessing.views import CLIP_SIGMA, REACH_PIXELS, Emission
-from radioclf.sky.first import BEAM_ARCSEC, FWHM_PER_SIGMA, PIXEL_ARCSEC
+from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sky.survey import FIRST
 from training.data.specimens import Sigmas, Specimen
 from training.default.chance import Chance
 from training.default.shapes import Image
@@ -16,11 +17,11 @@ _SIDE = 2 * REACH_PIXELS + 1
 _MIDDLE = REACH_PIXELS * (1 + 1j)
 _NEAR = slice(REACH_PIXELS - 50, REACH_PIXELS + 51)
 _XY = np.add.outer(1j * np.arange(-50, 51), np.arange(-50, 51)).astype(np.complex64)
-_BEAM_SIGMA = BEAM_ARCSEC / PIXEL_ARCSEC / FWHM_PER_SIGMA
+_BEAM_SIGMA = FIRST.beam_arcsec / FIRST.pixel_arcsec / FWHM_PER_SIGMA
 
 
 @dataclass(frozen=True)
-class Scenery:
+class Backgrounds:
     chance: Chance
     noises: Sequence[Sigmas]
 
@@ -68,7 +69,7 @@ class Scenery:
         own_peak = emission.excess[abs(emission.xy) < 40].max(initial=1)
         # Uniform over the area, as unrelated sources are, but for more of the telling close ones.
         distance = self.chance.uniform(nearest**1.5, max(nearest, REACH_PIXELS) ** 1.5) ** (2 / 3)
-        place = (distance + other.size_arcsec / PIXEL_ARCSEC / 2) * self.chance.direction()
+        place = (distance + other.size_arcsec / FIRST.pixel_arcsec / 2) * self.chance.direction()
         gain = min(self.chance.log_uniform(0.05, 30) * own_peak / excess.max(initial=1), 2)
         excess = gain * (excess + CLIP_SIGMA) - CLIP_SIGMA
         added = Emission(xy * self.chance.direction() + place, excess).where(excess > 0)

@@ -1,0 +1,172 @@
+"""When two things are one source: detections in different images, rows, and decisions on rows."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.sky.matching import (
+    ARCSEC,
+    SAME_SOURCE_ARCSEC,
+    Coordinates,
+    SkyIndex,
+    arcsec_between,
+    unit_vectors,
+)
+
+if TYPE_CHECKING:
+    from radioclf.images.cutout import Cutout
+
+Numbers = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+MOST_PEAKS, VIEW_SIZE = 12, 7
+SAME_POSITION_ARCSEC = 1.0
+# Two images of one source agree on its peak to this share.
+PEAK_TOLERANCE = 0.2
+
+_SAME_CENTRE_ARCSEC, _SAME_CENTRE_SLACK = 5.4, 0.5
+_FARTHEST_ARCSEC = 540
+# Cells of about 2", few enough to number with the 11 digits that a spreadsheet leaves alone.
+_CELLS_IN_RA, _CELLS_IN_DEC = 400_000, 249_000
+
+
+def group_ids(peaks: Coordinates) -> NDArray[np.int64]:
+    """Number each source by the cell of sky that its brightest peak is in."""
+    band = ((1 + np.sin(np.radians(peaks[:, 1]))) / 2 * _CELLS_IN_DEC).astype(np.int64)
+    return 1 + band * _CELLS_IN_RA + (peaks[:, 0] / 360 * _CELLS_IN_RA).astype(np.int64)
+
+
+def view_of(cutout: "Cutout", centre: complex, components: int) -> tuple[float, ...]:
+    """Say how well an image shows a source, so that the greater of two views is the better.
+
+    The last numbers tell views apart, and give the beam.
+    """
+    near, far = (cutout.filled(cutout.survey.cutout_pixels / share, centre) for share in (5, 2))
+    is_first = cutout.survey.name == "FIRST"
+    return is_first, round(near, 1), components, far, cutout.survey.beam_arcsec, *cutout.position
+
+
+def best_detections(views: Numbers, peaks: Coordinates, images: Indices) -> Indices:
+    """For each detection, find the best of its source, which may be itself.
+
+    From the best down, each takes in those from other views whose brightest peak is one of its own
+    `peaks`. That chains nothing, so a bad view that joins two sources cannot lose one.
+    """
+    rows, (ranks, beams, centres) = np.arange(len(views)), np.hsplit(views, [-3, -2])
+    owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
+    brightest, seen_in = SkyIndex(peaks[:, 0]), np.column_stack([centres, images])
+    # Most have no peak near any brightest but their own, and so nothing to take in.
+    near = brightest.two_nearest(peaks[owner, slot], beams.max(initial=0))
+    has_others = np.bincount(owner, ((near >= 0) & (near != owner[:, None])).any(axis=1), len(rows))
+    order = np.lexsort((*centres.T, *-ranks.T[::-1]))
+    best, place = rows.copy(), order.argsort()
+    for row in order[has_others[order] > 0].tolist():
+        if best[row] == row:
+            own = peaks[row, np.isfinite(peaks[row, :, 0])]
+            others = np.concatenate([brightest.around(one, beams[row, 0]) for one in own]).astype(
+                np.intp
+            )
+            is_free = (best[others] == others) & (place[others] > place[row])
+            best[others[is_free & (seen_in[others] != seen_in[row]).any(axis=1)]] = row
+    return best
+
+
+class Places(NamedTuple):
+    """Where a table of results or of decisions says that its sources are. NaN is unknown."""
+
+    position: Coordinates
+    centre: Coordinates
+    offset: Numbers
+    size: Numbers
+    peak: Numbers
+    group: Numbers
+
+    def take(self, rows: Indices) -> "Places":
+        return Places._make(column[rows] for column in self)
+
+
+def source_of_rows(places: Places) -> Indices:
+    """For each row of a table, which may be several runs stacked, find the first of its source.
+
+    Rows are linked by their group, by their sources' centres, and by their own positions.
+    """
+    rows, placed = np.arange(len(places.group)), np.isfinite(places.position).all(axis=1)
+    by_group = linked(places.group, np.zeros_like(places.position), np.zeros(len(rows)))
+    has_centre = np.isfinite(places.centre[:, 0])
+    by_centre = linked(
+        np.where(placed & (by_group == rows), 0, np.nan),
+        np.where(has_centre[:, None], places.centre, places.position),
+        _SAME_CENTRE_ARCSEC / 2 - np.where(has_centre, _SAME_CENTRE_SLACK, places.offset),
+    )
+    reach = np.full(len(rows), SAME_POSITION_ARCSEC / 2)
+    return connected(
+        by_group, by_centre, linked(np.where(placed, 0, np.nan), places.position, reach)
+    )
+
+
+def find_rows(asked: Places, among: Places) -> Indices:
+    """For each row that is `asked` about, such as a decision, find one on its source, or -1.
+
+    All must have positions. `sourceAt` in storage.js does this in the page, and a test holds the
+    two equal.
+    """
+    sky = SkyIndex(among.position)
+    nearest = sky.nearest(asked.position, np.inf)
+    # A neighbour must not inherit the decision on a row that has been deleted.
+    differs = abs(among.peak[nearest] - asked.peak) > PEAK_TOLERANCE * asked.peak
+    limit = np.where(differs, SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC)
+    found = np.where(arcsec_between(asked.position, among.position[nearest]) < limit, nearest, -1)
+    # The source of a deleted row may have others.
+    reach = asked.size + asked.offset
+    for row in np.flatnonzero((found < 0) & np.isfinite(reach)):
+        near = np.array(sky.around(asked.position[row], reach[row]), np.intp)
+        if len(near := near[among.peak[near] == asked.peak[row]]):
+            found[row] = near[arcsec_between(asked.position[row], among.position[near]).argmin()]
+    return found
+
+
+def connected(*links: Indices) -> Indices:
+    """Follow links, each of which takes every row to another, to the first row of each cluster."""
+    from scipy.sparse import coo_array, csgraph  # Slow to import, and classify does not need it.
+
+    size, ends = len(links[0]), np.concatenate(links)
+    graph = coo_array(
+        (np.ones(len(ends), bool), (np.tile(range(size), len(links)), ends)), (size, size)
+    )
+    clusters = csgraph.connected_components(graph, directed=False)[1]
+    return np.unique(clusters, return_index=True)[1][clusters]
+
+
+def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
+    """For each row, find an early one with its key whose reach meets its own, or else itself.
+
+    A row whose key or reach is NaN meets none. Unlike a list of pairs, this stays small however
+    many rows fall together.
+    """
+    from scipy.spatial import KDTree
+
+    leaders = np.arange(len(keys))
+    rows = np.flatnonzero(np.isfinite(keys) & np.isfinite(reach))
+    if not len(rows):
+        return leaders
+    # Along a fourth axis, each key has a sky of its own.
+    skies = 10 * _FARTHEST_ARCSEC * np.unique(keys[rows], return_inverse=True)[1]
+    points, reach = (
+        np.column_stack([unit_vectors(positions[rows]) / ARCSEC, skies]),
+        reach[rows].clip(max=_FARTHEST_ARCSEC),
+    )
+    # A tree cannot divide equal points, and would compare each with all the others.
+    _, first, copy_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    leaders[rows], distinct = rows[first[copy_of]], np.sort(first)
+    rows, points, reach = rows[distinct], points[distinct], reach[distinct]
+
+    tree, radii = KDTree(points), reach + reach.max()
+    is_free = tree.query(points, [2], distance_upper_bound=2 * _FARTHEST_ARCSEC)[0][:, 0] <= radii
+    for index in np.flatnonzero(is_free):
+        if is_free[index]:
+            near = np.array(tree.query_ball_point(points[index], radii[index]))
+            gaps = np.linalg.norm(points[near] - points[index], axis=1) - reach[near]
+            near = near[is_free[near] & (gaps <= reach[index])]
+            leaders[rows[near]], is_free[near] = rows[index], False
+    return leaders[leaders]

@@ -1,0 +1,106 @@
+"""Tile-compressed images, as fpack writes them."""
+
+import io
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from astropy.io import fits
+from numpy.typing import NDArray
+
+from radioclf.images.masks import patches
+
+_DITHERED_PATCH, _DITHER_SEEDS = 7, 10_000
+_BAND_ROWS, _MOST_BAND_BYTES = 64, 48 * 2**20
+_STORED = {"P": ">2i4", "Q": ">2i8", "D": ">f8", "E": ">f4", "K": ">i8", "J": ">i4", "I": ">i2"}
+_EMPTY = fits.PrimaryHDU().header.tostring().encode()
+
+
+class TiledImage:
+    """astropy would read every tile of a file to unpack any, so it is handed only those wanted."""
+
+    def __init__(self, hdu: Any, stream: Any = None) -> None:
+        self._hdu, self._stream = hdu, stream
+        *planes, self._height, self._width = hdu.shape
+        *_, self._tall, self._wide = hdu.tile_shape
+        self._plane, self._across = (0,) * len(planes), -(-self._width // self._wide)
+        self.bands: dict[int, NDArray[Any]] = {}
+
+    def read(self, rows: slice, columns: slice) -> NDArray[Any]:
+        """fpack's tiles are whole rows, which the windows beside this one will want too."""
+        wanted = range(rows.start // _BAND_ROWS, (rows.stop - 1) // _BAND_ROWS + 1)
+        room = _MOST_BAND_BYTES // (_BAND_ROWS * self._width * abs(self._hdu.header["BITPIX"]) // 8)
+        if self._across > 1 or len(wanted) > room or self._height <= 8 * _BAND_ROWS:
+            return self._unpacked(rows, columns)
+        for number in wanted:
+            band, top = self.bands.pop(number, None), number * _BAND_ROWS
+            whole = slice(top, min(top + _BAND_ROWS, self._height)), slice(None)
+            self.bands[number] = self._unpacked(*whole) if band is None else band
+        self.bands = dict(list(self.bands.items())[-room:])
+        window = np.concatenate([self.bands[number][:, columns] for number in wanted])
+        return window[rows.start % _BAND_ROWS :][: rows.stop - rows.start]
+
+    def without_dither(self, pixels: NDArray[Any], top: int = 0, left: int = 0) -> NDArray[Any]:
+        """Blank the zeros that fpack scattered by up to half a step. No real patch is so quiet."""
+        table = self._hdu.compressed_data if self._is_read_whole else self._table[1]
+        if table is None or "ZSCALE" not in (table.dtype.names or ()):
+            return pixels
+        height, width = pixels.shape[-2:]
+        steps = np.reshape(table["ZSCALE"], (-1, self._across))[
+            (top + np.arange(height)) // self._tall
+        ]
+        if self._across > 1:
+            steps = steps[:, (left + np.arange(width)) // self._wide]
+        blank = patches(abs(pixels) <= (0.501 * steps).astype(np.float32), _DITHERED_PATCH)
+        return np.where(blank, np.float32(np.nan), pixels) if blank.any() else pixels
+
+    @property
+    def _is_read_whole(self) -> bool:
+        return self._stream is None or self._height * self._width <= 2**20
+
+    def _unpacked(self, rows: slice, columns: slice) -> NDArray[Any]:
+        if self._is_read_whole:
+            return self._hdu.section[*self._plane, rows, columns]
+        top = rows.start - rows.start % self._tall
+        bottom = min(rows.stop + -rows.stop % self._tall, self._height)
+        with fits.open(io.BytesIO(self._strip(top, bottom)), do_not_scale_image_data=True) as hdus:
+            return hdus[1].section[*self._plane, rows.start - top : rows.stop - top, columns]
+
+    def _strip(self, top: int, bottom: int) -> bytes:
+        """Make a FITS file of some rows of tiles, which are copied still compressed."""
+        header, table = self._table
+        first, stop = top // self._tall * self._across, -(-bottom // self._tall) * self._across
+        tiles = table[first:stop].copy()
+        # An entry in a column of arrays is its length and its place in the heap.
+        arrays = [
+            tiles[name] for name in tiles.dtype.names or () if name.endswith("COMPRESSED_DATA")
+        ]
+        used = np.concatenate([column[column[:, 0] > 0] for column in arrays]).astype(np.int64)
+        start, end = used[:, 1].min(), (used[:, 1] + 8 * used[:, 0])[used[:, 1].argmax()]
+        for column in arrays:
+            column[:, 1] = np.maximum(column[:, 1] - start, 0)
+        self._stream.seek(
+            self._hdu.fileinfo()["datLoc"] + header.get("THEAP", table.nbytes) + start
+        )
+        heap = self._stream.read(end - start)
+        header = header.copy()
+        header.remove("THEAP", ignore_missing=True)
+        header.update(NAXIS2=len(tiles), ZNAXIS2=bottom - top, PCOUNT=len(heap))
+        header["ZDITHER0"] = (header.get("ZDITHER0", 0) + first - 1) % _DITHER_SEEDS + 1
+        padding = bytes(-(tiles.nbytes + len(heap)) % 2880)
+        return b"".join([_EMPTY, header.tostring().encode(), tiles.tobytes(), heap, padding])
+
+    @cached_property
+    def _table(self) -> tuple[fits.Header, NDArray[Any]]:
+        """The header of the table of tiles, and its rows as they are stored."""
+        self._stream.seek(self._hdu.fileinfo()["hdrLoc"])
+        header = fits.Header.fromfile(self._stream)
+        formats = (header[f"TFORM{number + 1}"] for number in range(header["TFIELDS"]))
+        names = (header[f"TTYPE{number + 1}"] for number in range(header["TFIELDS"]))
+        row = np.dtype(
+            [
+                (name, _STORED[form.lstrip("1")[0]])
+                for name, form in zip(names, formats, strict=True)
+            ]
+        )
+        return header, np.frombuffer(self._stream.read(row.itemsize * header["NAXIS2"]), row)

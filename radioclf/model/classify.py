@@ -1,0 +1,109 @@
+"""Adding a model's answer to a table of sources: probabilities, and the flags that it raises."""
+
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from radioclf.model.card import Card
+from radioclf.model.inputs import inputs_for
+from radioclf.model.model import Model, Prediction
+from radioclf.schema import EMBEDDING
+from radioclf.sky.survey import Survey
+from radioclf.source_table import SourceTable, objects
+from radioclf.status import NETWORK_FLAGS, Flag, Flags
+from radioclf.system.threads import batched
+
+# The empty sky between a giant's lobes can look like the sky round a sidelobe.
+_STRONGEST_ARTEFACT_SIGMA = 20
+_REASONS = {
+    Flag.ARTEFACT: "it looks like a sidelobe, a stripe or noise",
+    Flag.INDISTINCT: "it is too small, faint or smooth for its class to be told",
+    Flag.UNFAMILIAR: "it is like nothing that the model was trained on: perhaps a ring, disc or X",
+}
+# A fine beam is smoothed to the model's, so it may differ more than one that is seen as it is.
+_FINE_BEAM_RATIO, _SEEN_BEAM_RATIO, _FREQUENCY_RATIO = 1.7, 1.15, 1.3
+
+
+def add_classes(
+    sources: SourceTable, model: Model, batch_size: int, with_shapes: bool = False
+) -> None:
+    """Add ``probabilities``, ``embedding`` and ``shape_features``, and the model's flags."""
+    card, count = model.card, sources.size
+    inputs, sees_other_parts = inputs_for(sources, card, with_shapes or bool(card.head))
+    crowded = [row for row, one in enumerate(inputs) if len(one.neighbours)]
+    shown = chain(inputs, (inputs[row].without(inputs[row].neighbours) for row in crowded))
+    parts = map(model.classify, batched(shown, batch_size))
+    probabilities, chances, embeddings = Prediction._make(
+        map(np.concatenate, zip(*parts, strict=True))
+    )
+    probabilities = probabilities.round(4)
+    labels = objects(card.classes)[probabilities.argmax(axis=1)]
+    sources["probabilities"], sources[EMBEDDING] = probabilities[:count], embeddings[:count]
+    sources["shape_features"] = np.array([one.shape for one in inputs])
+
+    found, sources["flags"] = sources["flags"], objects({} for _ in inputs)
+    flag_shapes(sources, card, np.isin(labels[:count], card.point_like), chances[:count])
+    surveys = (survey_flags(card, cutout.survey) for cutout in sources["cutout"])
+    sources["flags"] = objects(
+        a | b | c for a, b, c in zip(sources["flags"], surveys, found, strict=True)
+    )
+    alone = labels[:count].copy()
+    alone[crowded] = labels[count:]
+    sources.flag(
+        Flag.CROWDED,
+        alone != labels[:count],
+        "without its neighbours, the source would be {}",
+        alone,
+    )
+    sources.flag(
+        Flag.DOUBTFUL_ASSOCIATION, sees_other_parts, "the model takes other parts for the source"
+    )
+
+
+def survey_flags(card: Card, survey: Survey) -> Flags:
+    """Flag an image that is unlike all those that the model learnt from."""
+    if any(is_alike(survey, taught, card.beam_arcsec) for taught in card.taught_on):
+        return {}
+    taught = " and ".join(map(str, card.taught_on))
+    return {Flag.OTHER_SURVEY: f"the image is from {survey}, and the model for {taught}"}
+
+
+@lru_cache(64)
+def is_alike(one: Survey, other: Survey, model_beam_arcsec: float) -> bool:
+    def within(ratio: float, *values: float) -> bool:
+        return max(values) <= ratio * min(values)
+
+    widths = list(zip(one.beam[:2], other.beam[:2], strict=True)) * one.is_beam_known
+    return (
+        (one.name.casefold(), one.is_beam_known) == (other.name.casefold(), other.is_beam_known)
+        and all(within(_FINE_BEAM_RATIO, *pair) for pair in widths)
+        and all(within(_SEEN_BEAM_RATIO, *np.maximum(pair, model_beam_arcsec)) for pair in widths)
+        and (not one.mhz or not other.mhz or within(_FREQUENCY_RATIO, one.mhz, other.mhz))
+    )
+
+
+def flag_shapes(
+    sources: SourceTable, card: Card, is_point_like: np.ndarray, chances: np.ndarray
+) -> None:
+    """Flag the sources that have none of the model's classes, or do not show which."""
+    raised = dict.fromkeys(NETWORK_FLAGS, np.zeros(sources.size, bool))
+    for flag, chance in zip(NETWORK_FLAGS, chances.T, strict=False):
+        raised[flag] = chance.astype(float) > card.doubts.get(flag, 1)
+    raised[Flag.ARTEFACT] = raised[Flag.ARTEFACT] & (
+        sources["peak_sigma"] <= _STRONGEST_ARTEFACT_SIGMA
+    )
+    # A point should be indistinct, and a disc is better called unfamiliar.
+    raised[Flag.INDISTINCT] = raised[Flag.INDISTINCT] & ~is_point_like & ~raised[Flag.UNFAMILIAR]
+    for flag, where in raised.items():
+        sources.flag(flag, where, _REASONS[flag])
+    if card.resolved_arcsec is None:
+        return
+    least = card.resolved_arcsec * np.array(
+        [cutout.survey.coarseness for cutout in sources["cutout"]]
+    )
+    size, is_clear = np.nan_to_num(sources["las_arcsec"]), ~np.any(list(raised.values()), axis=0)
+    reason = 'it is {:.0f}" long, but too faint or smooth to classify'
+    sources.flag(Flag.INDISTINCT, is_clear & is_point_like & (size >= least), reason, size)
+    reason = 'under {:.0f}", it is too small to classify'
+    sources.flag(Flag.INDISTINCT, is_clear & ~is_point_like & (size < least), reason, least)

@@ -1,0 +1,175 @@
+"""All that a model is given of a source, made by the steps that its card names.
+
+A name stands for fixed behaviour, since stored models depend on it. A change needs a new name.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.errors import RadioclfError, Unclassifiable
+from radioclf.images import resample
+from radioclf.images.cutout import Cutout
+from radioclf.images.projections import transformed
+from radioclf.model.card import Card
+from radioclf.model.preprocessing import PREPROCESSING
+from radioclf.source_table import SourceTable
+from radioclf.sources.background import Sky
+from radioclf.sources.finder import FINDERS
+from radioclf.sources.ragged import Complex, Indices, Ragged, Real
+from radioclf.sources.segmentation import Segmentation
+from radioclf.sources.segments import Segments
+from radioclf.sources.shape import shapes_1
+
+POINT = np.array([0, 0, 1, 0, 1.0])
+"""The shape of an unresolved source."""
+
+# A neighbour with less than this share of a source's flux is not worth classifying it without.
+_LEAST_NEIGHBOUR = 0.03
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """One source, as a model sees it.
+
+    Attributes
+    ----------
+    cutout
+        The sky round it, less the background, with the noise as `local_rms`.
+    neighbours
+        The pixels of the cutout that belong to other sources, as ``column + i row``.
+    shape
+        The numbers that an adapted model's head takes. By default, those of a point.
+    """
+
+    cutout: Cutout
+    neighbours: Complex = field(default_factory=lambda: np.empty(0, complex))
+    shape: Real = field(default_factory=POINT.copy)
+
+    def without(self, places: Complex) -> "ModelInput":
+        """Hide some of the pixels."""
+        pixels = self.cutout.pixels.copy()
+        pixels[np.rint(places.imag).astype(np.intp), np.rint(places.real).astype(np.intp)] = 0
+        return replace(self, cutout=replace(self.cutout, pixels=pixels))
+
+
+def _central_peaks(segments: Segments) -> Complex:
+    """The peak nearest each centre, or that centre if none is near: a stand-in for the host."""
+    each, peaks = segments.peaks(12)
+    offsets = peaks - each.spread(segments.centre)
+    nearest = offsets[each.argmax(-abs(offsets))]
+    reach = (
+        np.maximum(0.25 * abs(shapes_1(segments).axis).round(1), 3) / segments.survey.pixel_arcsec
+    )
+    return segments.centre + nearest * (abs(nearest) <= reach)
+
+
+def _shape_features_1(segments: Segments) -> Real:
+    """Flux is left out: it would teach which catalogue a label came from, not what it means."""
+    axis, ratio, bend = shapes_1(segments)
+    size, count = np.log(1 + abs(axis).round(1) / 10), np.log(segments.components)
+    return np.column_stack(
+        [size, count, np.where(ratio > 0, ratio, 1), np.nan_to_num(bend) / 90, np.isnan(bend)]
+    )
+
+
+RESAMPLINGS = {"first-beam-1": resample.to_least_beam, "round-beam-1": resample.to_round_beam}
+CENTRINGS: dict[str, Callable[[Segments], Complex]] = {
+    "centroid-1": lambda segments: segments.centre,
+    "central-peak-1": _central_peaks,
+}
+SHAPES = {"shape-1": _shape_features_1}
+
+
+def check_steps(card: Card) -> None:
+    steps = {"resampling": RESAMPLINGS, "finder": FINDERS, "centring": CENTRINGS, "shape": SHAPES}
+    for step, known in (steps | {"preprocessing": PREPROCESSING}).items():
+        if (name := getattr(card, step)) not in known:  # type: ignore[operator]
+            raise RadioclfError(f"{card.name} needs {step} {name!r}: upgrade radioclf")
+
+
+def inputs_for(
+    sources: SourceTable, card: Card, with_shapes: bool
+) -> tuple[list[ModelInput], NDArray[np.bool_]]:
+    """Make each source's input, and tell where the model sees it with other components.
+
+    Where the catalogue's finder or images are not the model's own, its own finder searches again,
+    and the model sees the source that holds the same brightest peak.
+    """
+    inputs, differs = np.empty(sources.size, object), np.zeros(sources.size, bool)
+    first, which = sources.distinct("segmentation")
+    for number, segmentation in enumerate(sources["segmentation"][first]):
+        rows, survey = np.flatnonzero(which == number), segmentation.survey
+        is_as_trained = (survey.beam, survey.pixel_arcsec) == (
+            card.resolution.beam,
+            card.pixel_arcsec,
+        )
+        if is_as_trained and segmentation.finder == FINDERS[card.finder]:
+            inputs[rows] = _inputs(segmentation, sources["number"][rows], card, with_shapes)[0]
+            continue
+        images = segmentation.sources.image[sources["number"][rows]]
+        for image in np.unique(images):
+            own, sky = rows[images == image], segmentation.skies[image]
+            inputs[own], differs[own] = _found_again(sources.take(own), sky, card, with_shapes)
+    return inputs.tolist(), differs
+
+
+def _found_again(
+    sources: SourceTable, sky: Sky, card: Card, with_shapes: bool
+) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
+    cutout = RESAMPLINGS[card.resampling](sky.cutout, card.resolution)
+    matrix, survey = np.linalg.solve(cutout.to_sky, sky.cutout.to_sky), cutout.survey
+    peak, centre = (
+        cutout.centre + transformed(sources[name] - sky.cutout.centre, matrix)
+        for name in ("peak", "centre")
+    )
+    # Smoothing can drown a faint source, which is then shown from its place alone.
+    positions = sources["peaks"][:, 0].tolist()
+    inputs = np.array(
+        [ModelInput(cutout.window(*one, cutout.rms)) for one in zip(peak, positions, strict=True)]
+    )
+    differs = np.zeros(sources.size, bool)
+    with suppress(Unclassifiable):
+        segmentation = Segmentation(
+            [sky if cutout is sky.cutout else Sky.of(cutout)], FINDERS[card.finder]
+        )
+        place, number, _ = segmentation.near(
+            np.zeros(len(peak), np.intp), peak, survey.beam_arcsec / 2
+        )
+        found, nearest = np.unique(place, return_index=True)
+        if len(found):
+            inputs[found], seen = _inputs(segmentation, number[nearest], card, with_shapes)
+            slack = survey.beam_arcsec + 0.15 * sources["size_arcsec"][found]
+            differs[found] = abs(seen - centre[found]) * survey.pixel_arcsec > slack
+    return inputs, differs
+
+
+def _inputs(
+    segmentation: Segmentation, wanted: Indices, card: Card, with_shapes: bool
+) -> tuple[NDArray[np.object_], Complex]:
+    """Make the inputs of sources that the model's own finder has found, and give their centres."""
+    numbers, which = np.unique(wanted, return_inverse=True)
+    segments = segmentation.segments(numbers)
+    centres = CENTRINGS[card.centring](segments)
+    positions = segments.coordinates_at(centres[:, None])[:, 0].tolist()
+    places = zip(segments.skies, centres.tolist(), positions, segments.rms.tolist(), strict=True)
+    cutouts = [sky.cutout.window(*place) for sky, *place in places]
+
+    place, other, _ = segmentation.neighbours(numbers, segments.centre)
+    matters = (
+        segmentation.sources.flux[other]
+        > _LEAST_NEIGHBOUR * segmentation.sources.flux[numbers[place]]
+    )
+    by_neighbour, pixels = segmentation.pixels_of(other[matters])
+    each = Ragged(np.bincount(place[matters], by_neighbour.counts, len(numbers)).astype(np.intp))
+    offsets = segmentation.islands.places[pixels] - each.spread(centres)
+    each, shown = each.where(abs(offsets) < segmentation.survey.cutout_pixels / 2 - 1)
+    neighbours = each.split(offsets[shown] + each.spread(np.array([one.centre for one in cutouts])))
+
+    shapes = [SHAPES[card.shape](segments)] if with_shapes else []
+    return np.array(list(map(ModelInput, cutouts, neighbours, *shapes)))[which], segments.centre[
+        which
+    ]

@@ -1,0 +1,84 @@
+"""The columns of a table of results. The writers, the readers and the manual follow this list."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+Classes = tuple[str, ...]
+"""A model's, in the order of its card."""
+
+FRAME = "ICRS"
+
+
+class Column(NamedTuple):
+    type: type
+    unit: str
+    ucd: str
+    meaning: str
+
+
+_LEADING = {
+    "ra_deg": Column(float, "deg", "pos.eq.ra", "RA of the row; from survey, of the source"),
+    "dec_deg": Column(float, "deg", "pos.eq.dec", "Dec of the row; from survey, of the source"),
+    "status": Column(str, "", "meta.code.qual", "Whether the row can be used as it stands"),
+    "label": Column(str, "", "src.morph.type", "Class, if the status is ok or uncertain"),
+    "confidence": Column(float, "", "stat.probability", "Probability of the label"),
+}
+_FOLLOWING = {
+    "flags": Column(str, "", "meta.code", "Warnings, with spaces between"),
+    "message": Column(str, "", "meta.note", "Reasons for the flags and the status"),
+    "peak_mjy": Column(float, "mJy/beam", "phot.flux.density;stat.max", "Peak brightness"),
+    "rms_mjy": Column(float, "mJy/beam", "instr.skyLevel;stat.stdev", "Local noise"),
+    "size_arcsec": Column(float, "arcsec", "phys.angSize", "Greatest width, with the beam"),
+    "offset_arcsec": Column(float, "arcsec", "pos.angDistance", "From the row to the source"),
+    "model": Column(str, "", "meta.version", "Name and short hash of the model"),
+    "image_source": Column(str, "", "meta.id;meta.file", "File or service that gave the pixels"),
+    "group_id": Column(int, "", "meta.id.assoc", "Number that the rows on one source share"),
+    "source_name": Column(str, "", "meta.id", "J-name of the source's centre"),
+    "components": Column(int, "", "meta.number", "Number of separate islands"),
+    "flux_mjy": Column(float, "mJy", "phot.flux.density", "Total flux density"),
+    "flux_err_mjy": Column(float, "mJy", "stat.error;phot.flux.density", "Its error from noise"),
+    "las_arcsec": Column(float, "arcsec", "phys.angSize", "Largest angular size; 0 if unresolved"),
+    "pa_deg": Column(float, "deg", "pos.posAng", "Angle of the long axis, east of north"),
+    "bend_deg": Column(float, "deg", "src.morph.param", "Angle of the arms from a straight line"),
+    "axis_ratio": Column(float, "", "phys.size.axisRatio", "Width over length, with the beam"),
+    "threshold": Column(float, "", "stat.probability;stat.min", "Confidence that ok took"),
+    "source_ra_deg": Column(float, "deg", "pos.eq.ra;pos.centroid", "RA of the source's centre"),
+    "source_dec_deg": Column(float, "deg", "pos.eq.dec;pos.centroid", "Dec of the source's centre"),
+}
+PHYSICAL = {
+    "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size"),
+    "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame radio power"),
+    "assumptions": Column(str, "", "meta.note", "Cosmology and spectral index behind those"),
+}
+"""The columns that redshifts add."""
+RANKS = {
+    "similarity": Column(float, "", "stat.correlation", "Cosine to the likest example"),
+    "oddness": Column(float, "", "stat.param", "Mean distance to the five likest other sources"),
+}
+"""The columns that ``similar`` adds."""
+EMBEDDING = "embedding"
+
+
+@cache
+def result_columns(classes: Classes) -> dict[str, Column]:
+    """List the columns that every table of a model's results has, in order."""
+    probabilities = {
+        column: Column(float, "", "stat.probability", f"Probability of {name}")
+        for column, name in zip(probability_columns(classes), classes, strict=True)
+    }
+    return _LEADING | probabilities | _FOLLOWING
+
+
+@cache
+def probability_columns(classes: Classes) -> tuple[str, ...]:
+    """Name each class's column, as ``p_fri`` for FRI, in letters that every format can hold."""
+    columns: list[str] = []
+    for number, name in enumerate(classes, 1):
+        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+        column = "p_" + ("_".join(re.findall("[a-z0-9]+", plain))[:40] or str(number))
+        while column in columns:
+            column += f"_{number}"
+        columns.append(column)
+    return tuple(columns)

@@ -1,0 +1,112 @@
+"""What radioclf knows of a radio survey, and the facts of VLA FIRST."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from radioclf.sky.beam import Beam
+from radioclf.sky.positions import Position
+
+# Lengths in source finding are written for a beam of this width, in so many pixels.
+_REFERENCE_BEAM_ARCSEC, _REFERENCE_BEAM_PIXELS = 5.4, 3
+_CUTOUT_ARCSEC, _MOST_CUTOUT_PIXELS = 540, 1200
+# Published edges are approximate, and a wrong "no coverage" would never be retried.
+_FOOTPRINT_MARGIN_DEG = 0.5
+
+
+class SkyBox(NamedTuple):
+    """A range of RA, which may run through 0, and a range of Dec, in degrees."""
+
+    west: float
+    east: float
+    south: float
+    north: float
+
+    def contains(self, position: Position, margin: float = 0) -> bool:
+        is_in_ra = (
+            position.ra_deg - self.west + margin
+        ) % 360 <= self.east - self.west + 2 * margin
+        return is_in_ra and self.south - margin <= position.dec_deg < self.north + margin
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A known survey, or what an image's header tells of its own. What is unknown is empty, or 0.
+
+    Attributes
+    ----------
+    beam
+        The usual one. Where `is_beam_known` is false, it is only the scale at which to search.
+    rms_jy
+        The usual noise, in Jy/beam.
+    clean_bias_mjy
+        How much too low the peak of a faint source is.
+    other_beams
+        The parts of the sky that have another beam. The first that holds a position counts.
+    footprint
+        Boxes that hold all of it, and may have gaps.
+    services
+        The servers that give cutouts of it, in the order in which to ask them.
+    """
+
+    name: str
+    beam: Beam
+    pixel_arcsec: float
+    mhz: float = 0
+    is_beam_known: bool = True
+    rms_jy: float = 0
+    clean_bias_mjy: float = 0
+    other_beams: tuple[tuple[SkyBox, Beam], ...] = ()
+    footprint: tuple[SkyBox, ...] = ()
+    services: tuple[str, ...] = ()
+
+    @cached_property
+    def beam_arcsec(self) -> float:
+        """The width of a round beam of the same area."""
+        return round(math.sqrt(self.beam.major_arcsec * self.beam.minor_arcsec), 6)
+
+    @cached_property
+    def oversampling(self) -> float:
+        """The factor for lengths that are written in pixels: 1 at three pixels a beam."""
+        return round(self.beam_arcsec / self.pixel_arcsec / _REFERENCE_BEAM_PIXELS, 6)
+
+    @cached_property
+    def coarseness(self) -> float:
+        """The factor for angles that a wider beam must stretch: 1 up to FIRST's beam."""
+        return max(self.beam_arcsec / _REFERENCE_BEAM_ARCSEC, 1)
+
+    @cached_property
+    def cutout_pixels(self) -> int:
+        """The side of a cutout: 9', or a hundred beams if that is more."""
+        side = 2 * round(_CUTOUT_ARCSEC * self.coarseness / self.pixel_arcsec / 2)
+        return min(side, _MOST_CUTOUT_PIXELS)
+
+    def beam_at(self, position: Position) -> Beam:
+        return next((beam for box, beam in self.other_beams if box.contains(position)), self.beam)
+
+    def may_cover(self, position: Position) -> bool:
+        return any(box.contains(position, _FOOTPRINT_MARGIN_DEG) for box in self.footprint)
+
+    def __str__(self) -> str:
+        facts = [str(self.beam)] * self.is_beam_known + [f"{self.mhz:.0f} MHz"] * bool(self.mhz)
+        return (self.name or "an unnamed survey") + f" ({', '.join(facts)})" * bool(facts)
+
+
+SKYVIEW, FIRST_SERVER = "SkyView", "FIRST cutout server"
+
+FIRST = Survey(
+    "FIRST",
+    Beam(5.4, 5.4),
+    pixel_arcsec=1.8,
+    mhz=1400,
+    rms_jy=0.15e-3,
+    clean_bias_mjy=0.25,
+    # The VLA sees the southern sky foreshortened.
+    other_beams=(
+        (SkyBox(-75, 90, -90, -(2 + 30 / 60 + 25 / 3600)), Beam(6.8, 5.4)),
+        (SkyBox(0, 360, -90, 4 + 33 / 60 + 21 / 3600), Beam(6.4, 5.4)),
+    ),
+    footprint=(SkyBox(98.9, 266.5, -8.15, 64.75), SkyBox(-54.8, 59.7, -11.45, 15.4)),
+    services=(SKYVIEW, FIRST_SERVER),
+)

@@ -1,0 +1,152 @@
+"""Which source lies at a position."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.errors import NoCoverage, NoSource, Unclassifiable
+from radioclf.images.cutout import Cutout
+from radioclf.sky.matching import Coordinates
+from radioclf.sky.positions import Position
+from radioclf.source_table import SourceTable
+from radioclf.sources import finder
+from radioclf.sources.background import Sky
+from radioclf.sources.hulls import along
+from radioclf.sources.measurements import measure
+from radioclf.sources.ragged import Complex, Indices, Real
+from radioclf.sources.segmentation import Segmentation
+from radioclf.sources.shape import on_sky
+
+SEARCH_ARCSEC = 30.0
+
+# A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
+_MATCH_ARCSEC, _MATCH_SHARE_OF_SIZE = 3.5, 0.15
+_UNDER_IT_ARCSEC = 2.5
+_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+class Found(NamedTuple):
+    """What came of looking for some targets' sources.
+
+    `matches` has a source's columns, with the ``target``, its ``ra_deg`` and ``dec_deg``, and the
+    ``pixel`` where that lies in the source's cutout. `problems` has the other targets.
+    """
+
+    matches: SourceTable
+    problems: dict[int, Unclassifiable]
+
+
+def find_at(
+    segmentation: Segmentation,
+    targets: Indices,
+    image: Indices,
+    positions: Coordinates,
+    pixel: Complex,
+) -> Found:
+    """Look for each target's source, at its position and pixel in one of the images."""
+    has_source = np.zeros(len(targets), bool)
+    cutouts = [segmentation.skies[number].cutout for number in image.tolist()]
+    has_data = np.array(
+        [one.filled(2, at) > 0 for one, at in zip(cutouts, pixel.tolist(), strict=True)]
+    )
+    places, matches = sources_at(segmentation, image[has_data], pixel[has_data])
+    has_source[places := np.flatnonzero(has_data)[places]] = True
+    matches.update(target=targets[places], pixel=pixel[places])
+    matches["ra_deg"], matches["dec_deg"] = positions[places].T
+
+    problems = {}
+    for row in np.flatnonzero(~has_source).tolist():
+        problem: Unclassifiable = NoCoverage(
+            f"the image is blank at this position ({cutouts[row].source})"
+        )
+        if has_data[row]:
+            problem = _empty_sky(segmentation, image[row], complex(pixel[row]))
+        problem.position = Position(*positions[row].tolist())
+        problems[int(targets[row])] = problem
+    return Found(matches, problems)
+
+
+def sources_at(
+    segmentation: Segmentation, image: Indices, pixel: Complex
+) -> tuple[Indices, SourceTable]:
+    """Find the source that each place is on, else a peak right under it, else the nearest close by.
+
+    Returns the places that have one, and a row for each of those.
+    """
+    reach = _search_arcsec(segmentation)
+    place, number, arcsec = segmentation.near(image, pixel, reach)
+    counts = segmentation.is_galaxy[number] | (
+        arcsec < _UNDER_IT_ARCSEC * segmentation.survey.coarseness
+    )
+    place, number, arcsec = place[counts], number[counts], arcsec[counts]
+    if not len(place):
+        return place, SourceTable()
+    numbers, which = np.unique(number, return_inverse=True)
+    candidates = measure(segmentation, numbers).take(which)
+    is_on = segmentation.is_galaxy[number] & is_on_source(candidates, pixel[place])
+    best_first = np.lexsort((~is_on, place))
+    best_first = best_first[(is_on | (arcsec < reach))[best_first]]
+    places, best = np.unique(place[best_first], return_index=True)
+    return places, candidates.take(best_first[best])
+
+
+def source_at(cutout: Cutout) -> SourceTable:
+    """Find the source at a cutout's position: one row, or none. May raise `Unclassifiable`."""
+    segmentation = Segmentation([Sky.of(cutout)], finder.CATALOGUE_FINDER)
+    return sources_at(segmentation, np.zeros(1, np.intp), np.array([cutout.centre]))[1]
+
+
+def is_on_source(
+    sources: SourceTable, pixel: Complex, slack_arcsec: Real | float = 0
+) -> NDArray[np.bool_]:
+    """Tell whether each place is plausible for its source's host, or a catalogue's row on it."""
+    surveys = (cutout.survey for cutout in sources["cutout"])
+    scale, beam, coarseness = np.transpose(
+        [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
+    )
+    size = np.nan_to_num(sources["las_arcsec"])
+    # The outline of a bright point is far wider than the point.
+    from_centre = abs(pixel - sources["centre"]) * scale - size / 2
+    from_outline = (along(pixel) - sources["hull"]).max(axis=1) * scale + beam / 2
+    miss = np.where(size < 2 * beam, from_centre, from_outline)
+    return miss <= _MATCH_ARCSEC * coarseness + _MATCH_SHARE_OF_SIZE * size + slack_arcsec
+
+
+def offsets_arcsec(sources: SourceTable, pixel: Complex) -> Real:
+    """Measure from each source's centre to a place in its cutout."""
+    to_sky = (1, 1j) @ np.array([cutout.to_sky for cutout in sources["cutout"]])
+    return np.abs(on_sky(pixel - sources["centre"], to_sky))
+
+
+def _search_arcsec(segmentation: Segmentation) -> float:
+    return max(SEARCH_ARCSEC, segmentation.survey.beam_arcsec)
+
+
+def _empty_sky(segmentation: Segmentation, image: int, pixel: complex) -> NoSource:
+    """Say what there is instead of a source: the noise, and the nearest emission."""
+    sky, components = segmentation.skies[image], segmentation.components
+    cutout, scale = sky.cutout, segmentation.survey.pixel_arcsec
+    words, offset = ", or anywhere else in the cutout", math.nan
+    is_plain = segmentation.is_galaxy[segmentation.source_of] & (components.image == image)
+    if len(plain := np.flatnonzero(is_plain)):
+        nearest = plain[abs(components.centre[plain] - pixel * scale).argmin()]
+        place = complex(components.centre[nearest]) / scale
+        offset = abs(step := cutout.east_north(place - pixel))
+        bearing = _COMPASS[round(cmath.phase(1j * step.conjugate()) / (math.pi / 4)) % 8]
+        brightness = f"{components.peak_sigma[nearest]:.0f} sigma"
+        if cutout.mjy_per_unit:
+            brightness = f"{components.peak[nearest]:.1f} mJy/beam"
+        words = f'; the nearest emission ({brightness}) is {offset:.0f}" to the {bearing}'
+        words += f", at {cutout.position_at(place)}"
+    problem = NoSource(f'no source within {_search_arcsec(segmentation):.0f}"{words}')
+    noise = round(sky.rms_at(pixel) * (cutout.mjy_per_unit or math.nan), 3)
+    problem.cells = {
+        "rms_mjy": noise,
+        "offset_arcsec": round(offset, 1),
+        "image_source": cutout.source,
+    }
+    problem.survey, problem.is_in_whole_view = cutout.survey, cutout.is_whole(pixel)
+    return problem

@@ -1,0 +1,1 @@
+"""Files, processes and threads: what radioclf needs of the machine."""
