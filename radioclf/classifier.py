@@ -18,7 +18,8 @@ from radioclf.remote.images import RemoteImages
 from radioclf.result import Result
 from radioclf.runs.schedule import Schedule
 from radioclf.schema import EMBEDDING
-from radioclf.settings import Network, Paths, Progress, as_paths
+from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths
+from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position, RaUnit, parse_angle
 from radioclf.sky.survey import FIRST
 from radioclf.sources.lookup import Lookup
@@ -56,6 +57,9 @@ class Classifier:
         The name of a shipped model, or a model folder.
     images
         FITS files or folders to cut positions from, in place of the network, or to `survey`.
+    beam
+        That of your own images, in place of their headers': ``8``, or ``(8, 6, 30)`` for the two
+        widths in arcseconds and the angle in degrees.
     threshold
         The confidence below which a result is ``uncertain``. By default, the model's own.
     target_accuracy
@@ -84,6 +88,7 @@ class Classifier:
         model: str | Path = "default",
         *,
         images: Paths | None = None,
+        beam: BeamLike = None,
         threshold: float | None = None,
         target_accuracy: float | None = None,
         gpu: bool = False,
@@ -99,6 +104,7 @@ class Classifier:
             raise UsageError("the threshold must be a probability, from 0 to 1")
         if batch_size is not None and not 1 <= batch_size <= MAX_BATCH_SIZE:
             raise UsageError(f"the batch size must be 1 to {MAX_BATCH_SIZE}")
+        self._beam = as_beam(beam)
         self.model = Model(model, gpu)
         self.network = network or Network()
         self._workers, self._scheduler = workers, scheduler
@@ -107,11 +113,13 @@ class Classifier:
         if target_accuracy is not None:
             threshold = self.model.card.threshold_for(target_accuracy)
         self._images = (
-            RemoteImages(self.network, FIRST) if images is None else _local(images, self.network)
+            RemoteImages(self.network, FIRST)
+            if images is None
+            else _local(images, self.network, self._beam)
         )
         self.pipeline = Pipeline(
             self.model,
-            Lookup(self._images),
+            Lookup(self._images, self._beam),
             self.model.card.threshold if threshold is None else threshold,
             batch_size or (512 if gpu else 32),
             (EMBEDDING,) * embeddings,
@@ -165,7 +173,7 @@ class Classifier:
             return self._classify(Target.of_file(Path(path)))
         from radioclf.images.in_memory import as_hdus
 
-        result = self._classify(Target(as_hdus(path, header)))
+        result = self._classify(Target(as_hdus(path, header, self._beam)))
         if header is not None or hasattr(path, "writeto"):
             return result
         places = ("ra_deg", "dec_deg", "source_ra_deg", "source_dec_deg", "group_id")
@@ -340,7 +348,7 @@ class Classifier:
         return replace(results, inputs=[*results.inputs, *map(Path.absolute, inputs)])
 
 
-def _local(images: Paths, network: Network) -> LocalImages:
+def _local(images: Paths, network: Network, beam: Beam | None) -> LocalImages:
     if not (paths := as_paths(images)):
         raise UsageError("the list of images is empty. Leave it out to download cutouts")
-    return LocalImages(paths, Cache(network.cache_dir))
+    return LocalImages(paths, Cache(network.cache_dir), beam)

@@ -33,8 +33,6 @@ class Unclassifiable(Exception):
 
 class NoSource(Unclassifiable):
     status = Status.NO_SOURCE
-    is_in_whole_view = False
-    """Whether the image has data all round the position."""
 
 
 class BadInput(Unclassifiable):

@@ -1,6 +1,6 @@
 """When two things are one source: detections in different images, rows, and decisions on rows."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,15 @@ from radioclf.sky.matching import (
     arcsec_between,
     unit_vectors,
 )
-
-if TYPE_CHECKING:
-    from radioclf.images.cutout import Cutout
+from radioclf.source_table import SourceTable
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-MOST_PEAKS, VIEW_SIZE = 12, 7
+MOST_PEAKS = 12
+# One image of a source beats another if its noise is lower by this factor, and it has data over
+# as much of the sky nearby, or over this share.
+DEEPER, ENOUGH_SKY = 1.4, 0.7
 SAME_POSITION_ARCSEC = 1.0
 # Two images of one source agree on its peak to this share.
 PEAK_TOLERANCE = 0.2
@@ -37,38 +38,73 @@ def group_ids(peaks: Coordinates) -> NDArray[np.int64]:
     return 1 + band * _CELLS_IN_RA + (peaks[:, 0] / 360 * _CELLS_IN_RA).astype(np.int64)
 
 
-def view_of(cutout: "Cutout", centre: complex, components: int) -> tuple[float, ...]:
-    """Say how well an image shows a source, so that the greater of two views is the better.
+class Views(NamedTuple):
+    """How well each detection's image shows it. The first four rank them, the greater the better.
 
-    The last numbers tell views apart, and give the beam.
+    Attributes
+    ----------
+    near, far
+        The share of the sky that has data, within 2' and within a whole cutout.
+    reach
+        Half the source's size, with the beam added, from `ra` and `dec`.
+    image_ra, image_dec
+        The centre of the cutout, which tells the views in one file apart.
     """
-    near, far = (cutout.filled(cutout.survey.cutout_pixels / share, centre) for share in (5, 2))
-    is_first = cutout.survey.name == "FIRST"
-    return is_first, round(near, 1), components, far, cutout.survey.beam_arcsec, *cutout.position
+
+    is_first: Numbers
+    near: Numbers
+    components: Numbers
+    far: Numbers
+    noise: Numbers
+    runs_off: Numbers
+    beam: Numbers
+    reach: Numbers
+    ra: Numbers
+    dec: Numbers
+    image_ra: Numbers
+    image_dec: Numbers
 
 
-def best_detections(views: Numbers, peaks: Coordinates, images: Indices) -> Indices:
+def views_of(sources: SourceTable, runs_off: NDArray[np.bool_]) -> Numbers:
+    """Make a row of `Views` for each of some sources that were found together."""
+    cutouts = sources["cutout"]
+    centres = zip(cutouts, sources["centre"].tolist(), strict=True)
+    is_first, near, far = np.transpose([cutout.coverage(centre) for cutout, centre in centres])
+    beam = np.full(sources.size, cutouts[0].survey.beam_arcsec)
+    shown = is_first, near, sources["components"], far, sources["rms_mjy"], runs_off, beam
+    place = sources["size_arcsec"] / 2 + beam, sources["source_ra_deg"], sources["source_dec_deg"]
+    return np.column_stack([*shown, *place, [cutout.position for cutout in cutouts]])
+
+
+def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices) -> Indices:
     """For each detection, find the best of its source, which may be itself.
 
     From the best down, each takes in those from other views whose brightest peak is one of its own
-    `peaks`. That chains nothing, so a bad view that joins two sources cannot lose one.
+    `peaks`, or lies within it and at the edge of their data. That chains nothing, so a bad view
+    that joins two sources cannot lose one.
     """
-    rows, (ranks, beams, centres) = np.arange(len(views)), np.hsplit(views, [-3, -2])
+    views, brightest = Views(*rows_of_views.T), SkyIndex(peaks[:, 0])
     owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
-    brightest, seen_in = SkyIndex(peaks[:, 0]), np.column_stack([centres, images])
-    # Most have no peak near any brightest but their own, and so nothing to take in.
-    near = brightest.two_nearest(peaks[owner, slot], beams.max(initial=0))
-    has_others = np.bincount(owner, ((near >= 0) & (near != owner[:, None])).any(axis=1), len(rows))
-    order = np.lexsort((*centres.T, *-ranks.T[::-1]))
-    best, place = rows.copy(), order.argsort()
-    for row in order[has_others[order] > 0].tolist():
-        if best[row] == row:
-            own = peaks[row, np.isfinite(peaks[row, :, 0])]
-            others = np.concatenate([brightest.around(one, beams[row, 0]) for one in own]).astype(
-                np.intp
-            )
-            is_free = (best[others] == others) & (place[others] > place[row])
-            best[others[is_free & (seen_in[others] != seen_in[row]).any(axis=1)]] = row
+    at_peak, other = brightest.within(peaks[owner, slot], views.beam[owner])
+    cut = np.flatnonzero(views.runs_off)
+    whole, inside = SkyIndex(peaks[cut, 0]).within(
+        np.column_stack([views.ra, views.dec]), views.reach
+    )
+    one, other = np.append(owner[at_peak], whole), np.append(other, cut[inside])
+    seen_in = np.column_stack([views.image_ra, views.image_dec, images])
+    one, other = np.array([one, other])[:, (seen_in[one] != seen_in[other]).any(axis=1)]
+
+    is_deep = np.ones(len(peaks), bool)
+    is_as_good = views.near[one] >= np.minimum(views.near[other], ENOUGH_SKY)
+    is_as_good &= views.runs_off[one] <= views.runs_off[other]
+    is_as_good &= views.is_first[one] >= views.is_first[other]
+    is_deep[other[is_as_good & (DEEPER * views.noise[one] < views.noise[other])]] = False
+    ranks = -views.far, -views.components, -views.near, ~is_deep, -views.is_first
+    place = np.lexsort((views.image_ra, views.image_dec, *ranks)).argsort()
+    best, in_turn = np.arange(len(peaks)), place[one].argsort(kind="stable")
+    for better, worse in zip(one[in_turn].tolist(), other[in_turn].tolist(), strict=True):
+        if best[better] == better and best[worse] == worse and place[worse] > place[better]:
+            best[worse] = better
     return best
 
 

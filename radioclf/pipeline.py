@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radioclf.errors import Unclassifiable
-from radioclf.identity import MOST_PEAKS, VIEW_SIZE
+from radioclf.identity import MOST_PEAKS, Views
 from radioclf.model.classify import add_classes, survey_flags
 from radioclf.model.head import SHAPE_FEATURES
 from radioclf.model.model import Model
@@ -69,7 +69,11 @@ class Pipeline:
 
     @cached_property
     def _widths(self) -> dict[str, int]:
-        widths = {"view": VIEW_SIZE, "peaks": 2 * MOST_PEAKS, "shape_features": SHAPE_FEATURES}
+        widths = {
+            "view": len(Views._fields),
+            "peaks": 2 * MOST_PEAKS,
+            "shape_features": SHAPE_FEATURES,
+        }
         return widths | {EMBEDDING: self.model.embedding_size}
 
     def _rows(self, targets: Sequence[Target], batches: Iterable[Found]) -> SourceTable:
@@ -139,6 +143,8 @@ class Pipeline:
             flags = targets[number].flags
             if problem.survey:
                 flags = flags | survey_flags(self.model.card, problem.survey)
+                rows["survey"][row] = problem.survey.name
+                rows["frequency_mhz"][row] = problem.survey.mhz or np.nan
             position = targets[number].position or problem.position or (np.nan, np.nan)
             cells = dict(problem.cells) | dict(zip(("ra_deg", "dec_deg"), position, strict=True))
             cells |= {"status": problem.status.value, "is_final": problem.is_final}

@@ -91,7 +91,11 @@ class Result:
         if self.flux_mjy is not None:
             facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
         if (size := self.las_arcsec) is not None:
-            facts.append(f'{size:.0f}" at {self.pa_deg:.0f}°' if size else "unresolved")
+            facts.append(
+                f'{size:.0f}" at {self.pa_deg:.0f}°'
+                if size
+                else f'unresolved (under {self.las_limit_arcsec}")'
+            )
         if self.bend_deg is not None:
             facts.append(f"bent by {self.bend_deg:.0f}°")
         if (self.components or 0) > 1:

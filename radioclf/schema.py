@@ -46,11 +46,17 @@ _FOLLOWING = {
     "threshold": Column(float, "", "stat.probability;stat.min", "Confidence that ok took"),
     "source_ra_deg": Column(float, "deg", "pos.eq.ra;pos.centroid", "RA of the source's centre"),
     "source_dec_deg": Column(float, "deg", "pos.eq.dec;pos.centroid", "Dec of the source's centre"),
+    "las_limit_arcsec": Column(
+        float, "arcsec", "phys.angSize;stat.max", "Upper limit if unresolved"
+    ),
+    "survey": Column(str, "", "meta.id;meta.dataset", "Survey or telescope of the image"),
+    "frequency_mhz": Column(float, "MHz", "em.freq", "Frequency of the image"),
 }
 PHYSICAL = {
-    "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size"),
-    "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame radio power"),
+    "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),
+    "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame power at 1.4 GHz"),
     "assumptions": Column(str, "", "meta.note", "Cosmology and spectral index behind those"),
+    "size_limit_kpc": Column(float, "kpc", "phys.size;stat.max", "Upper limit if unresolved"),
 }
 """The columns that redshifts add."""
 RANKS = {

@@ -1,13 +1,14 @@
 """The settings of a classifier, and the environment variables behind their defaults."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from radioclf.errors import UsageError
+from radioclf.sky.beam import Beam, parse_beam
 
 Progress = Callable[[int, int], None]
 """Called with the rows done and the rows in all."""
@@ -84,3 +85,13 @@ def as_paths(paths: Paths) -> list[Path]:
         return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     except TypeError as error:
         raise UsageError(f"give a file, a folder or a list of them: {error}") from error
+
+
+BeamLike = str | float | Iterable[float] | None
+
+
+def as_beam(beam: BeamLike) -> Beam | None:
+    try:
+        return None if beam is None else parse_beam(beam)
+    except ValueError as error:
+        raise UsageError(str(error)) from error

@@ -29,6 +29,7 @@ class Flag(StrEnum):
     INDISTINCT = "indistinct"
     UNFAMILIAR = "unfamiliar"
     DOUBTFUL_ASSOCIATION = "doubtful_association"
+    UNCALIBRATED = "uncalibrated"
     IN_TRAINING = "in_training"
 
 

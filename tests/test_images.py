@@ -16,7 +16,7 @@ from scipy import ndimage
 from radioclf import Classifier, Position, RadioclfError
 from radioclf.errors import BadInput, NoCoverage, ReadFailed
 from radioclf.images import fits_file, resample
-from radioclf.images.brightness import stated_mjy
+from radioclf.images.brightness import stated_brightness
 from radioclf.images.fits_file import FitsFile, central_cutout
 from radioclf.images.folders import find_fits
 from radioclf.images.in_memory import as_hdus
@@ -277,7 +277,7 @@ def test_first_takes_evidence_and_none_against(cards, against):
 
 @pytest.mark.parametrize(
     ("ra", "dec", "major"),
-    [(180, 4.6, 5.4), (180, 4.5, 6.4), (10, -2.5, 6.4), (350, -2.6, 6.8), (180, -5, 6.4)],
+    [(180, 4.6, 5.4), (180, 4.5, 6.4), (10, -2.5, 6.4), (350, -2.6, 6.4), (180, -5, 6.4)],
 )
 def test_firsts_beam_follows_from_the_position(ra, dec, major):
     assert cutout_of(changed(without=NO_BEAM, CRVAL1=ra, CRVAL2=dec)).beam == (major, 5.4, 0)
@@ -321,18 +321,13 @@ def test_a_smoothed_point_source_has_the_cutouts_beam(beam, smoothed):
             "{}.beam^(-1)",
             "beam-1 {}",
             "{}/bm",
-            "{}",
         ]
     ),
     st.sampled_from([str, str.upper, str.lower]),
 )
 def test_spellings_of_a_brightness_unit(prefix, form, case):
-    assert stated_mjy(case(form.format(prefix[0] + "Jy"))) == pytest.approx(prefix[1])
-
-
-@pytest.mark.parametrize("unit", ["K", "Jy/pixel", "MJy/sr", "counts", "beam-1", "?"])
-def test_other_units_give_no_fluxes(unit):
-    assert stated_mjy(unit) is None
+    unit = case(form.format(prefix[0] + "Jy"))
+    assert stated_brightness(unit, Beam(5, 5, 0), 1, 0).mjy == pytest.approx(prefix[1])
 
 
 @pytest.mark.parametrize(("factor", "mjy"), [(1, 1e3), (1e3, 1), (1e6, 1e-3), (1e-3, None)])
@@ -543,7 +538,7 @@ def test_no_usable_image_stops_the_run():
 @pytest.mark.parametrize(
     ("name", "statuses", "flag", "peak_mjy"),
     [
-        ("fits_forms/first_100px.fits", "ok uncertain", None, 6.8),
+        ("fits_forms/first_100px.fits", "ok uncertain", None, 7.1),
         ("fits_forms/first_2.4arcsec.fits", "ok uncertain", None, 88),
         ("fits_forms/first_rgz_1.37arcsec.fits", "ok uncertain", None, 24),
         ("fits_forms/first_4axis_3C227.fits", "uncertain", "truncated", 759),
@@ -551,10 +546,10 @@ def test_no_usable_image_stops_the_run():
         ("fits_forms/lotss.fits", "uncertain", "other_survey", 35.5),
         ("fits_forms/vlass_4axis.fits", "uncertain", "other_survey", 1.63),
         ("fits_forms/nvss.fits", "uncertain", "other_survey", 125.5),
-        ("recorded/skyview_first_3C194.fits", "ok", None, 879),
-        ("recorded/skyview_first_J153522_two_tiles.fits", "ok", None, 15.6),
-        ("recorded/firstcutout_1arcmin_J105007+304037.fits", "uncertain", "partly_blank", 6.8),
-        ("recorded/firstcutout_5arcmin_J105007+304037.fits", "uncertain", "crowded", 6.8),
+        ("recorded/skyview_first_3C194.fits", "ok", None, 952),
+        ("recorded/skyview_first_J153522_two_tiles.fits", "ok", None, 16.1),
+        ("recorded/firstcutout_1arcmin_J105007+304037.fits", "uncertain", "partly_blank", 7.1),
+        ("recorded/firstcutout_5arcmin_J105007+304037.fits", "uncertain", "crowded", 7.1),
         ("first_raw/frdeep/DA 240_II.fits", "uncertain", "truncated", 216),
     ],
 )

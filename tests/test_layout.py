@@ -13,9 +13,9 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "radioclf.sky radioclf.status radioclf.schema",
     "radioclf.errors radioclf.source_table",
-    "radioclf.system radioclf.result radioclf.settings",
+    "radioclf.system radioclf.result radioclf.settings radioclf.identity",
     "radioclf.images",
-    "radioclf.remote radioclf.simulation radioclf.identity",
+    "radioclf.remote radioclf.simulation",
     "radioclf.target",
     "radioclf.sources",
     "radioclf.model radioclf.tables",

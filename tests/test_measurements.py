@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 from astropy import units
 from astropy.cosmology import Planck18
+from astropy.modeling import fitting, models
+from astropy.table import Table
 
-from radioclf import Classifier
+from radioclf import Classifier, Position
 from radioclf.images.in_memory import as_hdus
-from radioclf.simulation.sky import SimulatedSource, simulate_field
+from radioclf.images.local import LocalImages
+from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from tests.helpers import HERE, field, saved, written
 from training.sky.planted import with_blobs
 
@@ -51,6 +54,25 @@ def test_a_point_has_no_size_in_any_beam(mjy, beam):
 
 def test_a_blob_has_the_beam_taken_out_of_its_size():
     assert measured([(0, 8, 60)]).las_arcsec == pytest.approx(8, abs=0.8)
+
+
+@pytest.mark.parametrize("mjy", [20, 100, 1000])
+def test_the_size_of_a_gaussian_is_its_width_with_no_jump(mjy):
+    widths = np.arange(6, 21, 1.5)
+    sizes = [[measured([(0, w, mjy)], seed).las_arcsec for w in widths] for seed in range(5)]
+    assert np.median(sizes, axis=0) == pytest.approx(widths, rel=0.12)
+
+
+@pytest.mark.parametrize("size", [20, 30, 45, 60])
+@pytest.mark.parametrize("label", ["FRI", "FRII", "Bent"])
+def test_a_size_does_not_grow_with_the_flux(label, size):
+    blobs = np.array(SHAPES[label]())
+    offsets, widths, shares = blobs[:, 0] * toward(60, size), *blobs[:, 1:].real.T
+    faint, bright = (
+        measured(zip(offsets, widths * size, mjy * shares / shares.sum(), strict=True)).las_arcsec
+        for mjy in (20, 1000)
+    )
+    assert faint == pytest.approx(bright, rel=0.2)
 
 
 @pytest.mark.parametrize("pa_deg", [0, 30, 100, 155])
@@ -98,3 +120,18 @@ def test_a_straight_double_is_never_bent(width, core):
     for seed in range(5):
         lobes = [(toward(40 * seed, side * 18), width, 200) for side in (-1, 1)]
         assert (measured(lobes + core, seed).bend_deg or 0) < 15
+
+
+def test_bright_points_in_the_far_south_have_the_beam_that_we_assume(data):
+    """No source is narrower than the beam, so the narrowest of the bright ones show it."""
+    rows = Table.read(data / "first_sky/components.csv")
+    rows = rows[(rows["Maj"] < 2.5) & (rows["Fpeak"] > 100 * rows["Rms"])]
+    images, widths = LocalImages([data / "first_sky/fields", data / "first_raw"]), []
+    for row in rows[(rows["dec"] < -2.6) & ((rows["ra"] > 285) | (rows["ra"] < 90))]:
+        cutout = images.cutout(Position(row["ra"], row["dec"]))
+        box = cutout.square(cutout.centre, 5)
+        y, x = np.mgrid[box]
+        start = models.Gaussian2D(cutout.pixels[box].max(), x.mean(), y.mean(), 1.3, 1.5)
+        start.theta.fixed = True
+        widths.append(1.8 * fitting.TRFLSQFitter()(start, x, y, cutout.pixels[box]).y_fwhm)
+    assert sorted(widths)[:2] == pytest.approx([cutout.beam.major_arcsec] * 2, abs=0.1)

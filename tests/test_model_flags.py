@@ -77,7 +77,7 @@ def test_a_plain_galaxy_raises_no_flag(classifier, label):
 )
 def test_which_flags_are_raised(classifier, label, chances, las, flags):
     def raised(card, chances, peak_sigma):
-        source = SourceTable(las_arcsec=np.array([las]), peak_sigma=np.array([peak_sigma]))
+        source = SourceTable(extent_arcsec=np.array([las]), peak_sigma=np.array([peak_sigma]))
         source.update(flags=objects([{}]), cutout=objects([classifier.cutout("image.fits")]))
         flag_shapes(source, card, np.array([label == "Compact"]), np.array([chances]))
         return list(source["flags"][0])

@@ -105,7 +105,7 @@ def test_the_cutout_server_is_the_fallback(serve, data):
     result = classify(Position(162.5303, 30.6771))
     assert (result.image_source, result.peak_mjy) == (
         "FIRST cutout server",
-        pytest.approx(6.8, 0.03),
+        pytest.approx(7.0, 0.03),
     )
     assert first.requests[0].fields["RA"] == "10.83535333 +30.6771000"
 

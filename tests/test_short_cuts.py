@@ -207,7 +207,9 @@ class TestTheIndexIsKept:
             saved(field("Compact", Position(180 + number, 30), 60), f"tiles/{number}.fits")
         Classifier(images="tiles")
         names = []
-        monkeypatch.setattr(index, "FitsFile", lambda p: names.append(p.name) or FitsFile(p))
+        monkeypatch.setattr(
+            index, "FitsFile", lambda p, **kw: names.append(p.name) or FitsFile(p, **kw)
+        )
         return names
 
     def test_while_nothing_changes(self, opened):

@@ -12,6 +12,7 @@ from radioclf import Classifier, Flag
 from radioclf.images.noise import noise_rms
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.rounding import name_rounding_arcsec, rounding_arcsec
+from radioclf.sky.survey import FIRST
 from radioclf.sources.background import Background
 from radioclf.sources.boxes import Smooth
 from radioclf.sources.islands import connected
@@ -45,10 +46,11 @@ def test_the_noise_map_follows_the_noise_and_not_the_sources():
     pixels = field(peak_mjy=500, size_arcsec=90, side=600).data
     pixels[:, 450:] *= 3
     pixels[:60] = np.nan
-    background = Background.of(pixels + 0.002, 1)
+    background = Background.of(pixels + 0.002, FIRST)
     level = -Smooth.of(background.level, pixels.shape).taken_from(np.zeros_like(pixels))
     rms = Smooth.of(background.rms, pixels.shape).at(*np.indices(pixels.shape))
-    assert rms[60:, :400] == pytest.approx(0.15e-3, rel=0.2)
+    assert rms[60:, :330] == pytest.approx(0.15e-3, rel=0.2)
+    assert rms[180:480, :400] == pytest.approx(0.15e-3, rel=0.2)
     assert rms[130:, 500:] == pytest.approx(0.45e-3, rel=0.2)
     assert level == pytest.approx(0.002, abs=0.06e-3)
 

@@ -150,7 +150,7 @@ def test_both_rules_of_source_finding_can_be_fitted_again(data):
     scenes = (
         [Scene.of(one, artefacts, some is real) for one in some] for some in (real, simulated)
     )
-    for name, rule in (("artefacts", artefacts), ("association", fit_association(*scenes))):
+    for name, rule in (("artefacts-1", artefacts), ("association-1", fit_association(*scenes))):
         assert list(rule.names) == list(OddsRule.load(name).names)
         assert np.isfinite(rule.slopes).all()
 

@@ -46,6 +46,7 @@ def classify(
     plot: Annotated[Path | None, value("FILE", "Draw one source and its probabilities.")] = None,
     explain: Annotated[bool, switch("--explain", "Add a map of the pixels that decided.")] = False,
     images: options.Images = None,
+    beam: options.Beam = None,
     ra_unit: options.Unit = None,
     ra_col: options.RaColumn = None,
     dec_col: options.DecColumn = None,
@@ -83,6 +84,8 @@ def classify(
         raise UsageError(
             "--ra-col, --dec-col, --frame, --format and --redshift describe a catalogue"
         )
+    if beam and not images and (catalogue or not inputs):
+        raise UsageError("--beam describes your own images: give it FITS files, or --images")
     if explain and not plot:
         raise UsageError("--explain adds a map to the plot: give --plot FILE.png too")
     if plot:
@@ -95,6 +98,7 @@ def classify(
     classifier = Classifier(
         model,
         images=images or None,
+        beam=beam,
         threshold=threshold,
         target_accuracy=target_accuracy,
         gpu=gpu,

@@ -71,6 +71,9 @@ Images = Annotated[
     list[Path] | None,
     value("PATH", "FITS files or folders to read pixels from. Repeatable.", exists=True),
 ]
+Beam = Annotated[
+    str | None, value("MAJOR[,MINOR,PA]", "The beam of your images, in arcseconds and degrees.")
+]
 Truths = Annotated[
     list[str] | None, value("COLUMN|FILE", "Your labels, or saved decisions. Repeatable.")
 ]

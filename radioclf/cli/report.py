@@ -20,6 +20,7 @@ def report(
     output: Annotated[Path, value("FILE", "The page, or a .pdf.", *options.OUTPUT)] = _PAGE,
     overwrite: options.Overwrite = False,
     images: options.Images = None,
+    beam: options.Beam = None,
     sort: Annotated[str | None, value("ORDER", "confidence, random, or a column.")] = None,
     choose: Annotated[
         list[str] | None, value("TEXT", "A name, position or class to put first. Repeatable.")
@@ -42,6 +43,7 @@ def report(
             results,
             output,
             images=images,
+            beam=beam,
             sort=sort,
             choose=choose or (),
             pictures=pictures,

@@ -23,6 +23,7 @@ def survey(
     output: options.Output = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
+    beam: options.Beam = None,
     model: options.ModelName = "default",
     threshold: options.Threshold = None,
     target_accuracy: options.Accuracy = None,
@@ -38,6 +39,7 @@ def survey(
     classifier = Classifier(
         model,
         images=images,
+        beam=beam,
         threshold=threshold,
         target_accuracy=target_accuracy,
         gpu=gpu,

@@ -2,26 +2,60 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-# FIRST's noise is typically 0.15 mJy/beam, and 6 beside 3C 273. The range spans less than the
-# factor of 1,000 between units, so one at most can fit.
-_FIRST_RMS_MJY = (0.04, 15.0)
+from radioclf.sky.beam import Beam
+
+# FIRST's noise is typically 0.15 mJy/beam, and 6 beside 3C 273. This range, in units of the usual
+# noise, spans less than the factor of 1,000 between units, so one at most can fit.
+_PLAUSIBLE_NOISE = (0.27, 100)
 _PER_BEAM = re.compile(r"(/|per) *(beam|bm|b)\b|[ .*]*beam *(\*\*|\^)? *[({]?-1[)}]?\.?")
+_PER_PIXEL = re.compile(r"(/|per) *(pixel|pix|px)\b|[ .*]*pix(el)? *(\*\*|\^)? *[({]?-1[)}]?\.?")
+_KELVIN = re.compile(r"(m|u|)(k|kelvin)( *[(_]?(tb|rj|b)\)?)?")
+_REMEDY = "set BUNIT to Jy/beam, Jy/pixel, K, MJy/sr or the like"
+
+
+class Brightness(NamedTuple):
+    """`mjy` is None for a `problem`. Unless it `is_per_beam`, it is only as right as the beam."""
+
+    mjy: float | None
+    is_per_beam: bool = True
+    problem: str = ""
 
 
 @lru_cache
-def stated_mjy(bunit: str) -> float | None:
-    """Headers are careless of letter case, and no radio image is in megajanskys."""
-    text = _PER_BEAM.sub("", bunit.lower()).replace("micro", "u").replace("milli", "m")
-    if text == "jy":  # FIRST's own, which should not wait for astropy to load.
-        return 1e3
+def stated_brightness(bunit: str, beam: Beam, pixel_arcsec2: float, mhz: float) -> Brightness:
+    """Read a header's unit. Headers are careless of letter case."""
+    text = bunit.lower().replace("micro", "u").replace("milli", "m").replace("µ", "u").strip()
+    if text == "jy/beam":  # The usual one, which should not wait for astropy to load.
+        return Brightness(1e3)
     from astropy import units
 
-    unit = units.Unit(re.sub("jy|janskys?", "Jy", text).strip(), parse_strict="silent")
-    return float(unit.to(units.mJy)) if unit.is_equivalent(units.mJy) else None
+    def parsed(words: str) -> units.UnitBase:
+        return units.Unit(re.sub("jy|janskys?", "Jy", words).strip(), parse_strict="silent")
+
+    area = beam.area_arcsec2 * units.arcsec**2
+    for per, scale in ((_PER_BEAM, 1), (_PER_PIXEL, beam.area_arcsec2 / pixel_arcsec2)):
+        if per.search(text) and (unit := parsed(per.sub("", text))).is_equivalent(units.mJy):
+            return Brightness(float(unit.to(units.mJy)) * scale, per is _PER_BEAM)
+    if kelvin := _KELVIN.fullmatch(text):
+        if not mhz:
+            return Brightness(None, problem="kelvin need a frequency: set RESTFRQ in the header")
+        as_flux = units.brightness_temperature(mhz * units.MHz, area)
+        return Brightness(
+            float(units.Unit(f"{kelvin[1]}K").to(units.mJy, equivalencies=as_flux)), False
+        )
+    # Only over a steradian can MJY be megajanskys, and there only mJy is not.
+    unit = parsed(text.replace("mjy", "Mjy") if "sr" in text and "mJy" not in bunit else text)
+    if unit.is_equivalent(units.mJy / units.sr):
+        return Brightness(float((unit * area).to_value(units.mJy)), False)
+    if unit.is_equivalent(units.mJy):
+        return Brightness(None, problem=f"{bunit} may be per beam or per pixel: {_REMEDY}")
+    cause = f"{bunit!r} is no unit of brightness" if bunit else "the header gives no unit"
+    return Brightness(None, problem=f"{cause}: {_REMEDY}")
 
 
-def mjy_by_noise(rms: float) -> float | None:
-    """Whichever of Jy, mJy and µJy gives a FIRST image with this `rms` the survey's noise."""
-    low, high = _FIRST_RMS_MJY
+def mjy_by_noise(rms: float, usual_rms_jy: float) -> float | None:
+    """Find whichever of Jy, mJy and µJy gives an image with this `rms` its survey's noise."""
+    low, high = (1e3 * usual_rms_jy * factor for factor in _PLAUSIBLE_NOISE)
     return next((mjy for mjy in (1e3, 1.0, 1e-3) if low <= rms * mjy <= high), None)

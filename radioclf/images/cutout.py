@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from radioclf.images.brightness import Brightness
 from radioclf.images.grid import Placement
 from radioclf.images.noise import noise_rms
 from radioclf.images.projections import transformed
@@ -16,7 +17,7 @@ from radioclf.sky import tangent
 from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
-from radioclf.sky.survey import Survey
+from radioclf.sky.survey import FIRST, Survey
 
 
 def north_up(pixel_arcsec: float) -> NDArray[np.float64]:
@@ -36,8 +37,6 @@ class Cutout:
         Where `position` lies, as ``column + i row``.
     to_sky
         The matrix that turns a step (column, row) into arcseconds (east, north).
-    mjy_per_unit
-        What one unit of `pixels` is in mJy/beam, or None if the image does not say.
     beam
         That of these pixels, which may differ a little from the `survey`'s usual one.
     placement
@@ -50,7 +49,7 @@ class Cutout:
     position: Position
     centre: complex
     to_sky: NDArray[np.float64]
-    mjy_per_unit: float | None
+    brightness: Brightness
     source: str
     survey: Survey
     beam: Beam
@@ -69,11 +68,16 @@ class Cutout:
             position,
             centre,
             north_up(survey.pixel_arcsec),
-            None,
+            Brightness(None),
             source,
             survey,
             survey.beam,
         )
+
+    @property
+    def mjy_per_unit(self) -> float | None:
+        """What one unit of `pixels` is in mJy/beam, or None if the image does not say."""
+        return self.brightness.mjy
 
     @cached_property
     def rms(self) -> float:
@@ -121,6 +125,11 @@ class Cutout:
             self, pixels=pixels, position=position, centre=centre, placement=None, local_rms=rms
         )
 
+    def coverage(self, pixel: complex) -> tuple[bool, float, float]:
+        """Say whether this is FIRST, and what share of the sky has data near a place and far."""
+        near, far = (self.filled(self.survey.cutout_pixels / share, pixel) for share in (5, 2))
+        return self.survey.name == FIRST.name, round(near, 1), far
+
     def filled(self, reach: float, pixel: complex | None = None) -> float:
         """The share that has data, of the square within `reach` of the position or of a pixel."""
         pixel = self.centre if pixel is None else pixel
@@ -128,9 +137,9 @@ class Cutout:
         with_data = np.count_nonzero(inside == inside) if self.has_blanks else inside.size
         return with_data / (len(span(pixel.imag, reach)) * len(span(pixel.real, reach)))
 
-    def is_whole(self, pixel: complex | None = None) -> bool:
-        """Whether it has data all over a cutout there, so that no other image could have more."""
-        return self.filled(self.survey.cutout_pixels / 2 - 1, pixel) == 1
+    @property
+    def rms_nearby(self) -> float:
+        return noise_rms(self.pixels[self.square(self.centre, self.survey.cutout_pixels / 10)])
 
     def square(self, pixel: complex, reach: float) -> tuple[slice, slice]:
         """The rows and columns within `reach` of a pixel."""

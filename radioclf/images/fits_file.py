@@ -16,6 +16,7 @@ from radioclf.images.hdus import Hdus
 from radioclf.images.image import SkyImage
 from radioclf.images.pixels import reading_fits
 from radioclf.images.plain import plain_hdu
+from radioclf.sky.beam import Beam
 
 MAX_UNPACKED_BYTES = 2**29
 
@@ -25,7 +26,7 @@ _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 class FitsFile(Hdus):
     """An open FITS file. Its pixels are read as they are needed, unless it is packed."""
 
-    def __init__(self, source: Path | bytes, name: str = "") -> None:
+    def __init__(self, source: Path | bytes, name: str = "", beam: Beam | None = None) -> None:
         with reading_fits():
             self._stream, size = _open(source)
             self.is_packed = isinstance(self._stream, gzip.GzipFile | bz2.BZ2File)
@@ -36,10 +37,10 @@ class FitsFile(Hdus):
                 self._stream.close()
                 raise
         if self._file is not None:
-            super().__init__(self._file, name, None if self.is_packed else self._stream)
+            super().__init__(self._file, name, None if self.is_packed else self._stream, beam)
         else:
             stream = _Unpacked(self._stream, size) if self.is_packed else self._stream
-            super().__init__([plain], name, stream)
+            super().__init__([plain], name, stream, beam)
 
     def __enter__(self) -> Self:
         return self

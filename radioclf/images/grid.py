@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from radioclf.errors import BadInput
 from radioclf.images.cards import Header
 from radioclf.images.projections import ByAstropy, Places, Plain, transformed
+from radioclf.sky import tangent
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
 
 _WCS_KEYWORD = re.compile(
-    r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)0*[12]_?0*[12]|PV[12]_\d+"
+    r"(CTYPE|CRVAL|CRPIX|CDELT|CUNIT|CROTA)[12]|(CD|PC)0*[12]_?0*[12]|PV[12]_\d+|PROJP\d"
     r"|(A|B|AP|BP)_(ORDER|\d+_\d+)|L(ON|AT)POLE|RADE(C?)SYS|EQUINOX|EPOCH"
 )
 _SAME_ARCSEC = 0.004
@@ -33,6 +34,11 @@ class Grid:
             unit = short[0] if (short := _ANGLE_UNIT.match(unit)) else unit
             if unit != "deg":
                 cards[key] = unit
+        # The drafts of the standard gave a projection's parameters under another name.
+        latitude = 1 if str(cards.get("CTYPE1")).startswith(("DEC", "GLAT")) else 2
+        for key in [key for key in cards if key.startswith("PROJP")]:
+            if value := cards.pop(key):
+                cards.setdefault(f"PV{latitude}_{key[-1]}", value)
         axes = {str(cards.get(key))[:4].strip("-") for key in ("CTYPE1", "CTYPE2")}
         if axes not in ({"RA", "DEC"}, {"GLON", "GLAT"}):
             raise BadInput("the image has no sky coordinates (CTYPE1 and CTYPE2 in its header)")
@@ -51,8 +57,8 @@ class Grid:
         if self._plain and self._origin and _is_same(position, self._origin):
             return self._plain.pixel, self._plain.to_sky
         step = 10.0
-        nearby = [position, position.moved(step), position.moved(step * 1j)]
-        here, east, north = self.pixels_of(np.array(nearby)).tolist()
+        nearby = tangent.coordinates_of(np.array([0, step, step * 1j]), position)
+        here, east, north = self.pixels_of(nearby).tolist()
         east, north = east - here, north - here
         area = (east.conjugate() * north).imag or math.nan
         return here, np.multiply([[north.imag, -north.real], [-east.imag, east.real]], step / area)

@@ -9,13 +9,17 @@ from radioclf.errors import BadInput, NoImage, Unclassifiable
 from radioclf.images.cutout import Cutout
 from radioclf.images.image import SkyImage
 from radioclf.images.pixels import reading_fits
+from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 
 
 class Hdus:
     """Each HDU's data are as stored: its header says how they are to be scaled."""
 
-    def __init__(self, hdus: Sequence[Any], name: str, stream: Any = None) -> None:
+    def __init__(
+        self, hdus: Sequence[Any], name: str, stream: Any = None, beam: Beam | None = None
+    ) -> None:
+        self._beam = beam
         self._hdus, self.name, self._plain_stream = hdus, name, stream
 
     def images(self) -> Iterator[tuple[int, SkyImage]]:
@@ -42,7 +46,9 @@ class Hdus:
     def image(self, index: int) -> SkyImage:
         with reading_fits():
             hdu, primary = self._hdus[index], self._hdus[0].header if index else None
-            return SkyImage(hdu, self.name, primary, lambda: self._beams_table, self._plain_stream)
+            return SkyImage(
+                hdu, self.name, primary, lambda: self._beams_table, self._plain_stream, self._beam
+            )
 
     def is_catalogue(self) -> bool:
         """Whether the file holds a table, and no image."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from radioclf.errors import BadInput, NoCoverage
 from radioclf.images import brightness, resample
 from radioclf.images.beam import stated_beam
+from radioclf.images.brightness import Brightness
 from radioclf.images.cards import Cards, Header
 from radioclf.images.cutout import Cutout, span
 from radioclf.images.grid import Grid, Placement
@@ -19,6 +20,7 @@ from radioclf.images.noise import noise_rms
 from radioclf.images.origin import other_quantity, survey_of
 from radioclf.images.pixels import PixelReader
 from radioclf.images.subimages import MARGIN_CUTOUTS, Cells
+from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
 
@@ -26,7 +28,10 @@ MIN_SIDE_ARCSEC, MIN_PIXEL_ARCSEC = 30, 0.05
 
 
 class SkyImage:
-    """An image HDU, opened without scaling, with what its file says about it."""
+    """An image HDU, opened without scaling, with what its file says about it.
+
+    A `beam` that is given overrules the file's.
+    """
 
     def __init__(
         self,
@@ -35,6 +40,7 @@ class SkyImage:
         primary: Header | None = None,
         beams_table: Callable[[], Any] = lambda: None,
         stream: Any = None,
+        beam: Beam | None = None,
     ) -> None:
         self.name = name
         self.header = header = hdu.header
@@ -53,9 +59,11 @@ class SkyImage:
         self.sides_arcsec = across * self.width, up * self.height
         # An extension's beam and survey are often stated once, for the whole file.
         self.cards = Cards(header) if primary is None else Cards(header, primary)
-        self.beam = stated_beam(self.cards, beams_table)
+        self.beam = beam or stated_beam(self.cards, beams_table)
         side = math.sqrt(across * up) if _is_square(self.to_sky) else min(across, up)
-        self.survey = survey_of(self.cards, self.beam, float(f"{side:.4g}"))
+        self.survey = survey_of(
+            self.cards, self.beam, float(f"{side:.4g}"), self.centre, self._middle_pixels
+        )
 
     @property
     def bytes_kept(self) -> int:
@@ -128,15 +136,15 @@ class SkyImage:
         self._check_usable()
 
         rows, columns = self._window(centre, reach)
-        pixels, mjy_per_unit = (
+        beam = self.beam or survey.beam_at(position)
+        unit = self._brightness(
+            beam, to_sky, self._window(centre, max(reach, survey.cutout_pixels / 2))
+        )
+        pixels, centre = (
             self._pixels.read(rows, columns),
-            self._mjy_per_unit(centre, max(reach, survey.cutout_pixels / 2)),
-        )
-        centre, beam = (
             centre - complex(columns.start, rows.start),
-            self.beam or survey.beam_at(position),
         )
-        cutout = Cutout(pixels, position, centre, to_sky, mjy_per_unit, self.name, survey, beam)
+        cutout = Cutout(pixels, position, centre, to_sky, unit, self.name, survey, beam)
         if not is_square:
             cutout = resample.regridded(cutout, side)
         if not allow_blank and not cutout.filled(2):
@@ -162,12 +170,17 @@ class SkyImage:
             slice(max(columns.start, 0), min(columns.stop, self.width)),
         )
 
-    def _mjy_per_unit(self, centre: complex, reach: float) -> float | None:
-        if bunit := self.cards.text("BUNIT"):
-            return brightness.stated_mjy(bunit)
-        if not self.survey.rms_jy:
-            return None
-        return brightness.mjy_by_noise(noise_rms(self._pixels.read(*self._window(centre, reach))))
+    def _brightness(self, beam: Beam, to_sky: NDArray, window: tuple[slice, slice]) -> Brightness:
+        (a, b), (c, d) = to_sky.tolist()
+        bunit, survey = self.cards.text("BUNIT"), self.survey
+        if not bunit and survey.rms_jy:
+            rms = noise_rms(self._pixels.read(*window))
+            if mjy := brightness.mjy_by_noise(rms, survey.rms_jy):
+                return Brightness(mjy)
+        return brightness.stated_brightness(bunit, beam, abs(a * d - b * c), survey.mhz)
+
+    def _middle_pixels(self) -> NDArray[np.float32]:
+        return self._pixels.read(*self._window(self.middle, 150))
 
 
 def _is_square(to_sky: NDArray[np.float64]) -> bool:

@@ -8,6 +8,7 @@ from astropy.io import fits
 from radioclf.errors import UsageError
 from radioclf.images.hdus import Hdus
 from radioclf.images.tiled import TiledImage
+from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
 
@@ -19,14 +20,16 @@ InMemory: TypeAlias = (
 )
 
 
-def as_hdus(image: InMemory, header: "fits.Header | WCS | None" = None) -> Hdus:
+def as_hdus(
+    image: InMemory, header: "fits.Header | WCS | None" = None, beam: Beam | None = None
+) -> Hdus:
     """An array with no `header` gets FIRST's, at a position that means nothing."""
     if isinstance(image, np.ndarray):
-        return Hdus([_hdu(image, header)], "memory")
+        return Hdus([_hdu(image, header)], "memory", beam=beam)
     if header is not None or not isinstance(image, InMemory):
         raise UsageError("give a FITS file, an HDU, or an array with or without its header")
     hdus = image if isinstance(image, fits.HDUList) else [image]
-    return Hdus([_as_stored(hdu) for hdu in hdus], "memory")
+    return Hdus([_as_stored(hdu) for hdu in hdus], "memory", beam=beam)
 
 
 def first_header(centre: Position, shape: tuple[int, ...]) -> fits.Header:

@@ -19,6 +19,7 @@ from radioclf.images.fits_file import FitsFile
 from radioclf.images.folders import fits_names
 from radioclf.images.footprints import FACTS, facts_of, is_repeat
 from radioclf.images.subimages import Cells, Footprint
+from radioclf.sky.beam import Beam
 from radioclf.system.files import path_text, size_and_time
 
 _WORTH_KEEPING_FILES = 16
@@ -41,13 +42,13 @@ class Index:
     tables: list[str]
 
     @classmethod
-    def of(cls, given: list[Path], cache: Cache | None) -> Self:
+    def of(cls, given: list[Path], cache: Cache | None, beam: Beam | None) -> Self:
         """Only the files that are new, or whose size or time has changed, are opened."""
         paths = fits_names(given)
         names = np.array(_joined(paths).split(b"\0"))
         stamps = np.array(list(map(size_and_time, paths)), np.int64)
         cache = cache if len(paths) >= _WORTH_KEEPING_FILES else None
-        where = _joined(map(str, [__version__, Path.cwd(), *given]))
+        where = _joined(map(str, [__version__, Path.cwd(), tuple(beam or ()), *given]))
         key = DERIVED + hashlib.sha256(where).hexdigest()
         kept = _unpacked(cache.get(key) if cache else None)
         file, facts = _unchanged(kept, names, stamps)
@@ -55,7 +56,7 @@ class Index:
         unreadable, tables, numbers, rows = [], [], list[int](), []
         for number in np.flatnonzero(np.bincount(file, minlength=len(paths)) == 0).tolist():
             try:
-                with FitsFile(path := Path(paths[number])) as opened:
+                with FitsFile(path := Path(paths[number]), beam=beam) as opened:
                     rows += [facts_of(path, hdu, image) for hdu, image in opened.images()]
             except NoImage:
                 tables.append(paths[number])

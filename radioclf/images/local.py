@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from radioclf import identity
 from radioclf.errors import BadInput, NoCoverage, RadioclfError, ReadFailed, Unclassifiable
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
@@ -18,9 +20,9 @@ from radioclf.images.index import Index
 from radioclf.images.open_images import OpenImages
 from radioclf.images.subimages import Cells, Footprint, Subimage
 from radioclf.sky import tangent
+from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates, SkyIndex, arcsec_between
 from radioclf.sky.positions import Position
-from radioclf.sky.survey import FIRST
 from radioclf.system.files import size_and_time
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Indices = NDArray[np.intp]
 
-_IMAGES_COMPARED = 4
+_IMAGES_COMPARED = 16
 _ROWS_AT_ONCE = 50_000
 
 
@@ -38,8 +40,10 @@ class LocalImages:
     concurrency = 1
     has_fixed_subimages = True
 
-    def __init__(self, paths: Iterable[str | Path], cache: Cache | None = None) -> None:
-        self._index = index = Index.of(list(map(Path, paths)), cache)
+    def __init__(
+        self, paths: Iterable[str | Path], cache: Cache | None = None, beam: Beam | None = None
+    ) -> None:
+        self._index = index = Index.of(list(map(Path, paths)), cache, beam)
         self.unreadable, tables = index.unreadable, set(index.tables)
         self.paths = [path for path in index.paths if path not in tables]
         if not len(index.facts):
@@ -63,7 +67,7 @@ class LocalImages:
             for members in (self._used[sizes == size] for size in set(sizes.tolist()))
         ]
         self._name_lengths = np.array([len(p) - p.rfind(os.sep) for p in index.paths])[index.file]
-        self._open = OpenImages()
+        self._open = OpenImages(beam)
 
     @property
     def footprints(self) -> list[Footprint]:
@@ -94,26 +98,21 @@ class LocalImages:
             turns[start + rows] = images * most_cells + cell
         return turns
 
-    def likely_subimages(
-        self, coordinates: Coordinates
-    ) -> tuple[list[Subimage | Unclassifiable | None], list[bool]]:
-        """Each position's subimage without a look at any pixels, or None if it takes `subimage_at`.
-
-        Also says of each whether it is sure. If not, it is right if it is whole there.
-        """
+    def sure_subimages(self, coordinates: Coordinates) -> list[Subimage | Unclassifiable | None]:
+        """Give each position's subimage without a look at any pixels, or None if that takes one."""
         rows, images, counts = self._likeliest(coordinates)
-        found: list[Subimage | Unclassifiable | None] = [self._outside()] * len(coordinates)
-        for image in set(images.tolist()):
-            own, footprint = rows[images == image], self._index.footprint(image)
-            try:
+        found: list[Subimage | Unclassifiable | None]
+        found = [None if count else self._outside() for count in counts.tolist()]
+        is_sure = (counts[rows] == 1) & (not self.unreadable)
+        for image in set(images[is_sure].tolist()):
+            own, footprint = rows[is_sure & (images == image)], self._index.footprint(image)
+            with suppress(Unclassifiable):
                 cells = self._ask(
                     footprint, partial(SkyImage.cells_at, coordinates=coordinates[own])
                 )
-            except Unclassifiable:
-                cells = np.full(len(own), -1)
-            for row, cell in zip(own.tolist(), cells.tolist(), strict=True):
-                found[row] = Subimage(footprint, cell) if cell >= 0 else None
-        return found, ((counts == 1) & (not self.unreadable)).tolist()
+                for row, cell in zip(own.tolist(), cells.tolist(), strict=True):
+                    found[row] = Subimage(footprint, cell) if cell >= 0 else None
+        return found
 
     def subimage_at(self, position: Position) -> Subimage:
         candidates = self._candidates(position)
@@ -128,26 +127,20 @@ class LocalImages:
         return self._best(position, self._candidates(position))[1]
 
     def _best(self, position: Position, candidates: list[Footprint]) -> tuple[Footprint, Cutout]:
-        """Prefers FIRST to other surveys, then the fewest missing pixels, then the most central."""
-        cutouts: list[tuple[bool, bool, float, Footprint, Cutout]] = []
         problems: list[Unclassifiable] = []
+        cutouts: dict[Footprint, Cutout] = {}
         for footprint in candidates:
             try:
-                cutout = self._ask(footprint, lambda image: image.cutout(position))
+                cutouts[footprint] = self._ask(footprint, lambda image: image.cutout(position))
             except Unclassifiable as problem:
                 # A lesser image's answer would be final, and not the one that a rerun gives.
                 if not problem.is_final:
                     raise
                 problems.append(problem)
-                continue
-            filled = cutout.filled(cutout.survey.cutout_pixels / 2 - 1)
-            # Whatever its name, a map of noise or weights has no values below zero.
-            is_sky = bool((cutout.pixels[::8] < 0).any())
-            cutouts.append((is_sky, cutout.survey.name == FIRST.name, filled, footprint, cutout))
-            if (is_sky and filled == 1) or len(cutouts) == _IMAGES_COMPARED:
+            if len(cutouts) == _IMAGES_COMPARED:
                 break
         if cutouts:
-            return max(cutouts, key=lambda found: found[:3])[3:]
+            return list(cutouts.items())[_choose(list(cutouts.values()))]
         if problems and not self._out_of_reach():
             raise max(problems, key=lambda problem: isinstance(problem, BadInput))
         raise self._outside()
@@ -196,3 +189,17 @@ class LocalImages:
 
     def fingerprint(self) -> str:
         return self._index.fingerprint()
+
+
+def _choose(cutouts: Sequence[Cutout]) -> int:
+    """Choose among the cutouts of one position as `identity` would. The first wins a tie."""
+    if len(cutouts) == 1:
+        return 0
+    # Whatever its name, a map of noise or weights has no values below zero.
+    ranks = [((one.pixels[::8] < 0).any(), *one.coverage(one.centre)) for one in cutouts]
+    *kind, near, _ = max(ranks)
+    enough = (*kind, min(near, identity.ENOUGH_SKY))
+    able = [number for number, rank in enumerate(ranks) if rank >= enough]
+    noise = {n: cutouts[n].rms_nearby * (cutouts[n].mjy_per_unit or np.inf) for n in able}
+    deep = (n for n in able if not noise[n] > identity.DEEPER * min(noise.values()))
+    return max(deep, key=ranks.__getitem__)

@@ -9,6 +9,7 @@ from radioclf.errors import BadInput
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.image import SkyImage
 from radioclf.images.subimages import Footprint
+from radioclf.sky.beam import Beam
 
 T = TypeVar("T")
 
@@ -19,19 +20,20 @@ _MAX_UNPACKED_BYTES = 48 * 2**20
 class OpenImages:
     """Keeps recent images open, and closes them before those that are unpacked add up."""
 
-    def __init__(self) -> None:
+    def __init__(self, beam: Beam | None) -> None:
+        self._beam = beam
         self._images: dict[Footprint, tuple[FitsFile, SkyImage]] = {}
         self._lock = threading.Lock()
         # Unlike __del__, this runs at exit while astropy is still whole.
         weakref.finalize(self, _close_all, self._images)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
+        return type(self), (self._beam,)
 
     def ask(self, footprint: Footprint, question: Callable[[SkyImage], T]) -> T:
         with self._lock:
             is_open = footprint in self._images
-            file, image = self._images.pop(footprint) if is_open else _open(footprint)
+            file, image = self._images.pop(footprint) if is_open else _open(footprint, self._beam)
             self._images[footprint] = file, image
             self._close_oldest()
             try:
@@ -59,8 +61,8 @@ def _close_all(images: dict[Footprint, tuple[FitsFile, SkyImage]]) -> None:
         file.close()
 
 
-def _open(footprint: Footprint) -> tuple[FitsFile, SkyImage]:
-    file = FitsFile(footprint.path, footprint.name)
+def _open(footprint: Footprint, beam: Beam | None) -> tuple[FitsFile, SkyImage]:
+    file = FitsFile(footprint.path, footprint.name, beam)
     try:
         return file, file.image(footprint.hdu)
     except BadInput:

@@ -2,26 +2,35 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from radioclf.images.cards import Cards
 from radioclf.sky.beam import Beam
+from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST, Survey
 
-_BEAMS_ARCSEC = {
-    "VLASS": 2.5,
-    "LoTSS": 6.0,
-    "RACS": 15.0,
-    "TGSS": 25.0,
-    "NVSS": 45.0,
-    "SUMSS": 45.0,
-    "WENSS": 54.0,
-    "VLSS": 80.0,
-    "GLEAM": 120.0,
+# Each survey's frequency in MHz and, where that is the same over all its sky, its beam.
+_SURVEYS = {
+    "VLASS": (3000, None),
+    "LoTSS": (144, None),
+    "RACS": (0, None),
+    "TGSS": (147.5, None),
+    "NVSS": (1400, Beam(45, 45)),
+    "SUMSS": (843, None),
+    "WENSS": (325, None),
+    "VLSS": (74, None),
+    "GLEAM": (0, None),
 }
 _FIRST_CREDIT = re.compile(r"VLA FIRST|FIRST (VLA|SURVEY)|FIRST-ADAPTED")
 _L_BAND_MHZ = (1200, 1800)
+_FIRSTS_NOMINAL_FAR_SOUTH = Beam(6.8, 5.4)
 _SAME_BEAM_ARCSEC, _USUAL_BEAM_PIXELS = 0.15, 3
+# Nine in ten FIRST fields lie within this, and no image with a beam under 3" or over 7".
+_FIRST_CORRELATION = (0.38, 0.82)
 _HERTZ = {"khz": 1e3, "mhz": 1e6, "ghz": 1e9}
 # FITS's codes, with AIPS's from 5 on. The parallel hands, RR, LL, XX and YY, show total intensity.
 _NOT_INTENSITY = {
@@ -40,23 +49,46 @@ _NOT_INTENSITY = {
 }
 
 
-def survey_of(cards: Cards, beam: Beam | None, pixel_arcsec: float) -> Survey:
+def survey_of(
+    cards: Cards,
+    beam: Beam | None,
+    pixel_arcsec: float,
+    centre: Position,
+    pixels: Callable[[], NDArray],
+) -> Survey:
     """Tell an image's survey. FIRST takes something that speaks for it, and nothing against."""
     name, mhz = _named_survey(cards), round((_frequency_hz(cards) or 0) / 1e6, 1)
-    has_its_pixels = math.isclose(pixel_arcsec, FIRST.pixel_arcsec, rel_tol=0.02)
-    # Cutouts that people save themselves often keep nothing but the coordinates.
-    if name == FIRST.name or (name.upper() in ("", "VLA") and (beam or has_its_pixels)):
-        if (not mhz or _L_BAND_MHZ[0] <= mhz <= _L_BAND_MHZ[1]) and (not beam or _is_firsts(beam)):
-            return FIRST if has_its_pixels else replace(FIRST, pixel_arcsec=pixel_arcsec)
-        name = ""
-    if not beam and name in _BEAMS_ARCSEC:
-        beam = Beam(_BEAMS_ARCSEC[name], _BEAMS_ARCSEC[name])
-    usual = Beam(*[round(_USUAL_BEAM_PIXELS * pixel_arcsec, 6)] * 2)
-    return Survey(name, beam or usual, pixel_arcsec, mhz, is_beam_known=bool(beam))
+    is_unnamed, scale = name.upper() in ("", "VLA"), abs(pixel_arcsec / FIRST.pixel_arcsec - 1)
+    fits_first = (not mhz or _L_BAND_MHZ[0] <= mhz <= _L_BAND_MHZ[1]) and (
+        not beam or _is_firsts(beam)
+    )
+    if is_unnamed and not beam:
+        # Cutouts that people save themselves often keep nothing but FIRST's coordinates.
+        fits_first = (
+            fits_first and scale < 0.001 and FIRST.may_cover(centre) and _has_firsts_noise(pixels())
+        )
+    if fits_first and (is_unnamed or name == FIRST.name):
+        return FIRST if scale < 0.02 else replace(FIRST, pixel_arcsec=pixel_arcsec)
+    usual_mhz, usual_beam = _SURVEYS.get(name, (0, None))
+    name, beam = "" if name == FIRST.name else name, beam or usual_beam
+    searched_at = beam or Beam(*[round(_USUAL_BEAM_PIXELS * pixel_arcsec, 6)] * 2)
+    return Survey(name, searched_at, pixel_arcsec, mhz or usual_mhz, is_beam_known=bool(beam))
+
+
+def _has_firsts_noise(pixels: NDArray) -> bool:
+    """Noise is smooth over a beam, so how alike neighbouring pixels are tells the beam."""
+
+    def spread(values: NDArray) -> float:
+        values = values[np.isfinite(values)]
+        return float(np.median(abs(values - np.median(values)))) if len(values) else 0.0
+
+    steps = np.array([spread(np.diff(pixels, axis=axis)) for axis in (0, 1)])
+    correlations = 1 - (steps / (spread(pixels) or np.nan)) ** 2 / 2
+    return correlations.max() > _FIRST_CORRELATION[0] and correlations.min() < _FIRST_CORRELATION[1]
 
 
 def _is_firsts(beam: Beam) -> bool:
-    known = (FIRST.beam, *(other for _, other in FIRST.other_beams))
+    known = (FIRST.beam, _FIRSTS_NOMINAL_FAR_SOUTH, *(other for _, other in FIRST.other_beams))
     return any(math.dist(beam[:2], one[:2]) < _SAME_BEAM_ARCSEC for one in known)
 
 
@@ -69,7 +101,7 @@ def _named_survey(cards: Cards) -> str:
     if not stated and _FIRST_CREDIT.search(f"{makers} {cards.text('HISTORY').upper()}"):
         return "FIRST"
     clues = f"{stated.upper()} {makers}"
-    named = (name for name in _BEAMS_ARCSEC if re.search(f"(?<![A-Z]){name.upper()}", clues))
+    named = (name for name in _SURVEYS if re.search(f"(?<![A-Z]){name.upper()}", clues))
     return next(named, stated or cards.text("TELESCOP"))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import BadInput, ReadFailed, Unclassifiable
+from radioclf.images.dither import dithered_blanks
 from radioclf.images.masks import patches
 
 _CUT_SHORT = "the FITS file is cut short"
@@ -77,6 +78,8 @@ class PixelReader:
         # Every patch leaves zeros side by side in one of these rows.
         if len(zeros := np.flatnonzero(pixels[::_ZERO_PATCH] == 0)) and 1 in np.diff(zeros):
             pixels[patches(np.pad(pixels == 0, 1), _ZERO_PATCH)[1:-1, 1:-1]] = np.nan
+        if (is_blank := dithered_blanks(pixels)) is not None:
+            pixels[is_blank] = np.nan
         return pixels
 
     def stored(self, rows: slice, columns: slice) -> NDArray[Any]:

@@ -8,9 +8,10 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
+from radioclf.images import dither
 from radioclf.images.masks import patches
 
-_DITHERED_PATCH, _DITHER_SEEDS = 7, 10_000
+_DITHER_SEEDS = 10_000
 _BAND_ROWS, _MOST_BAND_BYTES = 64, 48 * 2**20
 _STORED = {"P": ">2i4", "Q": ">2i8", "D": ">f8", "E": ">f4", "K": ">i8", "J": ">i4", "I": ">i2"}
 _EMPTY = fits.PrimaryHDU().header.tostring().encode()
@@ -51,7 +52,7 @@ class TiledImage:
         ]
         if self._across > 1:
             steps = steps[:, (left + np.arange(width)) // self._wide]
-        blank = patches(abs(pixels) <= (0.501 * steps).astype(np.float32), _DITHERED_PATCH)
+        blank = patches(abs(pixels) <= (0.501 * steps).astype(np.float32), dither.PATCH)
         return np.where(blank, np.float32(np.nan), pixels) if blank.any() else pixels
 
     @property

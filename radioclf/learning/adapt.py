@@ -33,7 +33,7 @@ from radioclf.review.reading import ResultsLike, read_sheet
 from radioclf.review.rows import ResultTable
 from radioclf.review.spellings import own_labels
 from radioclf.review.truth import TruthLike, listed, standing_labels
-from radioclf.settings import Network, Paths, Progress
+from radioclf.settings import BeamLike, Network, Paths, Progress
 from radioclf.sky.survey import Survey
 from radioclf.status import Flag
 from radioclf.system.machine import single_threaded_blas
@@ -64,6 +64,7 @@ def adapt(
     output: str | Path,
     *,
     images: Paths | None = None,
+    beam: BeamLike = None,
     truth_map: Mapping[str, str] | None = None,
     model: str | Path = "default",
     columns: ColumnChoice | None = None,
@@ -88,7 +89,7 @@ def adapt(
         New names for labels. Give two the same to merge them, or "" to leave one out.
     model
         The parent, whose network the new model keeps.
-    columns, network, workers, progress
+    columns, beam, network, workers, progress
         As for `Classifier` and its `classify_catalogue`.
     overwrite
         Replace a model of other classes, or files that are not as radioclf wrote them.
@@ -96,7 +97,7 @@ def adapt(
     parent, folder, codes = Model(model), Path(output), truth_map or {}
     parent.check_embeds()
     destination = _destination(folder, parent, overwrite)
-    embedder = Embedder(model, images, network, workers, progress)
+    embedder = Embedder(model, images, beam, network, workers, progress)
 
     def check_labels(names: list[str]) -> None:
         check_enough(names, "labels")

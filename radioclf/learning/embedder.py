@@ -14,7 +14,7 @@ from radioclf.remote import servers
 from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.review.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
 from radioclf.schema import EMBEDDING
-from radioclf.settings import Network, Paths, Progress, as_paths
+from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import Survey
 from radioclf.tables.catalogue import Catalogue
@@ -26,6 +26,7 @@ class Embedder:
 
     model: str | Path
     images: Paths | None
+    beam: BeamLike
     network: Network | None
     workers: int
     progress: Progress | None
@@ -95,6 +96,7 @@ class Embedder:
             made = Classifier(
                 self.model,
                 images=images,
+                beam=self.beam,
                 network=self.network,
                 workers=self.workers,
                 embeddings=True,

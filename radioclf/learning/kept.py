@@ -12,7 +12,7 @@ from radioclf.learning.embedder import Embedder
 from radioclf.model.card import Card
 from radioclf.model.likeness import Embeddings
 from radioclf.review.rows import ResultTable
-from radioclf.settings import Network
+from radioclf.settings import Network, as_beam
 from radioclf.system.files import stamp
 
 
@@ -29,7 +29,13 @@ class KeptEmbeddings:
         self._stamps = list(map(stamp, embedder.files_of(rows)))
         facts = np.column_stack([rows.coordinates, *map(rows.result, ("peak_mjy", "size_arcsec"))])
         origins = np.array(rows.text("image_source"))[sources].tolist()
-        setting = (__version__, card.sha256, origins, embedder.images and self._stamps)
+        setting = (
+            __version__,
+            card.sha256,
+            as_beam(embedder.beam),
+            origins,
+            embedder.images and self._stamps,
+        )
         digest = hashlib.sha256(ascii(setting).encode() + facts[sources].round(6).tobytes())
         self._key = DERIVED + digest.hexdigest()
 

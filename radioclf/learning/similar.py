@@ -21,7 +21,7 @@ from radioclf.review.reading import ResultsLike
 from radioclf.review.rows import ResultTable
 from radioclf.runs.results import Results, holds_embeddings, results_output
 from radioclf.schema import EMBEDDING, RANKS
-from radioclf.settings import Network, Paths, Progress, as_paths
+from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
 from radioclf.tables.arrow import declared
 
@@ -38,6 +38,7 @@ def similar(
     *,
     odd: bool = False,
     images: Paths | None = None,
+    beam: BeamLike = None,
     model: str | Path = "default",
     network: Network | None = None,
     workers: int = 1,
@@ -60,7 +61,7 @@ def similar(
         FITS files or folders. By default, the file or service that each row names.
     model
         Whose embeddings are compared. The table's own column serves if this model made it.
-    output, network, workers, progress, overwrite
+    output, beam, network, workers, progress, overwrite
         As for `Classifier` and its `classify_catalogue`.
     """
     examples: list[Any] = (
@@ -72,7 +73,7 @@ def similar(
     inputs = [*filter(None, [rows.path]), *(as_paths(images) if images else [])]
     if path:
         results_output(path, overwrite, inputs)
-    embedder = Embedder(model, images, network, workers, progress)
+    embedder = Embedder(model, images, beam, network, workers, progress)
     sources, embeddings = _embedded(rows, embedder, Card.load(find_model(model)))
     scores = np.full(len(rows), np.nan)
     if odd:

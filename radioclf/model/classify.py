@@ -102,7 +102,7 @@ def flag_shapes(
     least = card.resolved_arcsec * np.array(
         [cutout.survey.coarseness for cutout in sources["cutout"]]
     )
-    size, is_clear = np.nan_to_num(sources["las_arcsec"]), ~np.any(list(raised.values()), axis=0)
+    size, is_clear = sources["extent_arcsec"], ~np.any(list(raised.values()), axis=0)
     reason = 'it is {:.0f}" long, but too faint or smooth to classify'
     sources.flag(Flag.INDISTINCT, is_clear & is_point_like & (size >= least), reason, size)
     reason = 'under {:.0f}", it is too small to classify'

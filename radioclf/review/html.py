@@ -37,6 +37,7 @@ _MEASURED = {
     "flux": "flux_mjy",
     "fluxError": "flux_err_mjy",
     "las": "las_arcsec",
+    "limit": "las_limit_arcsec",
     "angle": "pa_deg",
     "bend": "bend_deg",
     "parts": "components",

@@ -16,7 +16,15 @@ from radioclf.review.pictures import Pictures
 from radioclf.review.reading import ResultsLike
 from radioclf.review.rows import ResultTable
 from radioclf.review.truth import Truth, TruthLike, describe_conflicts
-from radioclf.settings import DEFAULT_PICTURES, Network, Paths, Progress, as_paths
+from radioclf.settings import (
+    DEFAULT_PICTURES,
+    BeamLike,
+    Network,
+    Paths,
+    Progress,
+    as_beam,
+    as_paths,
+)
 from radioclf.system.output import Output
 
 log = logging.getLogger(__name__)
@@ -31,6 +39,7 @@ def write_report(
     output: str | Path,
     *,
     images: Paths | None = None,
+    beam: BeamLike = None,
     sort: str | None = None,
     choose: str | Sequence[str] = (),
     pictures: int | None = None,
@@ -59,7 +68,7 @@ def write_report(
         Names, positions or classes. The page has these sources first, and the figure only these.
     pictures
         How many sources get one. By default, up to 20,000 on the page and 20 in the figure.
-    network, progress, overwrite
+    beam, network, progress, overwrite
         As for `Classifier` and its `classify_catalogue`.
     """
     files = find_fits(as_paths(images)) if images else []
@@ -75,7 +84,7 @@ def write_report(
     drawn, wanted = draw(rows), [choose] if isinstance(choose, str) else list(map(str, choose))
     order, ordered_by = _order(rows, sort or rows.ranked_by or "confidence", drawn)
     chosen = find(rows, wanted, order)
-    artist = Pictures(rows, files, network or Network())
+    artist = Pictures(rows, files, network or Network(), as_beam(beam))
 
     def first(count: int, *candidates: Iterable[int]) -> list[int]:
         return list(islice(filter(artist.can_draw, dict.fromkeys(chain(*candidates))), count))

@@ -83,13 +83,16 @@ class Picture:
 class Pictures:
     """From `images` if there are any, else from the file or service that each row names."""
 
-    def __init__(self, rows: ResultTable, images: list[Path], network: Network) -> None:
+    def __init__(
+        self, rows: ResultTable, images: list[Path], network: Network, beam: Beam | None
+    ) -> None:
+        self._beam = beam
         self._rows, self._origins, self._names = (
             rows,
             rows.text("image_source"),
             rows.text("source_name"),
         )
-        self._given = LocalImages(images, Cache(network.cache_dir)) if images else None
+        self._given = LocalImages(images, Cache(network.cache_dir), beam) if images else None
         self._remote = RemoteImages(network, FIRST)
         self._cached = RemoteImages(replace(network, offline=True), FIRST)
         self._local = lru_cache(1)(self._open)
@@ -162,7 +165,7 @@ class Pictures:
 
     def _open(self, name: str) -> LocalImages:
         if path := self._rows.image_file(name):
-            return LocalImages([path])
+            return LocalImages([path], beam=self._beam)
         raise BadInput(f"{name} is not there any more, so say where it is with --images")
 
 

@@ -1,12 +1,14 @@
 """Noticing that an image no longer holds the source that a row of results describes."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from radioclf.errors import BadInput
 from radioclf.images.cutout import Cutout
 from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.sources.background import Sky
+from radioclf.sources.peaks import interpolated
 
 # In the same pixels, a peak differs only by the background, which depends on the sky taken in.
 PEAK_TOLERANCE_SIGMA = 0.5
@@ -37,15 +39,18 @@ class PixelCheck:
 
     def _shows(self, row: int, cutout: Cutout, is_exact: bool) -> bool:
         widest = cutout.survey.cutout_pixels / 2
-        reach = np.fmin(self._reach[row] / cutout.survey.pixel_arcsec + 1, widest)
+        reach = np.fmin(self._reach[row] / cutout.survey.pixel_arcsec + 2, widest)
         near = np.nan_to_num(cutout.pixels[cutout.square(cutout.centre, reach)])
         peak = self._peaks[row] / (cutout.mjy_per_unit or np.nan)
         if np.isnan(peak) or reach == widest:  # Unknown, or perhaps out of view.
             return near.max() > _FAINTEST_SIGMA * cutout.rms
         noise = np.fmax(self._noise[row] / (cutout.mjy_per_unit or 1), cutout.rms)
         tolerance = PEAK_TOLERANCE_SIGMA * noise + (0 if is_exact else _REGRIDDED_TOLERANCE * peak)
-        maxima = near[near == ndimage.maximum_filter(near, 3)]
-        return bool((abs(maxima - peak) <= tolerance).any())
+        is_maximum = (near == ndimage.maximum_filter(near, 3)) & (near > peak / 3)
+        patches = sliding_window_view(np.pad(near, 1), (3, 3))[is_maximum]
+        fitted = interpolated(patches, cutout.survey.beam.minor_arcsec / cutout.survey.pixel_arcsec)
+        # Earlier releases gave the brightest pixel itself.
+        return bool((abs(np.append(fitted, near[is_maximum]) - peak) <= tolerance).any())
 
 
 def _flat(cutout: Cutout) -> Cutout:

@@ -27,7 +27,10 @@ def column_names(table: pa.Table) -> list[str]:
         if name.lower() == "group_id"
     ]
     is_from_0_2 = any((as_numbers(column) < _MOST_GROUPS_IN_A_RUN).any() for column in groups)
-    later = ours[ours.index("group_id") + 1 :] if is_from_0_2 else []
+    last = "group_id" if is_from_0_2 else "threshold"
+    # A table of this release has a source's centre, wherever that has been moved to.
+    is_current = not is_from_0_2 and "source_ra_deg" in map(str.lower, names)
+    later = [] if is_current else ours[ours.index(last) + 1 :]
     own = names[: status_column(names)]
     return [f"input_{name}" if name.lower() in later else name for name in own] + names[len(own) :]
 

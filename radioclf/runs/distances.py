@@ -11,7 +11,7 @@ from radioclf.tables.arrow import declared
 from radioclf.tables.numbers import Numbers
 
 COSMOLOGY = "Planck18"
-SPECTRAL_INDEX = -0.7
+SPECTRAL_INDEX, POWER_MHZ = -0.7, 1400
 ASSUMPTIONS = {"cosmo": COSMOLOGY, "alpha": str(SPECTRAL_INDEX)}
 
 # Beyond these, a cell is a stand-in for "unknown", such as -1 or 99.
@@ -22,23 +22,23 @@ def with_physical_columns(results: pa.Table, redshifts: Numbers) -> pa.Table:
     """A row with no redshift, or whose position misses its source, gets neither figure."""
     from astropy import cosmology, units
 
-    def is_flagged(flag: Flag) -> np.ndarray:
-        return pc.match_substring(results["flags"], flag).to_numpy()
-
-    usable = (
-        (redshifts >= _REDSHIFTS[0]) & (redshifts <= _REDSHIFTS[-1]) & ~is_flagged(Flag.OFF_CENTRE)
-    )
+    is_beside = pc.match_substring(results["flags"], Flag.OFF_CENTRE).to_numpy()
+    usable = (redshifts >= _REDSHIFTS[0]) & (redshifts <= _REDSHIFTS[-1]) & ~is_beside
     z = np.where(usable, redshifts, np.nan)
     # astropy integrates afresh for each redshift, and a catalogue may have a million.
     known = getattr(cosmology, COSMOLOGY).luminosity_distance(_REDSHIFTS).to_value(units.kpc)
     distance = np.exp(np.interp(np.log(z), np.log(_REDSHIFTS), np.log(known)))
-    size = results["las_arcsec"].to_numpy() * ARCSEC * distance / (1 + z) ** 2
-    luminosity = 4 * np.pi * distance**2 * results["flux_mjy"].to_numpy() * units.kpc**2 * units.mJy
-    power = luminosity.to_value(units.W / units.Hz) / (1 + z) ** (1 + SPECTRAL_INDEX)
-    power[is_flagged(Flag.OTHER_SURVEY)] = np.nan  # Its frequency is not FIRST's.
-
-    size, power = (np.array([float(f"{value:.4g}") for value in one]) for one in (size, power))
+    las, limit, flux, mhz = (
+        results[name].to_numpy()
+        for name in ("las_arcsec", "las_limit_arcsec", "flux_mjy", "frequency_mhz")
+    )
+    size, limit = np.array([np.where(las, las, np.nan), limit]) * ARCSEC * distance / (1 + z) ** 2
+    luminosity = (4 * np.pi * distance**2 * flux * units.kpc**2 * units.mJy).to_value("W/Hz")
+    power = luminosity / (1 + z) * (POWER_MHZ / (mhz * (1 + z))) ** SPECTRAL_INDEX
+    size, power, limit = (
+        np.array([float(f"{x:.4g}") for x in one]) for one in (size, power, limit)
+    )
     assumed = np.where(usable, f"{COSMOLOGY} alpha={SPECTRAL_INDEX}", "")
-    for column, values in zip(declared(PHYSICAL), (size, power, assumed), strict=True):
+    for column, values in zip(declared(PHYSICAL), (size, power, assumed, limit), strict=True):
         results = results.append_column(column, pa.array(values, column.type, from_pandas=True))
     return results

@@ -155,7 +155,7 @@ class Run:
 
     def _fingerprint(self) -> str:
         pipeline = self.pipeline
-        settings = (pipeline.model.card, pipeline.threshold, pipeline.extras)
+        settings = (pipeline.model.card, pipeline.threshold, pipeline.extras, pipeline.lookup.beam)
         inputs = (pipeline.lookup.images.fingerprint(), self.work.fingerprint())
         return repr((__version__, settings, inputs))
 

@@ -1,6 +1,9 @@
 """The beam: the Gaussian that an image shows for a point source."""
 
 import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 FWHM_PER_SIGMA = 2.3548
@@ -20,3 +23,17 @@ class Beam(NamedTuple):
     def __str__(self) -> str:
         major, minor = f'{self.major_arcsec:.3g}"', f'{self.minor_arcsec:.3g}"'
         return major if major == minor else f"{major} by {minor}"
+
+
+def parse_beam(given: str | float | Iterable[float]) -> Beam:
+    """Read ``MAJOR`` or ``MAJOR,MINOR[,PA]``, in arcseconds and degrees. Raises `ValueError`."""
+    parts = re.split(r'["\s,x]+', given.strip(' "')) if isinstance(given, str) else given
+    with suppress(ValueError, TypeError):
+        major, *rest = map(float, parts if isinstance(parts, Iterable) else [parts])
+        beam = Beam(major, *(rest or [major]))
+        if 0.1 <= beam.minor_arcsec <= major <= 3600 and math.isfinite(beam.pa_deg):
+            return beam._replace(pa_deg=beam.pa_deg % 180)
+    raise ValueError(
+        f"cannot read {given!r} as a beam: give MAJOR or MAJOR,MINOR,PA, with the greater width "
+        "first, in arcseconds from 0.1 to 3600, and the angle in degrees"
+    )

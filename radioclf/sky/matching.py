@@ -1,6 +1,7 @@
 """Distances on the sky, and which positions lie near one another."""
 
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -65,10 +66,11 @@ class SkyIndex:
         found = type(self._tree)(vectors).sparse_distance_matrix(self._tree, chord, 2, "ndarray")
         return np.array([found["i"], found["j"]], np.intp)
 
-    def two_nearest(self, positions: ArrayLike, within_arcsec: float) -> NDArray[np.intp]:
-        """As `nearest`, of shape (positions, 2)."""
-        chord, index = self._tree.query(_rows(positions), 2, 0, 2, _chord(within_arcsec))
-        return np.where(np.isfinite(chord), index, -1)
+    def within(self, positions: Coordinates, arcsec: NDArray[np.float64]) -> NDArray[np.intp]:
+        """As `around_each`, with a radius for each of `positions`."""
+        found = self._tree.query_ball_point(_rows(positions), _chord(arcsec))
+        rows = np.repeat(range(len(found)), list(map(len, found)))
+        return np.array([rows, list(chain.from_iterable(found))], np.intp)
 
     def repeated(self, within_arcsec: float = SAME_SOURCE_ARCSEC) -> NDArray[np.bool_]:
         """Whether each has another so near."""

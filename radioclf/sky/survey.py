@@ -102,11 +102,9 @@ FIRST = Survey(
     mhz=1400,
     rms_jy=0.15e-3,
     clean_bias_mjy=0.25,
-    # The VLA sees the southern sky foreshortened.
-    other_beams=(
-        (SkyBox(-75, 90, -90, -(2 + 30 / 60 + 25 / 3600)), Beam(6.8, 5.4)),
-        (SkyBox(0, 360, -90, 4 + 33 / 60 + 21 / 3600), Beam(6.4, 5.4)),
-    ),
+    # The VLA sees the southern sky foreshortened. FIRST's notes give 6.8" for the far south, but
+    # bright points there are narrower than that, and its catalogue uses 6.4".
+    other_beams=((SkyBox(0, 360, -90, 4 + 33 / 60 + 21 / 3600), Beam(6.4, 5.4)),),
     footprint=(SkyBox(98.9, 266.5, -8.15, 64.75), SkyBox(-54.8, 59.7, -11.45, 15.4)),
     services=(SKYVIEW, FIRST_SERVER),
 )

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from radioclf.errors import BadInput, NoCoverage
 from radioclf.images.cutout import Cutout
+from radioclf.sky.survey import Survey
 from radioclf.sources.boxes import SAMPLES, Map, Smooth, sorted_boxes
+from radioclf.sources.rim import rim_noise
 
 EDGE_SIGMA = 3.0
 
 _NEAR_BOXES, _WIDE_BOXES = 3, 7
 # One box gives the noise to 10% and a few to 5%, so each overrules a wider figure only by more.
 _BOX_DISCOUNT, _NEAR_DISCOUNT = 0.85, 0.92
-_MOST_SKEW = 1.5
+_MOST_SKEW, _MOST_UNEVEN = 1.5, 1.6
 
 Counts = NDArray[np.intp] | int
 """For each box, or for all alike."""
@@ -33,9 +35,9 @@ class Background:
     loudest: Map
 
     @classmethod
-    def of(cls, pixels: Map, oversampling: float) -> Self:
+    def of(cls, pixels: Map, survey: Survey) -> Self:
         """Raises `BadInput` if the pixels have lost their noise."""
-        boxes = sorted_boxes(pixels, oversampling)
+        boxes = sorted_boxes(pixels, survey.oversampling)
         counts: Counts = SAMPLES
         usable, total = boxes[..., -1] == boxes[..., -1], boxes.size
         if np.count_nonzero(usable) < usable.size:
@@ -49,7 +51,7 @@ class Background:
         is_small = is_round_zero and np.count_nonzero(usable) < _NEAR_BOXES**2
         middle = _quantile(boxes, counts, 0.5)
         level = np.zeros_like(middle) if is_small else _smoothed(middle, usable, _WIDE_BOXES)
-        is_noise = is_round_zero or _is_even(boxes, counts, usable)
+        is_noise = is_round_zero or _is_symmetric(boxes, counts, usable)
         # Sources only add, so what lies below the level is noise alone.
         below = _count(boxes < level[..., None])
         rms = level - _quantile(boxes, below, 0.32)
@@ -61,6 +63,9 @@ class Background:
         own = _BOX_DISCOUNT * np.where(usable, rms, 0)
         loudest = np.fmax(level - boxes[..., 0], _quantile(boxes, counts, 1) - level)
         local = np.maximum(np.maximum(wide, _NEAR_DISCOUNT * near), own)
+        # A survey's own tiles are of about even depth, up to where their data end.
+        if not survey.rms_jy or (not isinstance(counts, int) and _is_uneven(rms[usable])):
+            local = np.maximum(local, rim_noise(rms, usable & (counts > 0.75 * SAMPLES)))
         return cls(level, local, wide, np.fmax(loudest, 0))
 
     def loudest_within(self, boxes: int) -> Map:
@@ -94,7 +99,7 @@ class Sky:
     def of(cls, cutout: Cutout) -> Self:
         """Raises `Unclassifiable` if it is blank, or has lost its noise."""
         try:
-            background = Background.of(cutout.pixels, cutout.survey.oversampling)
+            background = Background.of(cutout.pixels, cutout.survey)
         except BadInput as problem:
             if np.isnan(cutout.pixels).all():
                 raise NoCoverage(f"the image is blank at this position ({cutout.source})") from None
@@ -112,7 +117,12 @@ class Sky:
         return float(self.rms.at(*np.clip([round(pixel.imag), round(pixel.real)], 0, last)))
 
 
-def _is_even(boxes: Map, counts: Counts, usable: NDArray[np.bool_]) -> bool:
+def _is_uneven(rms: Map) -> bool:
+    quiet, noisy = np.percentile(rms, (10, 90))
+    return bool(noisy > _MOST_UNEVEN * quiet)
+
+
+def _is_symmetric(boxes: Map, counts: Counts, usable: NDArray[np.bool_]) -> bool:
     """Whether the pixels scatter alike above and below their middle, as noise does."""
     low, middle, high = (_quantile(boxes, counts, share)[usable] for share in (0.16, 0.5, 0.84))
     is_even = np.median(high - middle) < _MOST_SKEW * np.median(middle - low)

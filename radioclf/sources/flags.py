@@ -47,10 +47,9 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     # A giant's hot spot looks like a source of its own, but for the faint lobe beside it.
     has_faint_lobe = each.max(_is_faint_lobe(own, each.spread(peak)))
     has_faint_lobe[place[(arcsec < widest / 2) & _is_faint_lobe(others, peak[place])]] = True
-    runs_off = segments.aperture.each.max(np.isnan(segments.aperture.brightness))
     for is_cut, reason in (
         (has_faint_lobe, "diffuse emission goes on, too faint beside the peak to be in view"),
-        (runs_off, "the source runs off the edge of the data"),
+        (segments.runs_off, "the source runs off the edge of the data"),
         (sources["size_arcsec"] > widest, f'the source is wider than the {widest:.0f}" in view'),
     ):
         sources.flag(Flag.TRUNCATED, is_cut, reason)
@@ -58,6 +57,11 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
     sources.flag(Flag.PARTLY_BLANK, filled < 0.95, reason, 1 - filled)
+    no_beam = (
+        "" if survey.is_beam_known else "the header gives no beam: add --beam MAJOR[,MINOR,PA]"
+    )
+    causes = objects(cutout.brightness.problem or no_beam for cutout in sources["cutout"])
+    sources.flag(Flag.UNCALIBRATED, causes != "", "some measurements are left empty, as {}", causes)
 
 
 def _is_faint_lobe(components: Components, beside_peak: Real) -> NDArray[np.bool_]:

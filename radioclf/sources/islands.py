@@ -18,7 +18,7 @@ from radioclf.sources.ragged import Indices, Ragged, Real
 # FIRST's catalogue goes down to a fitted peak of 5 sigma, whose brightest pixel can be well under.
 FAINTEST_SIGMA = 4.0
 
-_FEWEST_PIXELS, _DIFFUSE_PIXELS = 3, 12
+_FEWEST_PIXELS, _DIFFUSE_PIXELS, _PLAIN_SIGMA = 3, 12, 10
 # More than any image's side, so that a pixel's image, row and column fit into one number.
 _STRIDE = 2**16
 
@@ -55,6 +55,9 @@ class Islands:
         extent = area / skies[0].cutout.survey.oversampling ** 2
         has_peak = np.bincount(patch, brightness >= FAINTEST_SIGMA * rms) > 0
         counts = has_peak & (extent >= _FEWEST_PIXELS) | (extent >= _DIFFUSE_PIXELS)
+        # A header may overstate the beam, which must not hide what is plainly there.
+        is_plain = np.bincount(patch, brightness >= _PLAIN_SIGMA * rms) > 0
+        counts |= is_plain & (area >= _FEWEST_PIXELS)
         kept = np.flatnonzero(counts[patch])
         kept, pixels = kept[patch[kept].argsort(kind="stable")], Ragged(area[counts])
         found = rows[kept], columns[kept], brightness[kept].astype(np.float64), rms[kept]

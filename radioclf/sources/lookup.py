@@ -13,6 +13,7 @@ from radioclf.images.fits_file import FitsFile
 from radioclf.images.hdus import Hdus
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
+from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
 from radioclf.sources.background import Sky
@@ -26,12 +27,13 @@ Read = tuple[Position | None, Sky | Unclassifiable]
 
 
 class Lookup:
-    def __init__(self, images: ImageSource) -> None:
-        self.images = images
+    def __init__(self, images: ImageSource, beam: Beam | None = None) -> None:
+        """The `beam` is for targets that are files."""
+        self.images, self.beam = images, beam
         self._mosaic = Mosaic(images) if isinstance(images, LocalImages) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.images,)
+        return type(self), (self.images, self.beam)
 
     def find(self, targets: Sequence[Target]) -> Iterator[Found]:
         """In any order, a batch at a time, so that few pixels are held at once."""
@@ -52,7 +54,7 @@ class Lookup:
         try:
             if position:
                 return position, Sky.of(self.images.cutout(position))
-            with _opened(target) as hdus:
+            with _opened(target, self.beam) as hdus:
                 position, cutout = hdus.central_subimage()
             return position, Sky.of(cutout)
         except Unclassifiable as problem:
@@ -84,13 +86,13 @@ class Lookup:
         """The sky round a target, as its image has them."""
         if isinstance(target.where, Position):
             return self.images.cutout(target.where)
-        with _opened(target) as hdus:
+        with _opened(target, self.beam) as hdus:
             return hdus.central_cutout()
 
 
-def _opened(target: Target) -> AbstractContextManager[Hdus]:
+def _opened(target: Target, beam: Beam | None) -> AbstractContextManager[Hdus]:
     if isinstance(target.where, Path):
-        return FitsFile(target.where, target.file_name)
+        return FitsFile(target.where, target.file_name, beam)
     if isinstance(target.where, Hdus):
         return nullcontext(target.where)
     raise BadInput(target.problem)

@@ -107,7 +107,7 @@ def is_on_source(
     scale, beam, coarseness = np.transpose(
         [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
     )
-    size = np.nan_to_num(sources["las_arcsec"])
+    size = sources["extent_arcsec"]
     # The outline of a bright point is far wider than the point.
     from_centre = abs(pixel - sources["centre"]) * scale - size / 2
     from_outline = (along(pixel) - sources["hull"]).max(axis=1) * scale + beam / 2
@@ -117,8 +117,7 @@ def is_on_source(
 
 def offsets_arcsec(sources: SourceTable, pixel: Complex) -> Real:
     """Measure from each source's centre to a place in its cutout."""
-    to_sky = (1, 1j) @ np.array([cutout.to_sky for cutout in sources["cutout"]])
-    return np.abs(on_sky(pixel - sources["centre"], to_sky))
+    return np.abs(on_sky(pixel - sources["centre"], sources["to_sky"]))
 
 
 def _search_arcsec(segmentation: Segmentation) -> float:
@@ -148,5 +147,5 @@ def _empty_sky(segmentation: Segmentation, image: int, pixel: complex) -> NoSour
         "offset_arcsec": round(offset, 1),
         "image_source": cutout.source,
     }
-    problem.survey, problem.is_in_whole_view = cutout.survey, cutout.is_whole(pixel)
+    problem.survey = cutout.survey
     return problem

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from radioclf.errors import NoSource, Unclassifiable
+from radioclf.errors import Unclassifiable
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
 from radioclf.sky.positions import Position
@@ -54,27 +54,8 @@ class Mosaic:
         yield Found(SourceTable(), {target_of[one]: problem for one, problem in problems.items()})
 
     def at(self, positions: Mapping[int, Position]) -> Iterator[Found]:
-        """Look in each position's likeliest image, and compare images only if that lacks sky."""
-        likely, is_sure = self._images.likely_subimages(np.array(list(positions.values())))
-        places = {
-            target: one for target, one in zip(positions, likely, strict=True) if one is not None
-        }
-        unsure = {target for target, sure in zip(positions, is_sure, strict=True) if not sure}
-        settled = set()
-        for matches, problems in self._look(positions, places):
-            if matches.size:
-                seen = zip(
-                    matches["target"].tolist(), matches["cutout"], matches["pixel"], strict=True
-                )
-                matches = matches.take([n not in unsure or one.is_whole(at) for n, one, at in seen])
-            problems = {
-                target: problem
-                for target, problem in problems.items()
-                if target not in unsure or problem is places[target] or _is_whole(problem)
-            }
-            settled |= {*matches.get("target", ()), *problems}
-            yield self._best_views(Found(matches, problems), places)
-        places = {n: self._subimage_at(at) for n, at in positions.items() if n not in settled}
+        """Look for each target's source in the image that shows its position best."""
+        places = dict(zip(positions, self._subimages_at(list(positions.values())), strict=True))
         yield from (self._best_views(found, places) for found in self._look(positions, places))
 
     def _look(self, positions: Mapping[int, Position], places: Places) -> Iterator[Found]:
@@ -99,14 +80,10 @@ class Mosaic:
         if not matches.size:
             return found
         first, which = matches.distinct("number")
-        centres = np.column_stack([matches["source_ra_deg"], matches["source_dec_deg"]])[first]
-        homes = zip(first.tolist(), *self._images.likely_subimages(centres), strict=True)
+        homes = self._subimages_at([_centre(matches, row) for row in first.tolist()])
         stays, moved = np.ones(matches.size, bool), []
-        for number, (row, home, is_sure) in enumerate(homes):
-            subimage = places[matches["target"][row]]
-            if home == subimage and (
-                is_sure or matches["cutout"][row].is_whole(matches["centre"][row])
-            ):
+        for number, (row, home) in enumerate(zip(first.tolist(), homes, strict=True)):
+            if home == (subimage := places[matches["target"][row]]):
                 continue
             own = matches.take(which == number)
             stays[which == number] = False
@@ -137,7 +114,11 @@ class Mosaic:
             views[subimage] = source = again
         # Two subimages may each place the centre in the other.
         circle = list(views.values())[list(views).index(subimage) :]
-        return max(circle, key=lambda view: view["view"].tolist())
+        return max(circle, key=lambda view: view["view"][0, [0, 1, 2, 3, -2, -1]].tolist())
+
+    def _subimages_at(self, positions: list[Position]) -> list[Subimage | Unclassifiable]:
+        sure = self._images.sure_subimages(np.array(positions))
+        return [one or self._subimage_at(at) for one, at in zip(sure, positions, strict=True)]
 
     def _subimage_at(self, position: Position) -> Subimage | Unclassifiable:
         try:
@@ -164,12 +145,8 @@ class Mosaic:
             return problem
 
 
-def _centre(source: SourceTable) -> Position:
-    return Position(float(source["source_ra_deg"][0]), float(source["source_dec_deg"][0]))
-
-
-def _is_whole(problem: Unclassifiable) -> bool:
-    return isinstance(problem, NoSource) and problem.is_in_whole_view
+def _centre(sources: SourceTable, row: int = 0) -> Position:
+    return Position(float(sources["source_ra_deg"][row]), float(sources["source_dec_deg"][row]))
 
 
 def _seen_as(rows: SourceTable, source: SourceTable) -> SourceTable:

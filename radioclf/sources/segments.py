@@ -103,6 +103,17 @@ class Segments:
         where = each.spread(self.image), xy.imag.astype(np.intp), xy.real.astype(np.intp)
         return PixelLists(each, xy, self._islands.read(*where).astype(float))
 
+    @cached_property
+    def runs_off(self) -> NDArray[np.bool_]:
+        """Whether each reaches the edge of the data."""
+        return self.aperture.each.max(np.isnan(self.aperture.brightness))
+
+    def around_brightest(self) -> NDArray[np.float32]:
+        """Read the 3 x 3 pixels round each source's brightest."""
+        xy = self.own.xy[self.own.each.argmax(self.own.brightness), None] + _AROUND
+        rows, columns = xy.imag.astype(np.intp), xy.real.astype(np.intp)
+        return self._islands.read(self.image, rows, columns).reshape(-1, 3, 3)
+
     def is_in_aperture(self, source: Indices, xy: Complex) -> NDArray[np.bool_]:
         """For places within a source's bounds."""
         return self._aperture_mask[self._canvas.cells(source, xy)]

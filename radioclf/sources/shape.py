@@ -31,15 +31,18 @@ class Shapes(NamedTuple):
 
 def shapes_1(segments: Segments) -> Shapes:
     to_sky = (1, 1j) @ np.array([sky.cutout.to_sky for sky in segments.skies])
-    axis, coarseness = _deconvolved_axes(segments, to_sky), segments.survey.coarseness
+    axis, coarseness = deconvolved_axes(segments, to_sky), segments.survey.coarseness
     axis = np.where(abs(axis) > _SMALL_ARCSEC * coarseness, on_sky(_ends(segments), to_sky), axis)
     is_long = abs(axis) >= _BEND_FROM_ARCSEC * coarseness
     has_arms = is_long & (segments.peak >= _BEND_FROM_SIGMA * segments.rms)
-    return Shapes(
-        axis,
-        np.where(axis, _axis_ratios(segments).round(2), np.nan),
-        bends_deg(segments, np.flatnonzero(has_arms)).round(1),
-    )
+    ratios = np.where(axis, _axis_ratios(segments).round(2), np.nan)
+    return Shapes(axis, ratios, bends_deg(segments, np.flatnonzero(has_arms)).round(1))
+
+
+def least_resolved(segments: Segments) -> Real:
+    """Find the size, in arcseconds, that noise could make a point seem to have."""
+    major = np.array([sky.cutout.beam.major_arcsec for sky in segments.skies])
+    return major * np.sqrt(0.1 + 6 * segments.rms / segments.peak)
 
 
 def on_sky(steps: Complex, to_sky: Complex) -> Complex:
@@ -56,16 +59,20 @@ def _axis_ratios(segments: Segments) -> Real:
     return np.sqrt(np.maximum(spread - stretch, 0) / (spread + stretch + 1e-30))
 
 
-def _deconvolved_axes(segments: Segments, to_sky: Complex) -> Complex:
+def mask_narrowing(segments: Segments) -> Real:
+    """Find the share of a Gaussian's variance that is left once the mask has cut its wings off."""
+    cut = np.clip(EDGE_SIGMA * segments.rms / segments.peak, 1 / DYNAMIC_RANGE, 0.9)
+    return 1 + cut * np.log(cut) / (1 - cut)
+
+
+def deconvolved_axes(segments: Segments, to_sky: Complex) -> Complex:
     """The long axis of the Gaussian that the beam would blur into each, as east + i north.
 
     Its length is the FWHM in arcseconds, and 0 if noise could make a point look so.
     """
     each, xy, brightness = segments.body
     offsets = on_sky(xy - each.spread(each.mean(xy, brightness)), each.spread(to_sky))
-    # The mask cuts a Gaussian off at this share of its peak, and so narrows it by a known factor.
-    cut = np.clip(EDGE_SIGMA * segments.rms / segments.peak, 1 / DYNAMIC_RANGE, 0.9)
-    scale = FWHM_PER_SIGMA**2 / (1 + cut * np.log(cut) / (1 - cut))
+    scale = FWHM_PER_SIGMA**2 / mask_narrowing(segments)
     spread = scale * each.mean(offsets.real**2 + offsets.imag**2, brightness)
     stretch = scale * each.mean(offsets * offsets, brightness)
 
@@ -73,7 +80,7 @@ def _deconvolved_axes(segments: Segments, to_sky: Complex) -> Complex:
     spread -= major**2 + minor**2
     stretch -= (major**2 - minor**2) * np.exp(2j * np.radians(90 - pa_deg))
     squared = (spread + abs(stretch)) / 2
-    is_resolved = squared >= major**2 * (0.1 + 6 * segments.rms / segments.peak)
+    is_resolved = squared >= least_resolved(segments) ** 2
     return np.sqrt(squared * is_resolved) * np.exp(0.5j * np.angle(stretch))
 
 
@@ -84,12 +91,12 @@ def _ends(segments: Segments) -> Complex:
     beam /= segments.survey.pixel_arcsec
     direction = DIRECTIONS[(segments.hull + opposite(segments.hull))[:, :16].argmax(axis=1)]
     reach = (xy * each.spread(direction.conj())).real
-    length, ends = each.max(reach) - each.min(reach), []
+    length, found = each.max(reach) - each.min(reach), []
     for sign in (1, -1):
         depth = each.spread(each.max(sign * reach)) - sign * reach
         is_outer = depth < each.spread(np.minimum(_END_SHARE * length + beam, length / 2))
         brightest = each.argmax(brightness * is_outer)
         tips, tip = each.where(depth < each.spread(beam / 2))
         edge = tips.sum(xy[tip]) / tips.counts - sign * direction * beam / 4
-        ends.append(np.where(segments.is_peak[brightest], segments.refined(brightest), edge))
-    return ends[0] - ends[1]
+        found.append(np.where(segments.is_peak[brightest], segments.refined(brightest), edge))
+    return found[0] - found[1]

@@ -13,6 +13,7 @@ from scipy import ndimage
 
 import catalogs
 from catalogs import CLASSES
+from radioclf.images.brightness import Brightness
 from radioclf.images.cutout import Cutout
 from radioclf.model.inputs import CENTRINGS
 from radioclf.model.model import Model
@@ -71,7 +72,7 @@ class Galaxy:
         """As the runtime finds it, with simulated noise under the clip, which it needs."""
         clipped, noise = self.in_sigmas, np.minimum(_simulated_noise(), CLIP_SIGMA - 0.1)
         pixels = np.where(self.pixels, clipped.pixels, noise)
-        return source_at(replace(clipped, pixels=pixels, mjy_per_unit=1e3 * FIRST.rms_jy))
+        return source_at(replace(clipped, pixels=pixels, brightness=Brightness(1e3 * FIRST.rms_jy)))
 
     def shown_to(self, model: Model) -> Cutout:
         """As the runtime would centre it."""

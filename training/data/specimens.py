@@ -18,6 +18,7 @@ from radioclf.sources.background import Sky
 from radioclf.sources.finder import FINDERS
 from radioclf.sources.measurements import measure, segments_of
 from radioclf.sources.segmentation import Segmentation
+from radioclf.sources.shape import shapes_1
 from radioclf.status import Flag
 from training.data.griese import CENTRE, Galaxy
 
@@ -49,14 +50,14 @@ class Specimen:
         shown = cutout.window(segments.centre[0], position, float(segments.rms[0]))
         emission = Emission.of(shown)
         own = np.isin(np.rint(emission.xy + segments.centre), segments.aperture.xy)
-        return cls(emission, own, float(source["las_arcsec"][0]), shown.position)
+        return cls(emission, own, _size_arcsec(source), shown.position)
 
 
 def labelled(galaxy: Galaxy) -> Specimen:
     centre, pixels, size = CENTRE, np.empty(0, complex), 0.0
     if (source := galaxy.source).size:
         centre, pixels = source["centre"][0], segments_of(source).aperture.xy
-        size = source["las_arcsec"][0]
+        size = _size_arcsec(source)
     emission = Emission.of(replace(galaxy.in_sigmas, centre=centre))
     own = np.isin(np.rint(emission.xy + centre), pixels)
     return Specimen(emission, own, size, galaxy.position, CENTRE - centre)
@@ -72,7 +73,7 @@ def points(field: Segmentation) -> Iterator[Specimen]:
     cutout = field.skies[0].cutout
     for source in _listed(field):
         if (
-            source["las_arcsec"] < FIRST.beam_arcsec
+            _size_arcsec(source) < FIRST.beam_arcsec
             and source["components"] == 1
             and not _NOT_SURELY_A_POINT & source["flags"][0].keys()
             and abs(source["centre"] - cutout.centre) * FIRST.pixel_arcsec > 60
@@ -107,3 +108,8 @@ def _real_pixels(field: Segmentation) -> NDArray[np.bool_]:
     mask = np.zeros(field.skies[0].cutout.pixels.shape, bool)
     mask[islands.rows[is_real], islands.columns[is_real]] = True
     return ndimage.binary_dilation(mask, iterations=2)
+
+
+def _size_arcsec(source: SourceTable) -> float:
+    """By the frozen measure, so that a better one for catalogues does not move the training set."""
+    return float(abs(shapes_1(segments_of(source)).axis[0]).round(1))

@@ -1,0 +1,72 @@
+"""The largest angular size of each source, with the beam removed.
+
+A Gaussian's is its FWHM. That of any other source is the distance between its ends. One that is
+nearly Gaussian, or small, gets a mean of the two, so that the size has no jump. Every level here
+is a share of the source's own brightness, so that the size does not grow with its flux.
+"""
+
+import numpy as np
+
+from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sources.hulls import DIRECTIONS, opposite
+from radioclf.sources.ragged import Complex, Real
+from radioclf.sources.segments import Segments
+from radioclf.sources.shape import deconvolved_axes, mask_narrowing, on_sky
+
+# The ends count from the first of each pair, and count alone from the second.
+_MISFITS = (0.02, 0.05)
+_LENGTHS_BEAMS = (1.3, 2.4)
+# An end is sought in this outermost share of a source's length, and one beam more.
+_OUTER_SHARE = 0.25
+# The brightness at the inner border of that part, over its peak: low beside a hot spot, and 1
+# where the source only fades. The source ends where it falls to the matching share of that peak.
+_FADING, _END_LEVELS = (0.6, 1.0), (0.9, 0.2)
+
+
+def long_axes(segments: Segments, to_sky: Complex) -> Complex:
+    """Measure each from end to end, in arcseconds east + i north. It is 0 if unresolved."""
+    direction = DIRECTIONS[(segments.hull + opposite(segments.hull))[:, :16].argmax(axis=1)]
+    between_ends = on_sky(_end(segments, direction) - _end(segments, -direction), to_sky)
+    gaussian = deconvolved_axes(segments, to_sky)
+    share = np.interp(_misfits(segments), _MISFITS, (0, 1)) * (gaussian != 0)
+    share *= np.interp(abs(between_ends) / segments.survey.beam_arcsec, _LENGTHS_BEAMS, (0, 1))
+    length = (1 - share) * abs(gaussian) + share * abs(between_ends)
+    # An axis points both ways, so its angle is doubled to be averaged.
+    doubled = [np.exp(2j * np.angle(axis)) for axis in (gaussian, between_ends)]
+    return length * np.exp(0.5j * np.angle((1 - share) * doubled[0] + share * doubled[1]))
+
+
+def _end(segments: Segments, outwards: Complex) -> Complex:
+    """Find where each source ends in one direction, in pixels: at a hot spot, or where it fades."""
+    each, xy, brightness = segments.body
+    beam = segments.survey.beam.minor_arcsec / segments.survey.pixel_arcsec
+    reach = (xy * each.spread(outwards.conj())).real
+    length = each.max(reach) - each.min(reach)
+    border = each.max(reach) - np.minimum(_OUTER_SHARE * length + beam, length / 2)
+    past_border = reach - each.spread(border)
+    outer = brightness * (past_border >= 0)
+    peak = each.max(outer)
+    level = peak * np.interp(each.max(outer * (past_border < 1)) / peak, _FADING, _END_LEVELS)
+
+    # The beam carries a point's light this far before it has faded to a pixel's brightness.
+    blur = beam / FWHM_PER_SIGMA * np.sqrt(2 * np.log(np.fmax(each.spread(peak) / brightness, 1)))
+    last = each.argmax(np.where(outer >= each.spread(level), reach - blur, -np.inf))
+    on_ridge, is_hot_spot = segments.refined(last), segments.is_peak[last] & (blur[last] == 0)
+    further = reach[last] - blur[last] - (on_ridge * outwards.conj()).real
+    return on_ridge + outwards * further * ~is_hot_spot
+
+
+def _misfits(segments: Segments) -> Real:
+    """Measure how far each departs from the Gaussian of its moments, as a share of its peak."""
+    each, xy, brightness = segments.body
+    offsets = xy - each.spread(each.mean(xy, brightness))
+    radius2, squares = offsets.real**2 + offsets.imag**2, offsets * offsets
+    narrowing = mask_narrowing(segments)
+    # One pixel alone has no spread to divide by.
+    spread = each.mean(radius2, brightness) / narrowing + 1e-3
+    stretch = each.mean(squares, brightness) / narrowing
+    exponent = each.spread(spread) * radius2 - (each.spread(stretch).conj() * squares).real
+    model = np.exp(-exponent / each.spread(spread**2 - abs(stretch) ** 2))
+    model *= each.spread(each.sum(model * brightness) / each.sum(model**2))
+    variance = each.sum((brightness - model) ** 2) / each.counts
+    return np.sqrt(np.maximum(variance - segments.rms**2, 0)) / segments.peak
