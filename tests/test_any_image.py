@@ -210,6 +210,12 @@ def test_a_coarse_image_shows_the_class_of_a_source_that_is_large_enough(survey)
     assert (row["label"], row["flux_mjy"]) == ("FRII", pytest.approx(300, rel=0.02))
 
 
+def test_nvss_has_its_beam_even_if_the_header_does_not_give_it(survey):
+    telescope = Telescope((45, 45, 0), 15, cards={"SURVEY": "NVSS"})
+    hdu = without(telescope.image((telescope.at(99, 99), 100)), "BMAJ", "BMIN", "BPA")
+    assert survey(hdu)[0]["flux_mjy"] == pytest.approx(100, rel=0.02)
+
+
 def test_a_header_that_overstates_the_beam_hides_no_source(survey):
     hdu = FIRST_LIKE.image((FIRST_LIKE.at(99, 99), 20))
     hdu.header.update(BMAJ=45 / 3600, BMIN=45 / 3600)

@@ -88,7 +88,7 @@ def _ends(segments: Segments) -> Complex:
     """The step in pixels between hot spots or, where a source fades, its edges less the beam."""
     each, xy, brightness = segments.body
     beam = np.array([sky.cutout.beam.minor_arcsec for sky in segments.skies])
-    beam /= segments.survey.pixel_arcsec
+    beam = beam / segments.survey.pixel_arcsec
     direction = DIRECTIONS[(segments.hull + opposite(segments.hull))[:, :16].argmax(axis=1)]
     reach = (xy * each.spread(direction.conj())).real
     length, found = each.max(reach) - each.min(reach), []
