@@ -1,10 +1,13 @@
 import re
 import shlex
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from radioclf import Flag, Status
+from radioclf.model.card import Card
+from radioclf.schema import PHYSICAL, RANKS
 from tests.helpers import COLUMNS
 
 ROOT = Path(__file__).parents[1]
@@ -43,6 +46,26 @@ def test_the_example_architecture_builds(monkeypatch):
     assert architectures.ARCHITECTURES["TNY"].build(96).output_shape == (None, 4)
 
 
+def test_the_readmes_example_shows_the_true_output(cli, data):
+    shown = re.search(r"    \$ radioclf (.*?)\n\n", (ROOT / "README.md").read_text(), re.S)
+    command, *lines = shown[1].splitlines()
+    recorded = data / "recorded/skyview_first_3C194.fits"
+    outcome = cli(*shlex.split(command), "--images", recorded, "--offline")
+    assert list(map(str.strip, outcome.out.splitlines())) == list(map(str.strip, lines))
+
+
+def test_the_list_of_columns_is_the_schemas():
+    section = (ROOT / "docs/results.md").read_text().split("\n## ")[1]
+    listed = re.findall(r"^\| `(\w+)` \| (\S*) ?\| (.*) \|$", section, re.M)
+    schema = COLUMNS | PHYSICAL | RANKS
+    assert listed == [(name, column.unit, column.meaning) for name, column in schema.items()]
+
+
+def test_every_field_of_a_card_is_explained():
+    section = (ROOT / "docs/models.md").read_text().split("## The card")[1]
+    assert [one.name for one in fields(Card) if f"`{one.name}`" not in section] == []
+
+
 def test_every_column_status_and_flag_is_explained():
     page = (ROOT / "docs/results.md").read_text()
     assert [name for name in (*COLUMNS, *Status, *Flag) if f"`{name}`" not in page] == []
@@ -52,6 +75,13 @@ def test_every_column_status_and_flag_is_explained():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_to_sections_find_their_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#([^)]+)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.M)
+        assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
 
 
 def test_a_stand_in_is_not_named_after_the_data_set_that_it_stands_for():
