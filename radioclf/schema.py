@@ -38,12 +38,12 @@ _FOLLOWING = {
     "source_name": Column(str, "", "meta.id", "J-name of the source's centre"),
     "components": Column(int, "", "meta.number", "Number of separate islands"),
     "flux_mjy": Column(float, "mJy", "phot.flux.density", "Total flux density"),
-    "flux_err_mjy": Column(float, "mJy", "stat.error;phot.flux.density", "Its error from noise"),
+    "flux_err_mjy": Column(float, "mJy", "stat.error;phot.flux.density", "Error of the flux"),
     "las_arcsec": Column(float, "arcsec", "phys.angSize", "Largest angular size; 0 if unresolved"),
     "pa_deg": Column(float, "deg", "pos.posAng", "Angle of the long axis, east of north"),
     "bend_deg": Column(float, "deg", "src.morph.param", "Angle of the arms from a straight line"),
     "axis_ratio": Column(float, "", "phys.size.axisRatio", "Width over length, with the beam"),
-    "threshold": Column(float, "", "stat.probability;stat.min", "Confidence that ok took"),
+    "threshold": Column(float, "", "stat.probability;stat.min", "Least confidence for ok"),
     "source_ra_deg": Column(float, "deg", "pos.eq.ra;pos.centroid", "RA of the source's centre"),
     "source_dec_deg": Column(float, "deg", "pos.eq.dec;pos.centroid", "Dec of the source's centre"),
     "las_limit_arcsec": Column(
@@ -55,13 +55,13 @@ _FOLLOWING = {
 PHYSICAL = {
     "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),
     "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame power at 1.4 GHz"),
-    "assumptions": Column(str, "", "meta.note", "Cosmology and spectral index behind those"),
+    "assumptions": Column(str, "", "meta.note", "Assumed cosmology and spectral index"),
     "size_limit_kpc": Column(float, "kpc", "phys.size;stat.max", "Upper limit if unresolved"),
 }
 """The columns that redshifts add."""
 RANKS = {
-    "similarity": Column(float, "", "stat.correlation", "Cosine to the likest example"),
-    "oddness": Column(float, "", "stat.param", "Mean distance to the five likest other sources"),
+    "similarity": Column(float, "", "stat.correlation", "Cosine to the nearest example"),
+    "oddness": Column(float, "", "stat.param", "Mean distance to the five nearest other sources"),
 }
 """The columns that ``similar`` adds."""
 EMBEDDING = "embedding"
