@@ -21,6 +21,10 @@ def files(dataset: str) -> list[Path]:
     return [file(dataset, name) for name in names(dataset)]
 
 
+def parts(dataset: str) -> list[str]:
+    return sorted(name for name in _registry() if name.startswith(f"{dataset}/"))
+
+
 def names(dataset: str) -> list[str]:
     return list(_registry()[dataset]["sha256"])
 

@@ -51,6 +51,13 @@ _FOLLOWING = {
     ),
     "survey": Column(str, "", "meta.id;meta.dataset", "Survey or telescope of the image"),
     "frequency_mhz": Column(float, "MHz", "em.freq", "Frequency of the image"),
+    "las_err_arcsec": Column(
+        float, "arcsec", "stat.error;phys.angSize", "Error of the largest size"
+    ),
+    "length_arcsec": Column(float, "arcsec", "phys.angSize", "Length along the ridge line"),
+    "bend_err_deg": Column(float, "deg", "stat.error;src.morph.param", "Error of the bend"),
+    "ridge_shape": Column(str, "", "src.morph.type", "Shape of the ridge line: straight, C or S"),
+    "fr_ratio": Column(float, "", "src.morph.param", "Fanaroff-Riley ratio"),
 }
 PHYSICAL = {
     "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),

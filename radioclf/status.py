@@ -19,6 +19,8 @@ class Flag(StrEnum):
     CROWDED = "crowded"
     MULTIPLE = "multiple"
     TRUNCATED = "truncated"
+    LOWER_LIMIT = "lower_limit"
+    OVERSIZED = "oversized"
     PARTLY_BLANK = "partly_blank"
     OFF_CENTRE = "off_centre"
     OTHER_SURVEY = "other_survey"

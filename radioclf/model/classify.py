@@ -16,6 +16,8 @@ from radioclf.system.threads import batched
 
 # The empty sky between a giant's lobes can look like the sky round a sidelobe.
 _STRONGEST_ARTEFACT_SIGMA = 20
+# A source of this many times the least resolved size is no point, whatever a model says.
+_NO_POINT = 3
 _REASONS = {
     Flag.ARTEFACT: "it looks like a sidelobe, a stripe or noise",
     Flag.INDISTINCT: "it is too small, faint or smooth for its class to be told",
@@ -37,13 +39,17 @@ def add_classes(
     probabilities, chances, embeddings = Prediction._make(
         map(np.concatenate, zip(*parts, strict=True))
     )
-    probabilities = probabilities.round(4)
+    was_point_like = np.isin(
+        objects(card.classes)[probabilities[:count].argmax(axis=1)], card.point_like
+    )
+    sizes = sources["extent_arcsec"] / [cutout.survey.coarseness for cutout in sources["cutout"]]
+    probabilities = _without_points(probabilities, card, np.append(sizes, sizes[crowded])).round(4)
     labels = objects(card.classes)[probabilities.argmax(axis=1)]
     sources["probabilities"], sources[EMBEDDING] = probabilities[:count], embeddings[:count]
     sources["shape_features"] = np.array([one.shape for one in inputs])
 
     found, sources["flags"] = sources["flags"], objects({} for _ in inputs)
-    flag_shapes(sources, card, np.isin(labels[:count], card.point_like), chances[:count])
+    flag_shapes(sources, card, was_point_like, chances[:count])
     surveys = (survey_flags(card, cutout.survey) for cutout in sources["cutout"])
     sources["flags"] = objects(
         a | b | c for a, b, c in zip(sources["flags"], surveys, found, strict=True)
@@ -57,8 +63,20 @@ def add_classes(
         alone,
     )
     sources.flag(
-        Flag.DOUBTFUL_ASSOCIATION, sees_other_parts, "the model takes other parts for the source"
+        Flag.DOUBTFUL_ASSOCIATION,
+        sees_other_parts,
+        "the model takes other components for the source",
     )
+
+
+def _without_points(probabilities: np.ndarray, card: Card, sizes: np.ndarray) -> np.ndarray:
+    """Give a large source the likeliest other class, if the model saw only a point in it."""
+    is_point = np.isin(card.classes, card.point_like)
+    if card.resolved_arcsec is None or is_point.all():
+        return probabilities
+    is_wrong = is_point[probabilities.argmax(axis=1)] & (sizes > _NO_POINT * card.resolved_arcsec)
+    rest = (probabilities + 1e-9) * ~is_point
+    return np.where(is_wrong[:, None], rest / rest.sum(axis=1, keepdims=True), probabilities)
 
 
 def survey_flags(card: Card, survey: Survey) -> Flags:

@@ -70,7 +70,11 @@ def rounds(parts: Components, rule: OddsRule, least: float) -> Iterator[Round]:
     unsettled = parts.image
     while True:
         pairs = Pairs.among(parts, np.flatnonzero(np.isin(parts.image, unsettled)))
-        probability = rule.probability(pairs.features()) if len(pairs) else np.empty(0)
+        probability = (
+            rule.probability(pairs.features(), parts.crowding[pairs.first])
+            if len(pairs)
+            else np.empty(0)
+        )
         # Artefacts too come in crowds, so the odds count only as far as both parts are real.
         probability *= parts.reliability[pairs.first] * parts.reliability[pairs.second]
         probability[pairs.may_be_stripes()] = 0

@@ -105,9 +105,13 @@ class Sky:
                 raise NoCoverage(f"the image is blank at this position ({cutout.source})") from None
             problem.cells = {"image_source": cutout.source}
             raise
+        return cls.over(cutout, background, EDGE_SIGMA)
+
+    @classmethod
+    def over(cls, cutout: Cutout, background: Background, edge_sigma: float) -> Self:
         level, rms = (Smooth.of(m, cutout.pixels.shape) for m in (background.level, background.rms))
         pixels = level.taken_from(cutout.pixels)
-        cells = np.flatnonzero(pixels > 0.999 * EDGE_SIGMA * float(background.rms.min()))
+        cells = np.flatnonzero(pixels > 0.999 * edge_sigma * float(background.rms.min()))
         rows, columns = np.divmod(cells, pixels.shape[1])
         bright = BrightPixels(rows, columns, pixels.take(cells), rms.at(rows, columns))
         return cls(replace(cutout, pixels=pixels), rms, background, bright)

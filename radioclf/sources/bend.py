@@ -42,7 +42,7 @@ def bends_deg(segments: Segments, sources: Indices) -> Real:
     bends = np.full(len(segments), np.nan)
     if not len(sources):
         return bends
-    knots = _knots(segments, sources)
+    knots = knots_of(segments, sources)
     is_kept = knots.weight > _LEAST_WEIGHT * knots.weight.max(axis=1, keepdims=True)
     counts = is_kept.sum(axis=1)
     for count in np.unique(counts[counts > 2]):
@@ -97,7 +97,7 @@ def _plausible_arms(lengths: NDArray, on_ridge: NDArray[np.bool_]) -> tuple[Indi
     return source, corner, one[pair], other[pair]
 
 
-def _knots(segments: Segments, sources: Indices) -> Knots:
+def knots_of(segments: Segments, sources: Indices) -> Knots:
     """Keep taking the brightest pixel that is left, with all round it. Spare knots weigh 0."""
     each, pixels = segments.body.each.pick(sources)
     xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]

@@ -48,11 +48,17 @@ class Smooth(NamedTuple):
         below, above = (self.strips.take(at, mode="clip") for at in (cells, cells + width))
         return below + share.take(rows, mode="clip") * (above - below)
 
+    def dividing(self, pixels: Map) -> Map:
+        return self._applied(np.divide, pixels)
+
     def taken_from(self, pixels: Map) -> Map:
+        return self._applied(np.subtract, pixels)
+
+    def _applied(self, operation: np.ufunc, pixels: Map) -> Map:
         rest = np.empty(pixels.shape, np.float32)
         for rows, near, shares in _bands(self.height, len(self.strips)):
             level = np.matmul(shares, self.strips[near], out=rest[rows])
-            np.subtract(pixels[rows], level, out=level)
+            operation(pixels[rows], level, out=level)
         return rest
 
 

@@ -14,6 +14,8 @@ from radioclf.sources.ragged import Complex, Indices, Real
 
 # Chance neighbours are counted in mJy, so an image of no known unit is taken to be FIRST's depth.
 _USUAL_RMS_MJY = 0.15
+# FIRST has this many islands in a square, and by chance seldom as many as a crowd.
+_SQUARE_ARCSEC, _FIRSTS_COUNT, _CROWD, _FEWEST_SQUARES = 180, 0.35, 2, 9
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Components:
         The means of ``|z|**2`` and ``z**2``, for offsets z of the flux from `centre`.
     hull
         How far the pixels go in each of `DIRECTIONS`, from the image's origin.
+    crowding
+        How many times denser its image's sources are than FIRST's, and at least 1.
     """
 
     image: Indices
@@ -47,6 +51,7 @@ class Components:
     peak_sigma: Real
     peak_xy: Complex
     hull: Real
+    crowding: Real
 
     @classmethod
     def of(cls, islands: Islands, reliability: Real) -> Self:
@@ -67,6 +72,7 @@ class Components:
             peak_sigma=islands.peak_sigma,
             peak_xy=xy[islands.peaks],
             hull=(islands.hull + 0.5) * islands.survey.pixel_arcsec,
+            crowding=_crowding(islands, reliability)[islands.image],
         )
 
     @classmethod
@@ -76,7 +82,7 @@ class Components:
     def __len__(self) -> int:
         return len(self.flux)
 
-    def __getitem__(self, keep: NDArray) -> Self:
+    def __getitem__(self, keep: NDArray | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[keep] for field in fields(self)))
 
     @cached_property
@@ -111,7 +117,28 @@ class Components:
             peak_sigma=parts.peak_sigma[starts],
             peak_xy=parts.peak_xy[starts],
             hull=np.maximum.reduceat(parts.hull, starts),
+            crowding=parts.crowding[starts],
         )
+
+
+def _crowding(islands: Islands, reliability: Real) -> Real:
+    """For each image, from the median count in squares of 3', which no one galaxy can raise."""
+    survey, crowding = islands.survey, np.ones(len(islands.skies))
+    side, peaks = _SQUARE_ARCSEC * survey.coarseness / survey.pixel_arcsec, islands.peaks
+    for sky, own in islands.by_image(islands.image):
+        shape = np.array(sky.cutout.pixels.shape)
+        squares = np.ceil(shape / side - 0.5).clip(1).astype(np.intp)
+        if own.stop - own.start > _CROWD * squares.prod() / 2:
+            at = (
+                np.array([islands.rows[peaks[own]], islands.columns[peaks[own]]]).T
+                * squares
+                // shape
+            )
+            counts = np.bincount(at @ (squares[1], 1), reliability[own], squares.prod())
+            # A few squares cannot tell a crowd from the knots of one galaxy.
+            if squares.prod() >= _FEWEST_SQUARES:
+                crowding[islands.image[own]] = max((np.median(counts) - _CROWD) / _FIRSTS_COUNT, 1)
+    return crowding
 
 
 def _scales(sky: Sky) -> tuple[float, float]:

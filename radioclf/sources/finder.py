@@ -9,20 +9,29 @@ class Finder:
 
     Attributes
     ----------
-    artefact_rule, association_rule
-        The names of files in ``rules/``.
+    artefact_rule, association_rule, diffuse_rule
+        The names of files in ``rules/``. Without the last, no smoothed image is searched.
     min_reliability, min_association
         The probabilities above which an island is real, and two components are joined.
+    minor_share, major_share
+        A component with under the first share of its source's flux has no part in its shape. One
+        with over the second has, however faint it is beside the peak.
     """
 
     artefact_rule: str
     association_rule: str
     min_reliability: float
     min_association: float
+    diffuse_rule: str = ""
+    minor_share: float = 0
+    major_share: float = 1
 
 
-FINDERS = {"islands-1": Finder("artefacts-1", "association-1", 0.5, 0.5)}
+FINDERS = {
+    "islands-1": Finder("artefacts-1", "association-1", 0.5, 0.5),
+    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.45, "diffuse-2", 0.015, 0.03),
+}
 """Those that a model's card may name. Stored models depend on them: never change one."""
 
-CATALOGUE_FINDER = Finder("artefacts-1", "association-1", min_reliability=0.5, min_association=0.5)
+CATALOGUE_FINDER = FINDERS["islands-2"]
 """The one whose sources are listed and measured. It may be tuned freely: no model sees it."""

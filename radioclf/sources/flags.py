@@ -1,19 +1,23 @@
 """The flags that a source gets from its pixels and its neighbours, whatever its class."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from radioclf.source_table import SourceTable, objects
 from radioclf.sources.components import Components
-from radioclf.sources.ragged import Real
+from radioclf.sources.neighbours import side_by_side, within
 from radioclf.sources.segmentation import SECURE_RELIABILITY, Segmentation
-from radioclf.sources.segments import DYNAMIC_RANGE, Segments
+from radioclf.sources.segments import Segments
+from radioclf.sources.uncertainties import mean_sigma
 from radioclf.status import Flag
 
 CLOSE_CALL = 0.3
 FAINT_SIGMA = 10.0
-MAX_SIZE_ARCSEC = 180.0
+MAX_SIZE_ARCSEC = 300.0
 SURROUNDINGS_ARCSEC = 60.0
+
+_LARGE_ARCSEC, _DIFFUSE_SIGMA = 20.0, 5.0
+# What may be a lobe: it fills so many beams, lies so near, and has this share of the source's flux.
+_LOBE_BEAMS, _LOBE_ARCSEC, _LOBE_SHARE = 4, 110.0, 0.05
 
 
 def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
@@ -22,7 +26,7 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     each, members = segmentation.islands_of(numbers)
     own = segmentation.components[members]
     place, neighbour, arcsec = segmentation.neighbours(numbers, segments.centre)
-    others, flux, peak = segmentation.sources[neighbour], each.max(own.flux), each.max(own.peak)
+    others, flux = segmentation.sources[neighbour], each.max(own.flux)
     sources["flags"], sources["peak_sigma"] = objects({} for _ in numbers), each.max(own.peak_sigma)
 
     reliability, sigmas = segmentation.sources.reliability[numbers], sources["peak_sigma"]
@@ -33,26 +37,23 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     is_marginal = is_real & (reliability < SECURE_RELIABILITY)
     reason = "{:.0%} of peaks like this are sidelobes or noise"
     sources.flag(Flag.MARGINAL, is_marginal, reason, 1 - reliability)
+    is_hollow = is_real & (sources["flux_in_peaks"] < 0.4)
+    sources.flag(Flag.MARGINAL, is_hollow, "it has less flux than a point of its peak would")
     sources.flag(Flag.FAINT, sigmas < FAINT_SIGMA, "the peak is only {:.1f} sigma", sigmas)
 
     large = each.sum((own.flux > each.spread(flux) / 5).astype(np.intp))
-    sources.flag(Flag.MULTIPLE, large > 1, "the source has {} separate parts", large)
-    reason = "which parts belong to the source is a close call"
+    sources.flag(Flag.MULTIPLE, large > 1, "the source has {} components", sources["components"])
+    reason = "which components belong to the source is a close call"
     sources.flag(Flag.DOUBTFUL_ASSOCIATION, segmentation.doubt[numbers] > CLOSE_CALL, reason)
     rival, is_rival = np.full(len(numbers), np.inf), others.flux > flux[place] / 2
     np.minimum.at(rival, place[is_rival], arcsec[is_rival])
     around, widest = SURROUNDINGS_ARCSEC * survey.coarseness, MAX_SIZE_ARCSEC * survey.coarseness
     sources.flag(Flag.CROWDED, rival < around, 'another source as bright lies {:.0f}" away', rival)
 
-    # A giant's hot spot looks like a source of its own, but for the faint lobe beside it.
-    has_faint_lobe = each.max(_is_faint_lobe(own, each.spread(peak)))
-    has_faint_lobe[place[(arcsec < widest / 2) & _is_faint_lobe(others, peak[place])]] = True
-    for is_cut, reason in (
-        (has_faint_lobe, "diffuse emission goes on, too faint beside the peak to be in view"),
-        (segments.runs_off, "the source runs off the edge of the data"),
-        (sources["size_arcsec"] > widest, f'the source is wider than the {widest:.0f}" in view'),
-    ):
-        sources.flag(Flag.TRUNCATED, is_cut, reason)
+    reason = f'the source is wider than the {widest:.0f}" that a model sees'
+    sources.flag(Flag.OVERSIZED, sources["size_arcsec"] > widest, reason)
+    sources.flag(Flag.TRUNCATED, segments.runs_off, "the source runs off the edge of the data")
+    _flag_lower_limits(sources, segmentation, segments)
     places = zip(sources["cutout"], segments.centre.tolist(), strict=True)
     filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
@@ -64,5 +65,28 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     sources.flag(Flag.UNCALIBRATED, causes != "", "some measurements are left empty, as {}", causes)
 
 
-def _is_faint_lobe(components: Components, beside_peak: Real) -> NDArray[np.bool_]:
-    return (components.flux > 4 * components.peak) & (components.peak < beside_peak / DYNAMIC_RANGE)
+def _flag_lower_limits(
+    sources: SourceTable, segmentation: Segmentation, segments: Segments
+) -> None:
+    """Flag those that may be part of something larger than was measured."""
+    size, survey = sources["extent_arcsec"], segmentation.survey
+    is_faint = (size > _LARGE_ARCSEC * survey.coarseness) & (mean_sigma(segments) < _DIFFUSE_SIGMA)
+    sources.flag(Flag.LOWER_LIMIT, is_faint, "much of the source may be lost in the noise")
+
+    own = segmentation.sources[sources["number"]]
+    others = segmentation.sources[
+        segmentation.sources.reliability > segmentation.finder.min_reliability
+    ]
+    lobes = Components.stack(segmentation.hints, others[others.flux > _LOBE_BEAMS * others.peak])
+    reach = _LOBE_ARCSEC * survey.coarseness
+    one, lobe = within(
+        side_by_side(own.middle, own.image), side_by_side(lobes.middle, lobes.image), reach
+    )
+    apart = abs(own.middle[one] - lobes.middle[lobe])
+    is_beyond = apart > own.length[one] / 2 + survey.beam_arcsec
+    matters = is_beyond & (lobes.flux[lobe] > _LOBE_SHARE * own.flux[one])
+    nearest = np.full(sources.size, np.inf)
+    np.minimum.at(nearest, one[matters], apart[matters])
+    reason = 'diffuse emission {:.0f}" away may belong to the source'
+    sources.flag(Flag.LOWER_LIMIT, nearest < reach, reason, nearest)
+    sources.flag(Flag.LOWER_LIMIT, segments.runs_off, "its size and flux are lower limits")

@@ -1,10 +1,10 @@
 """Islands: the connected patches that stand above the noise, in each of a batch of images."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from radioclf.sources.hulls import hulls_of
 from radioclf.sources.ragged import Indices, Ragged, Real
 
 # FIRST's catalogue goes down to a fitted peak of 5 sigma, whose brightest pixel can be well under.
-FAINTEST_SIGMA = 4.0
+_PEAK_OVER_EDGE = 1.0
 
 _FEWEST_PIXELS, _DIFFUSE_PIXELS, _PLAIN_SIGMA = 3, 12, 10
 # More than any image's side, so that a pixel's image, row and column fit into one number.
@@ -32,7 +32,9 @@ class Islands:
     image
         Each island's, as an index of `skies`.
     rows, columns, brightness, rms
-        One entry a pixel.
+        One entry a pixel. A diffuse island has the smoothed brightness.
+    gain
+        For each island, how many times lower its noise is than `rms`: 1, unless it is diffuse.
     """
 
     skies: Sequence[Sky]
@@ -42,18 +44,19 @@ class Islands:
     columns: Indices
     brightness: NDArray[np.float64]
     rms: Map
+    gain: Real
 
     @classmethod
-    def find(cls, skies: Sequence[Sky]) -> Self:
+    def find(cls, skies: Sequence[Sky], edge_sigma: float = EDGE_SIGMA) -> Self:
         each = Ragged(np.array([len(sky.bright.rows) for sky in skies]))
         bright = list(map(np.concatenate, zip(*(sky.bright for sky in skies), strict=True)))
         *_, brightness, rms = bright
-        above = np.flatnonzero(brightness > EDGE_SIGMA * rms)
+        above = np.flatnonzero(brightness > edge_sigma * rms)
         image, rows, columns, brightness, rms = (values[above] for values in (each.owner, *bright))
         patch = connected(image * _STRIDE + rows, columns)
         area = np.bincount(patch)
         extent = area / skies[0].cutout.survey.oversampling ** 2
-        has_peak = np.bincount(patch, brightness >= FAINTEST_SIGMA * rms) > 0
+        has_peak = np.bincount(patch, brightness >= (edge_sigma + _PEAK_OVER_EDGE) * rms) > 0
         counts = has_peak & (extent >= _FEWEST_PIXELS) | (extent >= _DIFFUSE_PIXELS)
         # A header may overstate the beam, which must not hide what is plainly there.
         is_plain = np.bincount(patch, brightness >= _PLAIN_SIGMA * rms) > 0
@@ -61,7 +64,31 @@ class Islands:
         kept = np.flatnonzero(counts[patch])
         kept, pixels = kept[patch[kept].argsort(kind="stable")], Ragged(area[counts])
         found = rows[kept], columns[kept], brightness[kept].astype(np.float64), rms[kept]
-        return cls(skies, image[kept[pixels.starts]], pixels, *found)
+        return cls(skies, image[kept[pixels.starts]], pixels, *found, np.ones(len(pixels)))
+
+    def take(self, islands: Indices) -> Self:
+        pixels, kept = self.pixels.pick(islands)
+        return replace(self._with(pixels, kept), image=self.image[islands], gain=self.gain[islands])
+
+    def only(self, keep: NDArray[np.bool_]) -> Self:
+        """Keep some of the pixels."""
+        return self._with(*self.pixels.where(keep))
+
+    def joined(self, others: Self) -> tuple[Self, Indices]:
+        """Add more islands of the same images. Also gives where each was among the two lists."""
+        names = "image", "rows", "columns", "brightness", "rms", "gain"
+        columns: dict[str, Any] = {
+            name: np.append(getattr(self, name), getattr(others, name)) for name in names
+        }
+        both = replace(
+            self, pixels=Ragged(np.append(self.pixels.counts, others.pixels.counts)), **columns
+        )
+        order = both.image.argsort(kind="stable")
+        return both.take(order), order
+
+    def _with(self, pixels: Ragged, kept: Indices) -> Self:
+        names = "rows", "columns", "brightness", "rms"
+        return replace(self, pixels=pixels, **{name: getattr(self, name)[kept] for name in names})
 
     @property
     def survey(self) -> Survey:
@@ -76,6 +103,11 @@ class Islands:
         return self.columns + 1j * self.rows
 
     @cached_property
+    def cells(self) -> Indices:
+        """A number for each pixel, which no other in the batch has."""
+        return (self.pixels.spread(self.image) * _STRIDE + self.rows) * _STRIDE + self.columns
+
+    @cached_property
     def xy(self) -> NDArray[np.complex128]:
         """`places`, in arcseconds."""
         return self.places * self.survey.pixel_arcsec
@@ -87,7 +119,7 @@ class Islands:
 
     @cached_property
     def peak_sigma(self) -> NDArray[np.float64]:
-        return self.brightness[self.peaks] / self.rms[self.peaks]
+        return self.brightness[self.peaks] / self.rms[self.peaks] * self.gain
 
     @cached_property
     def hull(self) -> Real:

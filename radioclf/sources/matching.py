@@ -14,6 +14,7 @@ from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
 from radioclf.sources import finder
 from radioclf.sources.background import Sky
+from radioclf.sources.finder import Finder
 from radioclf.sources.hulls import along
 from radioclf.sources.measurements import measure
 from radioclf.sources.ragged import Complex, Indices, Real
@@ -93,9 +94,9 @@ def sources_at(
     return places, candidates.take(best_first[best])
 
 
-def source_at(cutout: Cutout) -> SourceTable:
+def source_at(cutout: Cutout, by: Finder | None = None) -> SourceTable:
     """Find the source at a cutout's position: one row, or none. May raise `Unclassifiable`."""
-    segmentation = Segmentation([Sky.of(cutout)], finder.CATALOGUE_FINDER)
+    segmentation = Segmentation([Sky.of(cutout)], by or finder.CATALOGUE_FINDER)
     return sources_at(segmentation, np.zeros(1, np.intp), np.array([cutout.centre]))[1]
 
 

@@ -1,25 +1,26 @@
 """Measuring a batch of sources, which starts their table."""
 
-import math
-
 import numpy as np
 
 from radioclf import identity
 from radioclf.sky import tangent
 from radioclf.source_table import SourceTable, objects
-from radioclf.sources.background import Sky
+from radioclf.sources import uncertainties
+from radioclf.sources.background import EDGE_SIGMA
 from radioclf.sources.flags import add_flags
 from radioclf.sources.hulls import opposite
 from radioclf.sources.peaks import interpolated
 from radioclf.sources.ragged import Indices, Real
+from radioclf.sources.ridges import NODES, Ridges
 from radioclf.sources.segmentation import Segmentation
 from radioclf.sources.segments import Segments
-from radioclf.sources.shape import least_resolved, shapes_1
+from radioclf.sources.shape import axis_ratios, least_resolved
 from radioclf.sources.sizes import long_axes
 
 # One large source widens the canvas of all that are measured with it.
 _MEASURED_AT_ONCE = 128
-_LARGEST_BLOCK, _STEP_PIXELS = 20, 10
+_STEP_PIXELS = 10
+_RIDGE_FROM_ARCSEC, _WIDEST_GAP = 20.0, 0.12
 
 
 def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
@@ -34,7 +35,7 @@ def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
         some = numbers[start : start + _MEASURED_AT_ONCE]
         segments = segmentation.segments(some)
         sources = SourceTable(segmentation=np.full(len(some), segmentation), number=some)
-        for add in (_add_place, _add_brightness, _add_shape, _add_view):
+        for add in (_add_place, _add_shape, _add_brightness, _add_ridge, _add_view):
             add(sources, segments)
         add_flags(sources, segmentation, segments)
         tables.append(sources)
@@ -74,6 +75,8 @@ def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     peaks = interpolated(
         segments.around_brightest(), survey.beam.minor_arcsec / survey.pixel_arcsec
     )
+    # A diffuse source may have no pixel that stands above the noise.
+    peaks = np.where(segments.peak > EDGE_SIGMA * segments.rms, peaks, segments.peak)
     sources["peak_mjy"], sources["rms_mjy"] = (
         _rounded(peaks * per_beam),
         _rounded(segments.rms * per_beam),
@@ -82,28 +85,52 @@ def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     beams = _pixel_areas(sources) / [cutout.beam.area_arcsec2 for cutout in cutouts]
     per_pixel = np.where(survey.is_beam_known | ~is_per_beam, unit * beams, np.nan)
     each, _, brightness = segments.aperture
-    scatter = list(map(_scatter, segments.skies, segments.centre.tolist(), each.counts.tolist()))
-    sources["flux_mjy"] = _rounded(
-        each.sum(np.where(np.isnan(brightness), 0, brightness)) * per_pixel
-    )
-    sources["flux_err_mjy"] = _rounded(segments.rms * scatter * per_pixel)
+    sums = each.sum(np.nan_to_num(brightness))
+    errors = uncertainties.flux_errors(segments, sums, sources["extent_arcsec"] > 0)
+    sources["flux_mjy"], sources["flux_err_mjy"] = _rounded(np.array([sums, errors]) * per_pixel)
+    sources["flux_in_peaks"] = sums * beams / segments.peak
 
 
 def _add_shape(sources: SourceTable, segments: Segments) -> None:
-    """``extent_arcsec`` is the size that matching and the models' flags were calibrated with."""
+    """``extent_arcsec`` is the size even where the beam is only assumed, for matching and flags."""
     axis, survey = long_axes(segments, sources["to_sky"]), segments.survey
     sources["hull"], sources["components"] = segments.hull, segments.components
     widths = (segments.hull + opposite(segments.hull)).max(axis=1) + 1
     sources["size_arcsec"] = (widths * np.sqrt(_pixel_areas(sources))).round(1)
-    extent, sources["axis_ratio"], sources["bend_deg"] = shapes_1(segments)
-    sources["extent_arcsec"] = abs(extent).round(1)
+    sources["extent_arcsec"] = size = np.abs(axis).round(1)
     angles = (np.degrees(np.arctan2(axis.real, axis.imag)) % 180).round(1) % 180
     if_known = 1 if survey.is_beam_known else np.nan
-    sources["las_arcsec"] = abs(axis).round(1) * if_known
-    sources["pa_deg"] = np.where(axis, angles, np.nan) * if_known
-    sources["las_limit_arcsec"] = (
-        np.where(axis, np.nan, least_resolved(segments).round(1)) * if_known
+    if_resolved = np.where(axis, if_known, np.nan)
+    sources["las_arcsec"], sources["pa_deg"] = size * if_known, angles * if_resolved
+    sources["las_limit_arcsec"] = np.where(
+        axis, np.nan, least_resolved(segments).round(1) * if_known
     )
+    sources["las_err_arcsec"] = (
+        uncertainties.size_errors(segments, size).round(1).clip(0.1) * if_resolved
+    )
+    sources["axis_ratio"] = np.where(axis, axis_ratios(segments).round(2), np.nan)
+
+
+def _add_ridge(sources: SourceTable, segments: Segments) -> None:
+    """``ridge`` has the nodes in pixels."""
+    for name in ("length_arcsec", "bend_deg", "bend_err_deg", "fr_ratio"):
+        sources[name] = np.full(len(segments), np.nan)
+    sources["ridge"] = np.full((len(segments), NODES), np.nan + 0j)
+    sources["ridge_shape"] = np.full(len(segments), "", object)
+    long = np.flatnonzero(
+        sources["extent_arcsec"] >= _RIDGE_FROM_ARCSEC * segments.survey.coarseness
+    )
+    if not len(long):
+        return
+    ridges = Ridges.of(segments, long)
+    # Two lobes with nothing between them do not show a bend.
+    ridges.bend_deg[ridges.gap > _WIDEST_GAP], ridges.shape[ridges.gap > _WIDEST_GAP] = np.nan, ""
+    sources["ridge"][long], sources["ridge_shape"][long] = ridges.nodes, ridges.shape
+    sources["length_arcsec"][long] = (sources["las_arcsec"][long] * ridges.winding).round(1)
+    sources["bend_deg"][long] = ridges.bend_deg.round(1)
+    sources["bend_err_deg"] = uncertainties.bend_errors(segments, sources["bend_deg"]).round(1)
+    apart = ridges.between_brightest * np.sqrt(_pixel_areas(sources))[long]
+    sources["fr_ratio"][long] = (apart / sources["size_arcsec"][long]).round(2)
 
 
 def _add_view(sources: SourceTable, segments: Segments) -> None:
@@ -118,21 +145,3 @@ def _pixel_areas(sources: SourceTable) -> Real:
 def _rounded(mjy: Real) -> Real:
     """To a microjansky, or finer for an image that is deep enough to need it."""
     return np.where(abs(mjy) < 0.05, mjy.round(6), mjy.round(3))
-
-
-def _scatter(sky: Sky, centre: complex, area: int) -> float:
-    """Measure how much sums over so many pixels vary nearby, in sigmas, stripes included."""
-    survey = sky.cutout.survey
-    side = min(round(math.sqrt(area)), round(_LARGEST_BLOCK * survey.oversampling))
-    near = sky.cutout.square(centre, survey.cutout_pixels / 2)
-    pixels, ones = sky.cutout.pixels[near], np.ones(side, np.float32)
-    down, across = pixels.shape[0] // side, pixels.shape[1] // side
-    strips = ones @ pixels[: down * side, : across * side].reshape(down, side, across * side)
-    block_sums = strips.reshape(-1, side) @ ones
-    top, left = (lines.start + side // 2 for lines in near)
-    noise = sky.rms.at(top + side * np.arange(down)[:, None], left + side * np.arange(across))
-    sums = np.sort(block_sums / noise.ravel())
-    count = int(sums.searchsorted(np.float32(np.inf)))
-    # Sources only add, so the lower half is noise. No noise is less correlated than the beam.
-    spread = float(sums[count // 2] - sums[round(0.16 * count)]) if count else 0
-    return max(spread / side, 0.75 * math.sqrt(sky.cutout.beam_pixels)) * math.sqrt(area)

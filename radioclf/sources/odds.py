@@ -41,8 +41,10 @@ class OddsRule:
         stored = json.loads((FOLDER / f"{name}.json").read_bytes())
         return cls(*(np.array(stored[field.name]) for field in fields(cls)))
 
-    def probability(self, features: Features) -> NDArray[np.float64]:
-        """That each case is not one of the chance ones."""
+    def probability(self, features: Features, chance: NDArray | float = 1) -> NDArray[np.float64]:
+        """That each case is not one of the chance ones, if those are `chance` times as many."""
         values = np.clip(np.array([features[name] for name in self.names]).T, *self.limits)
         units = np.tanh(values @ self.unit_slopes + self.unit_bias)
-        return 1 / (1 + np.exp(-(values @ self.slopes + units @ self.unit_weights + self.bias)))
+        return 1 / (
+            1 + chance * np.exp(-(values @ self.slopes + units @ self.unit_weights + self.bias))
+        )

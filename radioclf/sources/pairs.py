@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from radioclf.sources.background import EDGE_SIGMA
 from radioclf.sources.components import Components
-from radioclf.sources.hulls import opposite
+from radioclf.sources.hulls import DIRECTIONS, opposite
+from radioclf.sources.neighbours import side_by_side, within
 from radioclf.sources.odds import Features
-from radioclf.sources.ragged import Complex, Indices, Ragged, Real
+from radioclf.sources.ragged import Complex, Indices, Real
 from radioclf.sources.segments import DYNAMIC_RANGE
 
 MAX_SEPARATION_ARCSEC = 420.0
@@ -22,8 +23,6 @@ _DENSITY, _COUNT_SLOPE = 90 / 3600**2, 0.7
 _MOST_EXPECTED = 0.5
 _NEIGHBOURS = 10
 _BESIDE_ARCSEC = 15.0
-# Wider than any image, in arcseconds, so that those of a batch can be laid side by side.
-_BETWEEN_IMAGES = 2**21
 # How unlike the two arms of a radio galaxy tend to be: in radians, and in ratios' logarithms.
 _ARM_ANGLE, _ARM_LENGTH, _ARM_FLUX = 0.3, 0.6, 1.3
 
@@ -40,7 +39,7 @@ class Pairs:
     def among(cls, parts: Components, some: Indices | None = None) -> Self:
         """Each part, or each of `some`, with the few others that are least likely to be chance."""
         some = np.arange(len(parts)) if some is None else some
-        one, other = some[_within_reach(parts.centre[some] + parts.image[some] * _BETWEEN_IMAGES)]
+        one, other = _within_reach(parts, some)
         is_brighter = parts.flux[one] >= parts.flux[other]
         first, second = np.where(is_brighter, one, other), np.where(is_brighter, other, one)
         expected = _expected(np.abs(parts.centre[first] - parts.centre[second]), parts.flux[second])
@@ -70,6 +69,8 @@ class Pairs:
             "peak_contrast": np.log(first.peak / second.peak),
             "core_between": between,
             "both_resolved": np.log(np.minimum(first.flux / first.peak, second.flux / second.peak)),
+            "first_mirrored": _mirrored(first, second),
+            "second_mirrored": _mirrored(second, first),
             **_described("first", first, toward, beyond_first),
             **_described("second", second, -toward, beyond_second),
         }
@@ -121,12 +122,25 @@ def _fit_as_core(parts: Components, partners: Indices) -> Real:
     return fit
 
 
+def _mirrored(parts: Components, others: Components) -> Real:
+    """Score from 0 to 1 how well each is a core with one lobe, and the other the missing lobe."""
+    outwards = np.exp(1j * np.angle(parts.middle - parts.centre))
+    inner_end = np.abs(np.angle(outwards[:, None] / DIRECTIONS)).argmin(axis=1)
+    reach = parts.hull[np.arange(len(parts)), inner_end] - (parts.centre * outwards.conj()).real
+    ratio = (others.centre - parts.centre - reach * outwards) / ((reach + 1e-6) * outwards)
+    misfit = (np.angle(ratio) / (2 * _ARM_ANGLE)) ** 2 + (np.log(abs(ratio)) / _ARM_LENGTH) ** 2
+    is_lopsided = np.minimum(6 * abs(parts.middle - parts.centre) / parts.length, 1)
+    return np.exp(-misfit / 2) * is_lopsided
+
+
 def _described(role: str, parts: Components, toward: Complex, beyond: Real) -> Features:
     features = {
         "flux": np.log(parts.flux),
         "significance": np.log(parts.peak_sigma),
         # 0 for a point, which has this share of its flux within an island's edge.
-        "resolved": np.log(parts.flux / parts.peak / (1 - 0.9 * EDGE_SIGMA / parts.peak_sigma)),
+        "resolved": np.log(
+            parts.flux / parts.peak / (1 - 0.9 * np.minimum(EDGE_SIGMA / parts.peak_sigma, 1))
+        ),
         "width": np.log(parts.spread - abs(parts.stretch) + 1),
         "length": np.log(parts.length),
         "islands": np.log(parts.islands),
@@ -137,6 +151,8 @@ def _described(role: str, parts: Components, toward: Complex, beyond: Real) -> F
         # A hot spot lies on the side away from the other lobe.
         "peak_behind": ((parts.middle - parts.peak_xy) * toward.conj()).real / parts.length,
         "lobe_beyond": beyond,
+        # So does the flux of a lobe that has been joined to its core.
+        "flux_behind": ((parts.middle - parts.centre) * toward.conj()).real / parts.length,
     }
     return {f"{role}_{name}": values for name, values in features.items()}
 
@@ -146,13 +162,14 @@ def _expected(separation: Real, mjy: Real) -> Real:
     return np.pi * separation**2 * _DENSITY * mjy**-_COUNT_SLOPE
 
 
-def _within_reach(xy: Complex) -> Indices:
-    """Find the near pairs, as (2, pairs), by a sweep along x."""
-    order = xy.real.argsort(kind="stable")
-    x, after = xy.real[order], np.arange(1, len(xy) + 1)
-    later = Ragged(x.searchsorted(x + MAX_SEPARATION_ARCSEC) - after)
-    ends = np.array([later.spread(order), order[later.ranges(after)]])
-    return ends[:, abs(xy[ends[0]] - xy[ends[1]]) < MAX_SEPARATION_ARCSEC]
+def _within_reach(parts: Components, some: Indices) -> Indices:
+    """Find the near pairs, as (2, pairs). In a crowd, chance brings a neighbour much nearer."""
+    xy, pairs = side_by_side(parts.centre, parts.image), [np.empty((2, 0), np.intp)]
+    for crowding in np.unique(parts.crowding[some]):
+        alike = some[parts.crowding[some] == crowding]
+        ends = alike[np.array(within(xy[alike], xy[alike], MAX_SEPARATION_ARCSEC / crowding**0.5))]
+        pairs.append(ends[:, ends[0] < ends[1]])
+    return np.hstack(pairs)
 
 
 def _ranks(values: NDArray[np.intp]) -> NDArray[np.intp]:

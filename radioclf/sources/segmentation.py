@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radioclf.sources.artefacts import island_features
 from radioclf.sources.association import associate
 from radioclf.sources.background import Sky
-from radioclf.sources.components import Components
+from radioclf.sources.detection import Detections
 from radioclf.sources.finder import Finder
 from radioclf.sources.hulls import along
-from radioclf.sources.islands import Islands
-from radioclf.sources.odds import OddsRule
+from radioclf.sources.neighbours import side_by_side, within
 from radioclf.sources.ragged import Complex, Indices, Ragged, Real
 from radioclf.sources.segments import Segments
 
@@ -43,20 +41,20 @@ class Segmentation:
         Each island's.
     doubt
         The chance that each source has the wrong components.
+    hints
+        Diffuse islands that may be real, but probably are not.
     is_listed, is_galaxy
         Whether a survey lists each source, and whether it does so as a real one.
     """
 
     def __init__(self, skies: Sequence[Sky], finder: Finder) -> None:
         self.skies, self.finder, self.survey = skies, finder, skies[0].cutout.survey
-        self.islands = islands = Islands.find(skies)
-        reliability = OddsRule.load(finder.artefact_rule).probability(island_features(islands))
-        self.components = Components.of(islands, reliability)
+        self.islands, self.components, self.hints = Detections.of(skies, finder)
+        islands, reliability = self.islands, self.components.reliability
         self.sources, self.source_of, self.doubt = associate(self.components, finder)
 
         self._members = self.source_of.argsort(kind="stable")
         self._islands = Ragged.of(self.source_of)
-        self._by_image = Ragged(np.bincount(self.sources.image, minlength=len(skies)))
         # A weaker peak is worth an answer only to somebody who points at it.
         is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | (reliability >= SECURE_RELIABILITY)
         self.is_listed = np.bincount(self.source_of, is_plain) > 0
@@ -71,20 +69,20 @@ class Segmentation:
 
     def segments(self, sources: Indices) -> Segments:
         """Cut out some of the sources, whose numbers must be in order, to measure them."""
-        return Segments(self.islands, *self.islands_of(sources))
+        return Segments(self.islands, *self.islands_of(sources), self.finder)
 
     def near(self, image: Indices, pixel: Complex, arcsec: float) -> Near:
         """Find the sources whose hulls come so near to each place."""
-        each, source = self._by_image.pick(image)
-        xy, sources = pixel[each.owner] * self.survey.pixel_arcsec, self.sources
-        close = np.flatnonzero(
-            abs(xy - sources.centre[source]) < sources.length[source] + 2 * arcsec
-        )
-        close = close[(along(xy[close]) - sources.hull[source[close]]).max(axis=1) < arcsec]
-        place, source = each.owner[close], source[close]
+        xy, sources = pixel * self.survey.pixel_arcsec, self.sources
+        middles, reach = side_by_side(sources.middle, sources.image), sources.length.max(initial=0)
+        place, source = within(side_by_side(xy, image), middles, reach + 1.1 * arcsec)
+        close = abs(xy[place] - sources.middle[source]) < sources.length[source] + 1.1 * arcsec
+        place, source = place[close], source[close]
+        close = (along(xy[place]) - sources.hull[source]).max(axis=1) < arcsec
+        place, source = place[close], source[close]
         own, pixels = self.pixels_of(source)
-        distance = own.min(abs(self.islands.xy[pixels] - own.spread(xy[close])))
-        order = np.lexsort((distance, place))
+        distance = own.min(abs(self.islands.xy[pixels] - own.spread(xy[place])))
+        order = np.lexsort((source, distance, place))
         return Near(place[order], source[order], distance[order])
 
     def neighbours(self, sources: Indices, centres: Complex) -> Near:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from radioclf.images.masks import dilated
 from radioclf.sky.matching import Coordinates
-from radioclf.sources.hulls import hulls_of
+from radioclf.sources.finder import Finder
+from radioclf.sources.hulls import DIRECTIONS, hulls_of, opposite
 from radioclf.sources.islands import Islands
 from radioclf.sources.ragged import Complex, Indices, Ragged, Real
 
@@ -16,6 +17,8 @@ from radioclf.sources.ragged import Complex, Indices, Ragged, Real
 DYNAMIC_RANGE = 100
 
 _RIM_PIXELS = 2
+# Diffuse emission is in the shape from the first share of the flux, and leads it from the second.
+_LEAST_DIFFUSE_SHARE, _DIFFUSE_SHARE = 0.08, 0.25
 _AROUND = np.add.outer(1j * np.arange(-1, 2), np.arange(-1, 2)).ravel()
 
 
@@ -58,7 +61,9 @@ class Canvas:
 class Segments:
     """`own` are the pixels of each source's islands, and `body` those that show its shape."""
 
-    def __init__(self, islands: Islands, by_source: Ragged, members: Indices) -> None:
+    def __init__(
+        self, islands: Islands, by_source: Ragged, members: Indices, finder: Finder
+    ) -> None:
         self._islands, self._by_source, self._members = islands, by_source, members
         self.survey, self.image = islands.survey, islands.image[members[by_source.starts]]
         self.skies = [islands.skies[number] for number in self.image.tolist()]
@@ -66,9 +71,31 @@ class Segments:
         self.own = own = PixelLists(each, islands.places[pixels], islands.brightness[pixels])
         self.peak = each.max(own.brightness)
         self.rms = each.sum(islands.rms[pixels].astype(float)) / each.counts
-        shown, kept = each.where(own.brightness >= each.spread(self.peak / DYNAMIC_RANGE))
-        self.body = PixelLists(shown, own.xy[kept], own.brightness[kept])
         self._rim = max(round(_RIM_PIXELS * self.survey.oversampling), _RIM_PIXELS)
+        self._by_island = Ragged(islands.pixels.counts[members])
+        self._is_smoothed = self._by_island.spread(islands.gain[members] != 1)
+        self._is_shown = self._shown(finder)
+        shown, kept = each.where(self._is_shown)
+        self.body = PixelLists(shown, own.xy[kept], own.brightness[kept])
+        self.is_diffuse = shown.mean(self._is_smoothed[kept], self.body.brightness) > _DIFFUSE_SHARE
+
+    def _shown(self, finder: Finder) -> NDArray[np.bool_]:
+        """Choose the pixels that show the shape, and not those that sidelobes could have made."""
+        by_island, by_source, brightness = self._by_island, self._by_source, self.own.brightness
+        if self._is_smoothed.any():
+            # Smoothing spreads an island's own light round it.
+            sharp = self._canvas.painted(self._own_cells, ~self._is_smoothed)
+            skirts = dilated(sharp.reshape(self._canvas.shape), 4 * self._rim + 3).ravel()
+            brightness = brightness * ~(self._is_smoothed & skirts[self._own_cells])
+        flux, peaks = by_island.sum(brightness), by_island.max(brightness)
+        share, peak = (
+            flux / by_source.spread(by_source.sum(flux)),
+            by_source.spread(by_source.max(peaks)),
+        )
+        floor = np.where(share > finder.major_share, peaks, peak) / DYNAMIC_RANGE
+        least = np.where(by_island.max(self._is_smoothed), _LEAST_DIFFUSE_SHARE, finder.minor_share)
+        floor[(share < least) & (peaks < peak)] = np.inf
+        return brightness >= by_island.spread(floor)
 
     def __len__(self) -> int:
         return len(self.image)
@@ -83,9 +110,7 @@ class Segments:
     @property
     def components(self) -> Indices:
         """How many of each source's islands are bright enough to be in its `body`."""
-        peaks = self._islands.brightness[self._islands.peaks[self._members]]
-        is_bright = peaks >= self._by_source.spread(self.peak) / DYNAMIC_RANGE
-        return self._by_source.sum(is_bright.astype(np.intp))
+        return self._by_source.sum(self._by_island.max(self._is_shown).astype(np.intp))
 
     @cached_property
     def hull(self) -> Real:
@@ -95,6 +120,11 @@ class Segments:
         each, pixels = self.body.each.pick(clipped)
         hull[clipped] = hulls_of(each, self.body.xy[pixels])
         return hull
+
+    @cached_property
+    def longest(self) -> Complex:
+        """The direction in which each `body` is widest."""
+        return DIRECTIONS[(self.hull + opposite(self.hull))[:, :16].argmax(axis=1)]
 
     @cached_property
     def aperture(self) -> PixelLists:
@@ -152,6 +182,10 @@ class Segments:
         return Canvas(self.own, self._rim + 1)
 
     @cached_property
+    def _own_cells(self) -> Indices:
+        return self._canvas.cells(self.own.each.owner, self.own.xy)
+
+    @cached_property
     def _body_cells(self) -> Indices:
         return self._canvas.cells(self.body.each.owner, self.body.xy)
 
@@ -162,9 +196,7 @@ class Segments:
     @cached_property
     def _aperture_mask(self) -> NDArray[np.bool_]:
         """The rim is an octagon: a square, grown by a cross."""
-        mask = self._canvas.painted(
-            self._canvas.cells(self.own.each.owner, self.own.xy), np.array(True)
-        )
+        mask = self._canvas.painted(self._own_cells, np.array(True))
         square = dilated(mask.reshape(self._canvas.shape), 2 * (self._rim // 2) + 1)
         arm = 2 * (self._rim - self._rim // 2) + 1
         return (dilated(square, arm, axes=[0]) | dilated(square, arm, axes=[1])).ravel()

@@ -10,7 +10,6 @@ import numpy as np
 from radioclf.sky.beam import FWHM_PER_SIGMA
 from radioclf.sources.background import EDGE_SIGMA
 from radioclf.sources.bend import bends_deg
-from radioclf.sources.hulls import DIRECTIONS, opposite
 from radioclf.sources.ragged import Complex, Real
 from radioclf.sources.segments import DYNAMIC_RANGE, Segments
 
@@ -35,7 +34,7 @@ def shapes_1(segments: Segments) -> Shapes:
     axis = np.where(abs(axis) > _SMALL_ARCSEC * coarseness, on_sky(_ends(segments), to_sky), axis)
     is_long = abs(axis) >= _BEND_FROM_ARCSEC * coarseness
     has_arms = is_long & (segments.peak >= _BEND_FROM_SIGMA * segments.rms)
-    ratios = np.where(axis, _axis_ratios(segments).round(2), np.nan)
+    ratios = np.where(axis, axis_ratios(segments).round(2), np.nan)
     return Shapes(axis, ratios, bends_deg(segments, np.flatnonzero(has_arms)).round(1))
 
 
@@ -50,7 +49,7 @@ def on_sky(steps: Complex, to_sky: Complex) -> Complex:
     return steps.real * to_sky[:, 0] + steps.imag * to_sky[:, 1]
 
 
-def _axis_ratios(segments: Segments) -> Real:
+def axis_ratios(segments: Segments) -> Real:
     """Width over length, as the image shows them."""
     each, xy, brightness = segments.body
     offsets, weights = xy - each.spread(segments.centre), np.sqrt(brightness)
@@ -89,7 +88,7 @@ def _ends(segments: Segments) -> Complex:
     each, xy, brightness = segments.body
     beam = np.array([sky.cutout.beam.minor_arcsec for sky in segments.skies])
     beam = beam / segments.survey.pixel_arcsec
-    direction = DIRECTIONS[(segments.hull + opposite(segments.hull))[:, :16].argmax(axis=1)]
+    direction = segments.longest
     reach = (xy * each.spread(direction.conj())).real
     length, found = each.max(reach) - each.min(reach), []
     for sign in (1, -1):

@@ -8,7 +8,6 @@ is a share of the source's own brightness, so that the size does not grow with i
 import numpy as np
 
 from radioclf.sky.beam import FWHM_PER_SIGMA
-from radioclf.sources.hulls import DIRECTIONS, opposite
 from radioclf.sources.ragged import Complex, Real
 from radioclf.sources.segments import Segments
 from radioclf.sources.shape import deconvolved_axes, mask_narrowing, on_sky
@@ -20,16 +19,19 @@ _LENGTHS_BEAMS = (1.3, 2.4)
 _OUTER_SHARE = 0.25
 # The brightness at the inner border of that part, over its peak: low beside a hot spot, and 1
 # where the source only fades. The source ends where it falls to the matching share of that peak.
-_FADING, _END_LEVELS = (0.6, 1.0), (0.9, 0.2)
+_FADING, _END_LEVELS = (0.6, 1.0), (0.95, 0.25)
+# No end is further in than this many beams from where this share of the flux lies beyond.
+_TAIL_BEAMS, _TAIL_SHARE = 1.2, 0.015
 
 
 def long_axes(segments: Segments, to_sky: Complex) -> Complex:
     """Measure each from end to end, in arcseconds east + i north. It is 0 if unresolved."""
-    direction = DIRECTIONS[(segments.hull + opposite(segments.hull))[:, :16].argmax(axis=1)]
+    direction = segments.longest
     between_ends = on_sky(_end(segments, direction) - _end(segments, -direction), to_sky)
     gaussian = deconvolved_axes(segments, to_sky)
     share = np.interp(_misfits(segments), _MISFITS, (0, 1)) * (gaussian != 0)
     share *= np.interp(abs(between_ends) / segments.survey.beam_arcsec, _LENGTHS_BEAMS, (0, 1))
+    share[segments.is_diffuse] = 1
     length = (1 - share) * abs(gaussian) + share * abs(between_ends)
     # An axis points both ways, so its angle is doubled to be averaged.
     doubled = [np.exp(2j * np.angle(axis)) for axis in (gaussian, between_ends)]
@@ -53,7 +55,15 @@ def _end(segments: Segments, outwards: Complex) -> Complex:
     last = each.argmax(np.where(outer >= each.spread(level), reach - blur, -np.inf))
     on_ridge, is_hot_spot = segments.refined(last), segments.is_peak[last] & (blur[last] == 0)
     further = reach[last] - blur[last] - (on_ridge * outwards.conj()).real
-    return on_ridge + outwards * further * ~is_hot_spot
+    end = on_ridge + outwards * further * ~is_hot_spot
+
+    # A faint tail may go on beyond a bright knot.
+    outermost_first = np.lexsort((-reach, each.owner))
+    weights = brightness[outermost_first]
+    beyond = weights.cumsum() - each.spread((weights.cumsum() - weights)[each.starts])
+    tail = outermost_first[each.argmax(beyond >= each.spread(_TAIL_SHARE * each.sum(weights)))]
+    is_longer = reach[tail] - _TAIL_BEAMS * beam > (end * outwards.conj()).real
+    return np.where(is_longer, segments.refined(tail) - outwards * _TAIL_BEAMS * beam, end)
 
 
 def _misfits(segments: Segments) -> Real:

@@ -53,7 +53,7 @@ def all_fields() -> list[SkyField]:
 def fields_of(dataset: str) -> list[SkyField]:
     """Compressed copies in the data set's ``fields/`` spare the download of the originals."""
     paths = sorted((catalogs.root() / dataset / "fields").glob("*.fits.fz")) or [
-        path for part in ("frdeep", "mirabest") for path in catalogs.files(f"{dataset}/{part}")
+        path for part in catalogs.parts(dataset) for path in catalogs.files(part)
     ]
     headers = (fits.getheader(path, int(path.suffix == ".fz")) for path in paths)
     return [

@@ -22,6 +22,7 @@ from radioclf.simulation.sky import simulate_field
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
 from radioclf.source_table import SourceTable
+from radioclf.sources.finder import FINDERS, Finder
 from radioclf.sources.matching import source_at
 from radioclf.sources.measurements import segments_of
 from radioclf.system.threads import batched
@@ -67,18 +68,18 @@ class Galaxy:
         sigmas = (self.pixels + np.float32(0.5)) / self._noise_levels + CLIP_SIGMA
         return replace(self.cutout, pixels=np.where(self.pixels, sigmas, 0), local_rms=1.0)
 
-    @property
-    def source(self) -> SourceTable:
+    def source(self, finder: Finder) -> SourceTable:
         """As the runtime finds it, with simulated noise under the clip, which it needs."""
         clipped, noise = self.in_sigmas, np.minimum(_simulated_noise(), CLIP_SIGMA - 0.1)
         pixels = np.where(self.pixels, clipped.pixels, noise)
-        return source_at(replace(clipped, pixels=pixels, brightness=Brightness(1e3 * FIRST.rms_jy)))
+        brightness = Brightness(1e3 * FIRST.rms_jy)
+        return source_at(replace(clipped, pixels=pixels, brightness=brightness), finder)
 
     def shown_to(self, model: Model) -> Cutout:
         """As the runtime would centre it."""
         # Becker's networks learnt from the images as they are stored.
         cutout = self.cutout if "becker" in model.card.preprocessing else self.in_sigmas
-        if not (source := self.source).size:
+        if not (source := self.source(FINDERS[model.card.finder])).size:
             return cutout
         return replace(cutout, centre=CENTRINGS[model.card.centring](segments_of(source))[0])
 

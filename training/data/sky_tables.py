@@ -17,7 +17,7 @@ from radioclf.sky.matching import Coordinates, SkyIndex
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
 from radioclf.tables.columns import find_sidelobe_column
-from training.data.fields import all_fields
+from training.data.fields import all_fields, fields_of
 
 # Its class, position, redshift and size. The class is the FR type, doubt, and the subclass.
 _MIRABEST_NAME = re.compile(r"(\d)(\d)(\d)_([\d.]+)([+-][\d.]+)_([\d.]+)_([\d.]+)\.fits")
@@ -51,10 +51,11 @@ def published_size(position: Position) -> float:
     return float(galaxies["size_arcsec"][row]) if row >= 0 else 0
 
 
-def mirabest_labels() -> Table:
+def mirabest_labels(datasets: tuple[str, ...] = ("first_raw", "first_sky")) -> Table:
     """From the names of its files, with the finer positions of their headers."""
-    names = catalogs.names("first_raw/mirabest") + catalogs.names("first_sky/mirabest")
-    centres = [field.centre for field in all_fields() if field.side == FIRST.cutout_pixels]
+    names = [name for dataset in datasets for name in catalogs.names(f"{dataset}/mirabest")]
+    fields = (field for dataset in datasets for field in fields_of(dataset))
+    centres = [field.centre for field in fields if field.side == FIRST.cutout_pixels]
     index, rows = SkyIndex(centres), []
     for found in filter(None, map(_MIRABEST_NAME.fullmatch, names)):
         kind, doubt, subclass, ra, dec, z, size = found.groups()

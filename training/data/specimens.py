@@ -55,7 +55,7 @@ class Specimen:
 
 def labelled(galaxy: Galaxy) -> Specimen:
     centre, pixels, size = CENTRE, np.empty(0, complex), 0.0
-    if (source := galaxy.source).size:
+    if (source := galaxy.source(FINDERS[Card.finder])).size:
         centre, pixels = source["centre"][0], segments_of(source).aperture.xy
         size = _size_arcsec(source)
     emission = Emission.of(replace(galaxy.in_sigmas, centre=centre))
@@ -64,7 +64,7 @@ def labelled(galaxy: Galaxy) -> Specimen:
 
 
 def searched(cutout: Cutout) -> Segmentation:
-    """With the finder that a new model's card names."""
+    """With the first finder, by which the training set is defined."""
     return Segmentation([Sky.of(cutout)], FINDERS[Card.finder])
 
 

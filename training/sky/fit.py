@@ -1,8 +1,8 @@
-"""Fit the two rules of source finding: ``python -m training.sky.fit VERSION``."""
+"""Fit the rules of source finding: ``python -m training.sky.fit VERSION``."""
 
 import json
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import numpy as np
@@ -13,10 +13,13 @@ from radioclf.errors import UsageError
 from radioclf.images.cutout import Cutout
 from radioclf.sources import odds
 from radioclf.sources.artefacts import island_features
+from radioclf.sources.finder import CATALOGUE_FINDER, Finder
 from radioclf.sources.odds import OddsRule
 from radioclf.system.files import replacing
 from training.data.fields import cutouts, sky_fields
 from training.sky.catalogue_sky import catalogue_fields
+from training.sky.copies import Field, dimmed_fields, halos, with_sizes
+from training.sky.diffuse import diffuse_cases
 from training.sky.odds import Cases, fit_odds
 from training.sky.pairs import all_cases
 from training.sky.scenes import Scene, islands_in
@@ -24,20 +27,26 @@ from training.sky.scenes import Scene, islands_in
 log = logging.getLogger("training")
 
 CATALOGUE_FIELDS = 700
+RULES = "artefacts", "association", "diffuse"
 
 
 def fit(version: Annotated[int, typer.Argument(help="For the new rules' names.")]) -> None:
-    """Write a new version of both rules into the package, from the fields not set aside."""
+    """Write a new version of each rule into the package, from the fields not set aside."""
     # Stored models depend on the versions that there are.
     if any(odds.FOLDER.glob(f"*-{version}.json")):
         raise UsageError(f"there is a version {version} already: choose a higher one")
     real, simulated = cutouts(sky_fields(set_aside=False)), list(catalogue_fields(CATALOGUE_FIELDS))
+    artefacts, association, diffuse = (f"{rule}-{version}" for rule in RULES)
+    finder = replace(CATALOGUE_FINDER, artefact_rule=artefacts, diffuse_rule=diffuse)
     log.info("Fitting the rule for artefacts to %d fields", len(real))
-    save(f"artefacts-{version}", artefacts := fit_artefacts(real, simulated[::4]))
+    save(artefacts, fit_artefacts(real, simulated[::4]))
+    log.info("Fitting the rule for diffuse islands")
+    random, chosen = np.random.default_rng(0), with_sizes(real)
+    dimmed, planted = list(dimmed_fields(chosen, 3, random)), list(halos(real[::2], random))
+    save(diffuse, fit_diffuse(chosen, dimmed, planted, finder))
     log.info("Fitting the rule of association")
-    chosen = [Scene.of(cutout, artefacts, True) for cutout in real]
-    blind = [Scene.of(cutout, artefacts, False) for cutout in simulated]
-    save(f"association-{version}", fit_association(chosen, blind))
+    blind = [Field(cutout, 0) for cutout in simulated]
+    save(association, fit_association(chosen, dimmed + planted, blind, finder))
 
 
 def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> OddsRule:
@@ -58,11 +67,25 @@ def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> OddsRule:
     return fit_odds(cases)
 
 
-def fit_association(chosen: list[Scene], blind: list[Scene]) -> OddsRule:
+def fit_diffuse(
+    chosen: list[Field], dimmed: list[Field], planted: list[Field], finder: Finder
+) -> OddsRule:
+    weighted = zip((chosen, dimmed, planted), (1, 0.5, 0.5), strict=True)
+    return fit_odds(
+        [one for some, weight in weighted for one in diffuse_cases(some, finder, weight)]
+    )
+
+
+def fit_association(
+    chosen: list[Field], copies: list[Field], blind: list[Field], finder: Finder
+) -> OddsRule:
     """The rule makes the groups that it is next asked about, so it is fitted again to those."""
-    first = fit_odds(all_cases(chosen, blind))
-    chosen, blind = ([scene.grouped_by(first) for scene in some] for some in (chosen, blind))
-    return fit_odds(all_cases(chosen, blind))
+    kinds = [
+        [Scene.of(one, finder, some is not blind) for one in some]
+        for some in (chosen, copies, blind)
+    ]
+    first = fit_odds(all_cases(*kinds))
+    return fit_odds(all_cases(*([scene.grouped_by(first) for scene in some] for some in kinds)))
 
 
 def save(name: str, rule: OddsRule) -> None:

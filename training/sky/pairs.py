@@ -21,9 +21,10 @@ CHOSEN_AS_NEIGHBOUR, CHOSEN_AS_FIRST = 0.08, 0.6
 # taking in a stray point beyond its end, and taking two galaxies for the lobes of one.
 STRAYS, STRAY_WEIGHT = 5, 0.022
 TWINS, TWIN_WEIGHT = 10, 0.22
+DIMMED_WEIGHT = 2
 
 
-def all_cases(chosen: list[Scene], blind: list[Scene]) -> list[Cases]:
+def all_cases(chosen: list[Scene], dimmed: list[Scene], blind: list[Scene]) -> list[Cases]:
     """Real fields meet only real ones, or the rule would learn to tell them from simulated."""
     random = np.random.default_rng(0)
     with_galaxy = [scene for scene in chosen if len(scene.sources)]
@@ -33,6 +34,7 @@ def all_cases(chosen: list[Scene], blind: list[Scene]) -> list[Cases]:
         *chain.from_iterable(map(_real, chosen + blind)),
         *chain.from_iterable(map(_haunted, chosen + blind)),
         *_overlaid(chosen, 20, random),
+        *_known([scene for scene in chosen + dimmed if scene.size]),
         *_overlaid(blind, 10, random),
         *_strays(with_galaxy, points, random),
         *_twins(with_galaxy, points, random),
@@ -45,6 +47,22 @@ def _real(scene: Scene) -> Iterator[Cases]:
         kept = _is_new(pairs, is_new)
         known = is_galaxy[pairs.first] & is_galaxy[pairs.second]
         yield _cases(pairs, kept, _weights(scene, pairs))._replace(is_real=True, known=known[kept])
+
+
+def _known(scenes: list[Scene]) -> Iterator[Cases]:
+    """Within each galaxy, and between it and what lies far outside its published size."""
+    for scene in scenes:
+        for parts, is_new in scene.stages:
+            pairs, is_galaxy = Pairs.among(parts), scene.is_galaxy(parts)
+            is_far, kept = abs(parts.centre) > 0.8 * scene.size + 20, _is_new(pairs, is_new)
+            is_own = is_galaxy[pairs.first] & is_galaxy[pairs.second]
+            is_other = (
+                is_galaxy[pairs.first] & is_far[pairs.second]
+                | is_far[pairs.first] & is_galaxy[pairs.second]
+            )
+            weights = np.full(len(pairs), DIMMED_WEIGHT)
+            yield _cases(pairs, kept & is_own, weights)._replace(is_real=True, known=True)
+            yield _cases(pairs, kept & is_other, 2 * weights)
 
 
 def _haunted(scene: Scene) -> Iterator[Cases]:

@@ -27,6 +27,11 @@ def classified(classifier: Classifier, positions: Table) -> Table:
     return results[results["status"] != "no_coverage"]
 
 
+def at_centres(model: Path, fields: list[SkyField]) -> Table:
+    classifier = Classifier(model, workers=usable_cores())
+    return classifier.classify_images([field.path for field in fields]).table.filled(0)
+
+
 def negated_survey(fields: list[SkyField], model: str | Path = "default") -> Table:
     """All that is found in the fields' negatives, where nothing is real."""
     with tempfile.TemporaryDirectory() as folder:

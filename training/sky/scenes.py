@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from radioclf.images.cutout import Cutout
 from radioclf.sky.survey import FIRST
 from radioclf.sources import association
-from radioclf.sources.artefacts import island_features
 from radioclf.sources.background import Map, Sky
 from radioclf.sources.components import Components
-from radioclf.sources.finder import CATALOGUE_FINDER
+from radioclf.sources.detection import Detections
+from radioclf.sources.finder import CATALOGUE_FINDER, Finder
 from radioclf.sources.hulls import along
 from radioclf.sources.islands import Islands
 from radioclf.sources.odds import OddsRule
 from radioclf.sources.ragged import Complex
-from training.data.sky_tables import published_size
+from training.sky.copies import Field
 
 CHOSEN_ARCSEC = 100
 
@@ -50,24 +50,17 @@ class Scene:
     size: float
 
     @classmethod
-    def of(cls, cutout: Cutout, artefacts: OddsRule, is_chosen: bool) -> Self:
+    def of(cls, field: Field, finder: Finder, is_chosen: bool) -> Self:
+        cutout = field.cutout
+
         def passing(pixels: Map) -> Components:
-            islands = islands_in(cutout, pixels)
-            parts = Components.of(islands, artefacts.probability(island_features(islands)))
-            return moved(
-                parts[parts.reliability > CATALOGUE_FINDER.min_reliability],
-                -cutout.centre * FIRST.pixel_arcsec,
-            )
+            parts = Detections.of([Sky.of(replace(cutout, pixels=pixels))], finder).components
+            real = parts[parts.reliability > finder.min_reliability]
+            return moved(real, -cutout.centre * FIRST.pixel_arcsec)
 
         parts, reach = passing(cutout.pixels), len(cutout.pixels) / 2 * FIRST.pixel_arcsec
-        size = published_size(cutout.position) if is_chosen else 0
-        return cls(
-            [Stage(parts, np.ones(len(parts), bool))],
-            passing(-cutout.pixels),
-            reach,
-            is_chosen,
-            size,
-        )
+        first = Stage(parts, np.ones(len(parts), bool))
+        return cls([first], passing(-cutout.pixels), reach, is_chosen, field.size)
 
     def grouped_by(self, rule: OddsRule) -> Self:
         later = (
@@ -100,7 +93,7 @@ class Scene:
     def is_galaxy(self, parts: Components) -> NDArray[np.bool_]:
         """Whether each is plainly part of it: its core, or within it and not faint."""
         inside = abs(parts.centre) < 0.6 * self.size
-        is_bright = parts.flux > parts.flux[inside].max(initial=0) / 5
+        is_bright = parts.flux > parts.flux[inside].max(initial=0) / 8
         return inside & (is_bright | (abs(parts.centre) < 4))
 
 

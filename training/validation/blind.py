@@ -27,7 +27,7 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
     classifier, centres = results.classifier_on(fields, model), SkyIndex([f.centre for f in fields])
     catalogue = table("components.csv")
     # The runtime would flag a sidelobe on the catalogue's word.
-    asked = catalogue["ra", "dec", "Maj"]
+    asked = catalogue["ra", "dec", "Maj", "Fint"]
     asked["chance"] = catalogue["p(S)"]
     rows = results.classified(classifier, asked)
     rows.rename_column("chance", "p(S)")
@@ -36,7 +36,11 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
     is_real = (rows["p(S)"] < 0.1) & (centres.nearest(coordinates(rows), results.BLIND_ARCSEC) < 0)
     false, found = results.negated_survey(fields, model), classifier.survey().table.filled(0)
     places = np.column_stack([found["ra_deg"], found["dec_deg"]])
+    lone = coordinates(rows[results.lone_rows(rows, centres) & (rows["Fint"] > 2)])
+    oks = [np.count_nonzero(some["status"] == "ok") for some in (false, found)]
     return {
+        "lone_row_is_listed": proportion(SkyIndex(places).nearest(lone, 5) >= 0),
+        "negated_ok_for_each_real": proportion(np.arange(oks[1]) < oks[0]),
         "negated_peak_is_ok": proportion(false["status"] == "ok"),
         "negated_peak_is_a_galaxy": proportion(
             ~np.isin(false["label"], POINT_LIKE) & ~has(false, Flag.ARTEFACT)

@@ -8,14 +8,13 @@ import numpy as np
 from astropy.table import Table, vstack
 
 from catalogs import CLASSES, ma
-from radioclf import Classifier, Flag
+from radioclf import Flag
 from radioclf.model.metrics import proportion
 from radioclf.sky.matching import SkyIndex
-from radioclf.system.machine import usable_cores
 from training.data import griese
-from training.data.fields import SkyField, all_fields
+from training.data.fields import all_fields
 from training.data.sky_tables import coordinates, table
-from training.sky.results import has
+from training.sky.results import at_centres, has
 
 Scores = dict[str, Any]
 
@@ -30,10 +29,10 @@ def scores(default: Path, fold_models: list[Path]) -> Scores:
     parts = []
     for fold, model in enumerate(fold_models):
         own = [row for row in field_of if row >= 0 and galaxies[row].fold == fold]
-        parts.append(_at_centres(model, [field_of[row] for row in own]))
+        parts.append(at_centres(model, [field_of[row] for row in own]))
         parts[-1]["truth"] = [CLASSES[galaxies[row].label] for row in own]
     curated = vstack(parts, metadata_conflicts="silent")
-    outside = _at_centres(default, [one for one, row in zip(fields, found, strict=True) if row < 0])
+    outside = at_centres(default, [one for one, row in zip(fields, found, strict=True) if row < 0])
     both = vstack([curated, outside], join_type="inner", metadata_conflicts="silent")
     return {
         "has_artefact_or_no_class": proportion((both["label"] == "") | has(both, Flag.ARTEFACT)),
@@ -43,11 +42,6 @@ def scores(default: Path, fold_models: list[Path]) -> Scores:
         **{f"curated_by_{column}": _binned(curated, column) for column in BINS},
         **_outside(outside),
     }
-
-
-def _at_centres(model: Path, fields: list[SkyField]) -> Table:
-    classifier = Classifier(model, workers=usable_cores())
-    return classifier.classify_images([field.path for field in fields]).table.filled(0)
 
 
 def _rightness(rows: Table) -> Scores:

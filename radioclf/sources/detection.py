@@ -1,0 +1,53 @@
+"""All the islands of a batch of images, at both resolutions, and how likely each is to be real."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from radioclf.sources.artefacts import island_features
+from radioclf.sources.background import Sky
+from radioclf.sources.components import Components
+from radioclf.sources.diffuse import Diffuse
+from radioclf.sources.finder import Finder
+from radioclf.sources.islands import Islands
+from radioclf.sources.odds import OddsRule
+from radioclf.sources.ragged import Real
+
+_HINT = 0.25
+
+
+class Detections(NamedTuple):
+    """`hints` are the diffuse islands that narrowly fail to count as real."""
+
+    islands: Islands
+    components: Components
+    hints: Components
+
+    @classmethod
+    def of(cls, skies: Sequence[Sky], finder: Finder) -> Self:
+        islands = Islands.find(skies)
+        reliability = OddsRule.load(finder.artefact_rule).probability(island_features(islands))
+        components = Components.of(islands, reliability)
+        found = cls(islands, components, components[:0])
+        if not (finder.diffuse_rule and (diffuse := Diffuse.find(skies))):
+            return found
+        features = diffuse.features(components[reliability > finder.min_reliability])
+        chance = OddsRule.load(finder.diffuse_rule).probability(features)
+        is_hint = (chance > _HINT) & (chance <= finder.min_reliability)
+        found = found._replace(hints=Components.of(diffuse.islands, chance)[is_hint])
+        return found.with_diffuse(diffuse.islands, chance, finder.min_reliability)
+
+    def with_diffuse(self, diffuse: Islands, chance: Real, least: float) -> Self:
+        """Add the real diffuse islands. Each takes in the doubtful peaks on it, and no others."""
+        if not len(real := np.flatnonzero(chance > least)):
+            return self
+        fine, reliability = self.islands, self.components.reliability
+        diffuse, chance = diffuse.take(real), chance[real]
+        is_absorbed = (reliability <= least) & np.isin(fine.cells[fine.peaks], diffuse.cells)
+        fine, reliability = fine.take(np.flatnonzero(~is_absorbed)), reliability[~is_absorbed]
+        is_free = ~np.isin(diffuse.cells, fine.cells)
+        is_left = diffuse.pixels.max(is_free)
+        islands, order = fine.joined(diffuse.only(is_free).take(np.flatnonzero(is_left)))
+        reliability = np.append(reliability, chance[is_left])[order]
+        return self._replace(islands=islands, components=Components.of(islands, reliability))

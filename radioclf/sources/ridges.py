@@ -1,0 +1,165 @@
+"""The ridge line of each extended source, and the bend and Fanaroff-Riley ratio that it shows.
+
+A source is cut into slices across the line between its ends, and a stiff curve is fitted to their
+centroids. A horseshoe doubles back over that line, so its curve follows its knots instead.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.sources.bend import knots_of
+from radioclf.sources.ragged import Complex, Indices, Real
+from radioclf.sources.segments import Segments
+
+NODES = 11
+
+_STEPS = np.linspace(0, 1, NODES)
+_FROM_MIDDLE = abs(np.arange(NODES) - NODES // 2)
+_SLICES = 14
+# Crumbs at a lobe's edge do not say where an arm goes.
+_LEAST_WEIGHT = 0.08
+# Stiffness smooths the curve where there is emission, and tension pulls it straight over a gap.
+_STIFFNESS, _TENSION = 0.03, 0.003
+# The ends of a bent source, and a horseshoe's, are closer than this share of the path between them.
+_BENT, _HORSESHOE = 0.85, 0.7
+# An S strays this share of its chord to either side, and a C is bent by this much.
+_S_SHARE, _C_DEG = 0.06, 30.0
+# The beam and the stiffness round a corner off, by this share of what is left of it.
+_ROUNDING = 0.5
+_CORE_BEAMS, _CORE_SHARE = 1.2, 0.2
+
+
+class Points(NamedTuple):
+    """For each source, places that stand for its emission, `along` it from 0 to 1."""
+
+    xy: Complex
+    weight: Real
+    along: Real
+
+
+class Ridges(NamedTuple):
+    """Each has a row for each source that was traced. Lengths are in pixels.
+
+    Attributes
+    ----------
+    nodes
+        `NODES` places along each ridge.
+    winding
+        Its length over its greatest span.
+    gap
+        The share of its length between its middle and the nearest emission.
+    """
+
+    nodes: Complex
+    winding: Real
+    bend_deg: Real
+    shape: NDArray[np.object_]
+    gap: Real
+    between_brightest: Real
+
+    @classmethod
+    def of(cls, segments: Segments, sources: Indices) -> "Ridges":
+        """Trace one or more of the sources, which must be resolved."""
+        points = _points(segments, sources)
+        nodes = _curve(points)
+        span = abs(nodes[:, None] - nodes[..., None]).max(axis=(1, 2))
+        bend_deg, shape = _bends(nodes)
+        gap = np.where(points.weight, abs(points.along - 0.5), 1).min(axis=1)
+        winding = abs(np.diff(nodes)).sum(axis=1) / span
+        return cls(
+            nodes, winding, bend_deg, shape, gap, _between_brightest(segments, sources, nodes)
+        )
+
+
+def _points(segments: Segments, sources: Indices) -> Points:
+    knots, rows = knots_of(segments, sources), np.arange(len(sources))
+    is_kept = knots.weight > _LEAST_WEIGHT * knots.weight.max(axis=1, keepdims=True)
+    xy = np.where(is_kept, knots.xy, knots.xy[:, :1])
+    paths = _paths(xy)
+    start, end = np.divmod(paths.reshape(len(xy), -1).argmax(axis=1), xy.shape[1])
+    length, chord = paths[rows, start, end], xy[rows, end] - xy[rows, start]
+    is_open = ~segments.is_in_aperture(sources, xy[rows, start] + chord / 2)
+    is_horseshoe = is_open & (abs(chord) < _HORSESHOE * length)
+    is_bent = abs(chord) < np.where(is_open, _BENT, _HORSESHOE) * length
+    points = _slices(segments, sources, np.where(is_bent, chord, np.nan))
+
+    along = 0.5 + (paths[rows, start] - paths[rows, end]) / (2 * length[:, None] + 1e-9)
+    points.weight[is_horseshoe] = 0
+    for column, values in zip(points, (xy, knots.weight * is_kept, along), strict=True):
+        column[is_horseshoe, : xy.shape[1]] = values[is_horseshoe]
+    return points
+
+
+def _paths(xy: Complex) -> Real:
+    """Measure between every two knots of each source, along the path that keeps to the emission."""
+    lengths: Real = np.abs(xy[:, None] - xy[..., None])
+    # With the cost of a step its cube, many short steps beat one long one.
+    cost = lengths**3
+    for via in range(xy.shape[1]):
+        detour = cost[:, :, via, None] + cost[:, None, via]
+        lengths = np.where(detour < cost, lengths[:, :, via, None] + lengths[:, None, via], lengths)
+        cost = np.minimum(cost, detour)
+    return lengths
+
+
+def _slices(segments: Segments, sources: Indices, direction: Complex) -> Points:
+    """Cut each across a direction or, where that is NaN, across its long axis."""
+    each, pixels = segments.body.each.pick(sources)
+    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
+    offsets = xy - each.spread(segments.centre[sources])
+    long_axis = np.exp(0.5j * np.angle(each.sum(np.sqrt(brightness) * offsets**2)))
+    along = (xy * each.spread(np.where(np.isnan(direction), long_axis, direction).conj())).real
+    along -= each.spread(each.min(along))
+    along /= each.spread(each.max(along) + 1e-9)
+    slices = each.owner * _SLICES + (along * _SLICES).astype(np.intp)
+    flux, x, y, middle = (
+        np.bincount(slices, brightness * values, len(sources) * _SLICES).reshape(-1, _SLICES)
+        for values in (1, xy.real, xy.imag, along)
+    )
+    total = np.where(flux, flux, 1)
+    return Points(np.add(x, 1j * y) / total, np.sqrt(flux), middle / total)
+
+
+def _curve(points: Points) -> Complex:
+    """Fit the nodes to the points by least squares."""
+    shares = np.maximum(1 - abs(points.along[:, None] - _STEPS[:, None]) * (NODES - 1), 0)
+    weighted = shares * (points.weight / points.weight.sum(axis=1, keepdims=True))[:, None]
+    steps, turns = np.diff(np.eye(NODES)), np.diff(np.eye(NODES), 2)
+    support = weighted.sum(axis=2)
+    support = np.minimum(support[:, :-2], support[:, 2:])[:, None]
+    penalty = _STIFFNESS * (turns * support) @ turns.T + _TENSION * steps @ steps.T
+    normal = weighted @ shares.swapaxes(1, 2) + penalty
+    return np.linalg.solve(normal, weighted @ points.xy[..., None])[..., 0]
+
+
+def _bends(nodes: Complex) -> tuple[Real, NDArray[np.object_]]:
+    """Measure the angle between each one's ends, seen from its corner, and name its shape."""
+    start, end = nodes[:, :2].mean(axis=1), nodes[:, -2:].mean(axis=1)
+    aside = ((nodes - start[:, None]) / (end - start + 1e-9)[:, None]).imag[:, 1:-1]
+    is_s = np.minimum(aside.max(axis=1), -aside.min(axis=1)) > _S_SHARE
+    furthest = 1 + (abs(aside) * (_FROM_MIDDLE[1:-1] <= 2)).argmax(axis=1)
+    corner = np.where(is_s, NODES // 2, furthest)
+    before, at, after = nodes[np.arange(len(nodes)), corner + np.array([[-2], [0], [2]])]
+    at += _ROUNDING * (at - (before + after) / 2)
+    angle = np.degrees(abs(np.angle((end - at) * (at - start).conj())))
+    return angle, np.select([angle > _C_DEG, is_s], ["C", "S"], "straight").astype(object)
+
+
+def _between_brightest(segments: Segments, sources: Indices, nodes: Complex) -> Real:
+    """Measure between the brightest points of the two sides, leaving out a central core."""
+    each, pixels = segments.body.each.pick(sources)
+    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
+    node = abs(xy[:, None] - each.spread(nodes)).argmin(axis=1)
+    is_central, half = _FROM_MIDDLE[node] <= 1, NODES // 2
+    central_peaks = brightness * is_central * segments.is_peak[pixels]
+    core = np.where(each.max(central_peaks), xy[each.argmax(central_peaks)], nodes[:, half])
+    beam = segments.survey.beam_arcsec / segments.survey.pixel_arcsec
+    radius = np.minimum(_CORE_BEAMS * beam, _CORE_SHARE * abs(np.diff(nodes)).sum(axis=1))
+
+    offset, forwards = xy - each.spread(core), nodes[:, half + 1] - nodes[:, half - 1]
+    is_ahead = np.where(is_central, (offset * each.spread(forwards.conj())).real > 0, node > half)
+    outer = brightness * (abs(offset) > each.spread(radius))
+    one, other = (pixels[each.argmax(outer * side)] for side in (is_ahead, ~is_ahead))
+    return np.abs(segments.refined(one) - segments.refined(other))
