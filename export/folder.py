@@ -31,7 +31,6 @@ def card_fields(
         "input_shape": input_shape,
         "preprocessing": preprocessing,
         "centring": centring_for(preprocessing),
-        "finder": "islands-1" if "becker" in preprocessing else "islands-2",
         "training": training | {"terms": FIRST_TERMS},
         "scores": {
             name: metrics.summary(truth, calibrate(raw, **fields["calibration"]), CLASSES)

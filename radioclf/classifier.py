@@ -252,6 +252,8 @@ class Classifier:
         progress: Progress | None = None,
         *,
         overwrite: bool = False,
+        components: str | Path | None = None,
+        masks: str | Path | None = None,
     ) -> "Results":
         """Find, measure and classify every source in the classifier's `images`, each once.
 
@@ -259,15 +261,30 @@ class Classifier:
         ----------
         output, progress, overwrite
             As for `classify_catalogue`, but `progress` counts subimages.
+        components
+            A table to write, with a row for each island of each source.
+        masks
+            A folder to write a FITS segmentation map of each image into.
         """
         from radioclf.runs.survey import SurveyWork
 
         if isinstance(self._images, RemoteImages):
             raise UsageError("a survey needs images: give Classifier(images=...)")
         output = self.check_output(output, [], overwrite)
+        measured = None
+        if components or masks:
+            from radioclf.runs.measured import MeasuredOutputs
+
+            if components and output and Path(components).resolve() == output.resolve():
+                raise UsageError("the components need a file of their own")
+            table, folder = (Path(one) if one else None for one in (components, masks))
+            measured = MeasuredOutputs(self._images, table, folder, overwrite)
         work = SurveyWork(self._images.subimages(), list(map(str, self._images.unreadable)))
         schedule = Schedule.for_subimages(self._workers, work.mean_pixels)
-        return self._run(work, schedule, [], output, progress, overwrite)
+        results = self._run(work, schedule, [], output, progress, overwrite)
+        if measured:
+            measured.write(results)
+        return results
 
     def tabulate(self, result: Result, **given: str) -> "Results":
         """Make a table of one result, after columns that say what was `given` to find it."""

@@ -92,14 +92,14 @@ class Result:
             facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
         if (size := self.las_arcsec) is not None:
             facts.append(
-                f'{size:.0f}" at {self.pa_deg:.0f}°'
+                f'{size:.0f} ± {self.las_err_arcsec:.0f}" at {self.pa_deg:.0f}°'
                 if size
                 else f'unresolved (under {self.las_limit_arcsec}")'
             )
         if self.bend_deg is not None:
-            facts.append(f"bent by {self.bend_deg:.0f}°")
+            facts.append(f"bent by {self.bend_deg:.0f} ± {self.bend_err_deg:.0f}°")
         if (self.components or 0) > 1:
-            facts.append(f"{self.components} parts")
+            facts.append(f"{self.components} components")
         return ", ".join(facts)
 
     def row(self) -> dict[str, Any]:

@@ -71,6 +71,19 @@ RANKS = {
     "oddness": Column(float, "", "stat.param", "Mean distance to the five nearest other sources"),
 }
 """The columns that ``similar`` adds."""
+COMPONENTS = {
+    "segment": Column(int, "", "meta.id.parent", "Row of the source, from 1, and its mask value"),
+    "source_name": _FOLLOWING["source_name"],
+    "group_id": _FOLLOWING["group_id"],
+    "ra_deg": Column(float, "deg", "pos.eq.ra;meta.main", "RA of the component's peak"),
+    "dec_deg": Column(float, "deg", "pos.eq.dec;meta.main", "Dec of the component's peak"),
+    "peak_mjy": Column(float, "mJy/beam", "phot.flux.density;stat.max", "Brightest pixel"),
+    "flux_mjy": Column(float, "mJy", "phot.flux.density", "Flux density within the island"),
+    "size_arcsec": _FOLLOWING["size_arcsec"],
+    "resolution_arcsec": Column(float, "arcsec", "pos.angResolution", "Beam it was found at"),
+    "reliability": Column(float, "", "stat.probability", "Probability that it is real"),
+}
+"""The columns of ``survey --components``."""
 EMBEDDING = "embedding"
 
 

@@ -11,6 +11,7 @@ from radioclf.cli import display, options, terminal
 EXAMPLES = """
 radioclf survey mosaic.fits -o galaxies.csv
 radioclf survey TILES -o galaxies.reg
+radioclf survey mosaic.fits -o galaxies.csv --components parts.csv --masks masks
 """
 
 _CAUSES_NAMED = 20
@@ -21,6 +22,8 @@ def survey(
         list[Path], Argument(exists=True, metavar="IMAGES", help="FITS mosaics, tiles or folders.")
     ],
     output: options.Output = None,
+    components: Annotated[Path | None, options.value("FILE", "Also list their islands.")] = None,
+    masks: Annotated[Path | None, options.value("FOLDER", "Also write segmentation maps.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     beam: options.Beam = None,
@@ -49,7 +52,9 @@ def survey(
         embeddings=embeddings,
     )
     with terminal.progress_bar("Surveying") as progress:
-        results = classifier.survey(output, progress, overwrite=overwrite)
+        results = classifier.survey(
+            output, progress, overwrite=overwrite, components=components, masks=masks
+        )
     display.show_run(results, output, as_json, leading="source_name")
     if results.failures:
         terminal.note(

@@ -45,7 +45,7 @@ class Grid:
         if not any(key.startswith(("CD", "PC")) for key in cards):
             raise BadInput("the image has no pixel scale (CDELT, CD or PC in its header)")
         # A cutout is often centred on its reference pixel, where there is nothing to work out.
-        self._plain = Plain.of(cards)
+        self.cards, self._plain = cards, Plain.of(cards)
         self._origin = self._plain and Position.rounded(*self._plain.origin)
         self._projection = self._plain or ByAstropy(cards)
 

@@ -15,6 +15,7 @@ from radioclf import identity
 from radioclf.errors import BadInput, NoCoverage, RadioclfError, ReadFailed, Unclassifiable
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
+from radioclf.images.grid import Grid
 from radioclf.images.image import SkyImage
 from radioclf.images.index import Index
 from radioclf.images.open_images import OpenImages
@@ -122,6 +123,9 @@ class LocalImages:
 
     def subimage(self, name: Subimage) -> Cutout:
         return self._ask(name.footprint, lambda image: image.subimage(name.cell))
+
+    def grid(self, footprint: Footprint) -> Grid:
+        return self._ask(footprint, lambda image: image.grid)
 
     def cutout(self, position: Position) -> Cutout:
         return self._best(position, self._candidates(position))[1]

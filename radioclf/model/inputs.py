@@ -4,7 +4,6 @@ A name stands for fixed behaviour, since stored models depend on it. A change ne
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,7 +15,7 @@ from radioclf.images.cutout import Cutout
 from radioclf.images.projections import transformed
 from radioclf.model.card import Card
 from radioclf.model.preprocessing import PREPROCESSING
-from radioclf.source_table import SourceTable
+from radioclf.source_table import SourceTable, objects
 from radioclf.sources.background import Sky
 from radioclf.sources.finder import FINDERS
 from radioclf.sources.ragged import Complex, Indices, Ragged, Real
@@ -107,44 +106,59 @@ def inputs_for(
             card.resolution.beam,
             card.pixel_arcsec,
         )
-        if is_as_trained and segmentation.finder == FINDERS[card.finder]:
+        if not is_as_trained:
+            images = segmentation.sources.image[sources["number"][rows]]
+            for image in np.unique(images):
+                own, sky = rows[images == image], segmentation.skies[image]
+                inputs[own], differs[own] = _resampled(sources.take(own), sky, card, with_shapes)
+        elif segmentation.finder == FINDERS[card.finder]:
             inputs[rows] = _inputs(segmentation, sources["number"][rows], card, with_shapes)[0]
-            continue
-        images = segmentation.sources.image[sources["number"][rows]]
-        for image in np.unique(images):
-            own, sky = rows[images == image], segmentation.skies[image]
-            inputs[own], differs[own] = _found_again(sources.take(own), sky, card, with_shapes)
+        else:
+            again = segmentation.by(FINDERS[card.finder])
+            places = SourceTable(
+                sources.take(rows), image=segmentation.sources.image[sources["number"][rows]]
+            )
+            inputs[rows], differs[rows] = _found_again(places, again, card, with_shapes)
     return inputs.tolist(), differs
 
 
-def _found_again(
+def _resampled(
     sources: SourceTable, sky: Sky, card: Card, with_shapes: bool
 ) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
     cutout = RESAMPLINGS[card.resampling](sky.cutout, card.resolution)
-    matrix, survey = np.linalg.solve(cutout.to_sky, sky.cutout.to_sky), cutout.survey
-    peak, centre = (
-        cutout.centre + transformed(sources[name] - sky.cutout.centre, matrix)
-        for name in ("peak", "centre")
-    )
-    # Smoothing can drown a faint source, which is then shown from its place alone.
-    positions = sources["peaks"][:, 0].tolist()
-    inputs = np.array(
-        [ModelInput(cutout.window(*one, cutout.rms)) for one in zip(peak, positions, strict=True)]
-    )
-    differs = np.zeros(sources.size, bool)
-    with suppress(Unclassifiable):
-        segmentation = Segmentation(
-            [sky if cutout is sky.cutout else Sky.of(cutout)], FINDERS[card.finder]
+    matrix = np.linalg.solve(cutout.to_sky, sky.cutout.to_sky)
+    places = SourceTable(sources, image=np.zeros(sources.size, np.intp))
+    for name in ("peak", "centre"):
+        places[name] = cutout.centre + transformed(sources[name] - sky.cutout.centre, matrix)
+    try:
+        skies = [sky if cutout is sky.cutout else Sky.of(cutout)]
+    except Unclassifiable:
+        return objects(_at_peak(cutout, places, row) for row in range(places.size)), np.zeros(
+            places.size, bool
         )
-        place, number, _ = segmentation.near(
-            np.zeros(len(peak), np.intp), peak, survey.beam_arcsec / 2
-        )
-        found, nearest = np.unique(place, return_index=True)
-        if len(found):
-            inputs[found], seen = _inputs(segmentation, number[nearest], card, with_shapes)
-            slack = survey.beam_arcsec + 0.15 * sources["size_arcsec"][found]
-            differs[found] = abs(seen - centre[found]) * survey.pixel_arcsec > slack
+    return _found_again(places, Segmentation(skies, FINDERS[card.finder]), card, with_shapes)
+
+
+def _found_again(
+    sources: SourceTable, segmentation: Segmentation, card: Card, with_shapes: bool
+) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
+    """Each source has its ``image``, ``peak`` and ``centre`` in the new `segmentation`."""
+    survey = segmentation.survey
+    inputs, differs = np.empty(sources.size, object), np.zeros(sources.size, bool)
+    place, number, _ = segmentation.near(sources["image"], sources["peak"], survey.beam_arcsec / 2)
+    found, nearest = np.unique(place, return_index=True)
+    if len(found):
+        inputs[found], seen = _inputs(segmentation, number[nearest], card, with_shapes)
+        slack = survey.beam_arcsec + 0.15 * sources["size_arcsec"][found]
+        differs[found] = abs(seen - sources["centre"][found]) * survey.pixel_arcsec > slack
+    for row in np.setdiff1d(np.arange(sources.size), found).tolist():
+        inputs[row] = _at_peak(segmentation.skies[sources["image"][row]].cutout, sources, row)
     return inputs, differs
+
+
+def _at_peak(cutout: Cutout, sources: SourceTable, row: int) -> ModelInput:
+    """Show a source that the model's finder does not find, from its place alone."""
+    return ModelInput(cutout.window(sources["peak"][row], sources["peaks"][row, 0], cutout.rms))
 
 
 def _inputs(

@@ -34,9 +34,11 @@ class RemoteImages:
 
     has_fixed_subimages = False
 
-    def __init__(self, network: Network, survey: Survey) -> None:
+    def __init__(self, network: Network, survey: Survey, scale: int = 1) -> None:
+        """Its cutouts are `scale` times as wide as the survey's usual ones."""
         self.paths: list[str] = []
-        self.network, self.survey = network, survey
+        self.network, self.survey, self._scale = network, survey, scale
+        self._side = scale * survey.cutout_pixels
         # Spare threads keep every connection busy while others measure their cutout or back off.
         self.concurrency = 1 if network.offline else 3 * network.connections
         self._cache = Cache(network.cache_dir)
@@ -48,7 +50,14 @@ class RemoteImages:
         self._servers = {Service(name): routes[name] for name in survey.services}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network, self.survey)
+        return type(self), (self.network, self.survey, self._scale)
+
+    @cached_property
+    def wider(self) -> "RemoteImages":
+        """For giants. It shares the limit on connections, and what is known of the servers."""
+        wider = RemoteImages(self.network, self.survey, 2 * self._scale)
+        wider._servers, wider._connections = self._servers, self._connections
+        return wider
 
     def fingerprint(self) -> str:
         return self.survey.name
@@ -89,11 +98,16 @@ class RemoteImages:
 
         return Session(self.network.timeout, MAX_REPLY_BYTES)
 
+    def _key(self, position: Position, server: str) -> str:
+        return f"{position.slug}_{server.split()[0].lower()}" + f"_x{self._scale}" * (
+            self._scale > 1
+        )
+
     def _cached(self, position: Position, suffix: str = "") -> Iterator[Image]:
         for service in self._servers:
-            if body := self._cache.get(_key(position, service.name) + suffix):
+            if body := self._cache.get(self._key(position, service.name) + suffix):
                 with suppress(BadReply, NoCoverage):
-                    yield servers.read_reply(body, position, service.name, self.survey)
+                    yield servers.read_reply(body, position, service.name, self._side)
 
     def _download(self, position: Position) -> Image:
         """Missing sky may be one server's passing fault, so it takes the word of both."""
@@ -116,7 +130,7 @@ class RemoteImages:
             else:
                 is_fuller = all(_fill(image) > _fill(other) for other in partial_images)
                 if not image.is_doubtful and (is_fuller or _fill(image) == 1):
-                    self._cache.put(_key(position, service.name), image.body)
+                    self._cache.put(self._key(position, service.name), image.body)
                     return image
                 findings.append(f"{service.name}: part of the image is blank")
                 partial_images.append(image)
@@ -125,21 +139,17 @@ class RemoteImages:
         if not partial_images:
             raise NoCoverage("the images from both servers are blank at this position")
         image = max(partial_images, key=_fill)
-        self._cache.put(_key(position, image.cutout.source) + _CONFIRMED, image.body)
+        self._cache.put(self._key(position, image.cutout.source) + _CONFIRMED, image.body)
         return image
 
     def _ask(self, service: Service, position: Position) -> Image:
         ask, url = self._servers[service]
         with self._connections:
             service.wait_for_turn()
-            body = ask(self._session, url, position, self.survey)
-        return servers.read_reply(body, position, service.name, self.survey)
+            body = ask(self._session, url, position, self.survey, self._side)
+        return servers.read_reply(body, position, service.name, self._side)
 
 
 def _fill(image: Image) -> float:
     """Rounded, since the two servers' grids differ by a fraction of a pixel."""
     return round(image.cutout.filled(servers.NEAR_PIXELS), 2)
-
-
-def _key(position: Position, server: str) -> str:
-    return f"{position.slug}_{server.split()[0].lower()}"

@@ -36,15 +36,17 @@ class SurveyEndsHere(NoCoverage):
     """The cutout server's own word, which unlike a blank image cannot be a passing fault."""
 
 
-def ask_skyview(session: "Session", url: str, position: Position, survey: Survey) -> bytes:
+def ask_skyview(
+    session: "Session", url: str, position: Position, survey: Survey, side: int
+) -> bytes:
     query = {
         # SkyView would take a number in exponent form for a name.
         "Position": f"{position.ra_deg:.6f},{position.dec_deg:.6f}",
         "Survey": "VLA FIRST (1.4 GHz)",
         "Coordinates": "J2000",
         "Projection": "Tan",
-        "Pixels": str(survey.cutout_pixels),
-        "Size": f"{survey.cutout_pixels * survey.pixel_arcsec / 3600:g}",
+        "Pixels": str(side),
+        "Size": f"{side * survey.pixel_arcsec / 3600:g}",
         "Sampler": "NN",
         "Return": "FITS",
         # Outside the survey, this asks for a blank image in place of an undefined file.
@@ -53,12 +55,14 @@ def ask_skyview(session: "Session", url: str, position: Position, survey: Survey
     return session.get(url, params=query).content
 
 
-def ask_first_server(session: "Session", url: str, position: Position, survey: Survey) -> bytes:
+def ask_first_server(
+    session: "Session", url: str, position: Position, survey: Survey, side: int
+) -> bytes:
     form = {
         "RA": f"{position.ra_deg / 15:.8f} {position.dec_deg:+.7f}",
         "Equinox": "J2000",
         # A little more than we use, since the server rounds the size to whole pixels.
-        "ImageSize": f"{(survey.cutout_pixels + 10) * survey.pixel_arcsec / 60:g}",
+        "ImageSize": f"{(side + 10) * survey.pixel_arcsec / 60:g}",
         "ImageType": "FITS File",
         "MaxImSize": 1024,
     }
@@ -68,7 +72,7 @@ def ask_first_server(session: "Session", url: str, position: Position, survey: S
     return body
 
 
-def read_reply(body: bytes, position: Position, server: str, survey: Survey) -> Image:
+def read_reply(body: bytes, position: Position, server: str, side: int) -> Image:
     """The image in a reply. Raises `NoCoverage` for a valid but blank image, else `BadReply`."""
     if not body.startswith(b"SIMPLE  ="):
         reason = re.search(rb"Reason: ([ -;=?-~]{1,100})", body)
@@ -80,13 +84,13 @@ def read_reply(body: bytes, position: Position, server: str, survey: Survey) -> 
             image = file.first_image()
             pixel, _ = image.grid.locate(position)
             if server == SKYVIEW:
-                whole = image.width == image.height == survey.cutout_pixels
+                whole = image.width == image.height == side
                 right = whole and abs(pixel - image.middle) <= _MAX_MISS_PIXELS
             else:
                 right = image.contains(pixel)
             if not right:
                 raise BadReply("the image is not the one asked for")
-            cutout = image.cutout(position)
+            cutout = image.cutout(position, side)
             if "SV_ERROR" in image.header:
                 raise BadReply(f"SkyView reports an error ({image.header['SV_ERROR']})")
             is_partial = cutout.filled(NEAR_PIXELS) < 1

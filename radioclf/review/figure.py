@@ -82,6 +82,7 @@ def _draw_source(axes: Axes, picture: Picture, name: str, caption: str) -> None:
     )
     _draw_curves(axes, picture.contours(), color="#0072b2", linewidth=0.25)
     _draw_curves(axes, picture.outline, color="#d55e00", linewidth=0.5)
+    _draw_curves(axes, picture.ridge, color="#009e73", linewidth=0.5)
     axes.set(xlim=(frame, -frame), ylim=(-frame, frame), xticks=[], yticks=[])
     for text, height in ((name.removeprefix("'"), 0.97), (caption, 0.885)):
         # Smaller type, and never a name cut short.

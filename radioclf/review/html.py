@@ -38,7 +38,11 @@ _MEASURED = {
     "fluxError": "flux_err_mjy",
     "las": "las_arcsec",
     "limit": "las_limit_arcsec",
+    "lasError": "las_err_arcsec",
+    "length": "length_arcsec",
     "angle": "pa_deg",
+    "bendError": "bend_err_deg",
+    "frRatio": "fr_ratio",
     "bend": "bend_deg",
     "parts": "components",
     "kpc": "size_kpc",
@@ -151,6 +155,11 @@ def _packed(picture: Picture, with_contours: bool) -> dict[str, Any]:
     }
     if with_contours:
         packed |= {"contours": _svg_path(picture.contours()), "outline": _svg_path(picture.outline)}
+        packed["ridge"] = _svg_path(picture.ridge)
+        # The shade at which the smoothed view clips, and the sigma of its blur in arcseconds.
+        packed["smoothing"] = np.round(
+            [picture.shade(5), 1.2 * picture.beam.major_arcsec], 3
+        ).tolist()
     return packed
 
 

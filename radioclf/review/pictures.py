@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from contourpy import contour_generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from radioclf.errors import BadInput, RadioclfError, Unclassifiable
@@ -23,8 +23,9 @@ from radioclf.review.staleness import PixelCheck
 from radioclf.settings import Network, Progress
 from radioclf.sky.beam import Beam
 from radioclf.sky.survey import FIRST
+from radioclf.source_table import SourceTable
 from radioclf.sources.matching import source_at
-from radioclf.sources.outline import outline
+from radioclf.sources.outline import outline, ridge
 from radioclf.system.threads import map_ahead
 
 log = logging.getLogger(__name__)
@@ -57,6 +58,7 @@ class Picture:
     frame: float
     peak: float
     outline: Curves
+    ridge: Curves
     beam: Beam
     pixel_arcsec: float
 
@@ -68,8 +70,11 @@ class Picture:
     def stretched(self) -> NDArray[np.float64]:
         """From 0 to 1: linear through the noise and logarithmic above it, so that faint tails
         show beside a core."""
+        return self.shade(self.sigmas)
+
+    def shade(self, sigmas: ArrayLike) -> NDArray[np.float64]:
         low, high = np.arcsinh(np.array([-1, max(self.peak, 10)]) / 4)
-        return ((np.arcsinh(self.sigmas / 4) - low) / (high - low)).clip(0, 1)
+        return ((np.arcsinh(np.divide(sigmas, 4)) - low) / (high - low)).clip(0, 1)
 
     def contours(self) -> Curves:
         """At 3, 6, 12... times the noise."""
@@ -135,12 +140,11 @@ class Pictures:
             cutout = self._source(origin, is_wide).cutout(self._rows.positions[row])
             self._pixels.check(row, cutout, not (self._given or origin in servers.NAMES))
             # A row with no source_name was measured in another way, which no outline would show.
-            curves = (
-                outline(source_at(cutout), cutout.position) if is_wide and self._names[row] else []
-            )
+            source = source_at(cutout) if is_wide and self._names[row] else SourceTable()
         except (Unclassifiable, RadioclfError) as problem:
             self._problems.append(str(problem))
             return None
+        curves, line = outline(source, cutout.position), ridge(source, cutout.position)
         survey, scale = cutout.survey, cutout.survey.coarseness
         widest = survey.cutout_pixels * survey.pixel_arcsec / 2
         # The centre is weighted by flux, so a tail can lie almost a whole size from it.
@@ -154,7 +158,7 @@ class Pictures:
         sigmas, middle = _north_up(cutout, reach, step)
         peak = self._peaks[row] / ((cutout.mjy_per_unit or np.nan) * (cutout.rms or 1))
         peak = np.fmin(peak, np.nan_to_num(sigmas).max())
-        return Picture(sigmas, middle, float(frame), float(peak), curves, cutout.beam, step)
+        return Picture(sigmas, middle, float(frame), float(peak), curves, line, cutout.beam, step)
 
     def _source(self, origin: str, may_download: bool) -> ImageSource:
         if self._given:

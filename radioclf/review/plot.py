@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,24 +16,31 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Ellipse
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cutout import Cutout
+from radioclf.images.noise import noise_rms
 from radioclf.model.explain import explain
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
-from radioclf.sources.outline import outline
+from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sources.outline import outline, ridge
+from radioclf.sources.smoothing import SMOOTHED_BEAMS
 from radioclf.status import Status
 from radioclf.system.output import Output
 from radioclf.target import Target
 
+_CLIP_SIGMA = 5
+
 
 class Panel(NamedTuple):
-    """`outline` is in arcseconds from the cutout's position. `importance` is from `explain`."""
+    """The curves are in arcseconds from the cutout's position. `importance` is from `explain`."""
 
     result: Result
     cutout: Cutout
     outline: list[NDArray[np.complex128]]
+    ridge: list[NDArray[np.complex128]]
     importance: NDArray[np.float64] | None
 
     @classmethod
@@ -43,7 +51,8 @@ class Panel(NamedTuple):
         except Unclassifiable as problem:
             raise RadioclfError(f"there is no image to plot: {problem}") from problem
         importance = explain(pipeline.model, cutout) if with_map and source.size else None
-        return cls(result, cutout, outline(source, cutout.position), importance)
+        curves = outline(source, cutout.position), ridge(source, cutout.position)
+        return cls(result, cutout, *curves, importance)
 
 
 class _NotebookFigure(Figure):
@@ -71,13 +80,16 @@ def figure_of(pipeline: Pipeline, target: Target, result: Result, with_map: bool
     if not shown:
         raise RadioclfError(f"there is no image to plot: {result.message}")
     panels = [Panel.of(pipeline, *one, with_map) for one in shown]
-    widths = (5, 5, 4) if any(panel.importance is not None for panel in panels) else (5, 4)
+    widths = (5, 5, *[5] * any(panel.importance is not None for panel in panels), 4)
     figure = _NotebookFigure(figsize=(1.05 * sum(widths), 4.6 * len(panels)), layout="constrained")
     rows = figure.subplots(len(panels), len(widths), squeeze=False, width_ratios=widths)
-    for (sky, *middle, bars), panel in zip(rows, panels, strict=True):
+    for (sky, smooth, *middle, bars), panel in zip(rows, panels, strict=True):
         _draw_sky(sky, panel.result, panel.cutout)
-        for path in panel.outline:
-            sky.plot(path.real, path.imag, color="white", linewidth=0.7)
+        _draw_smoothed(smooth, panel)
+        for path, axes in product(panel.outline, (sky, smooth)):
+            axes.plot(path.real, path.imag, color="white", linewidth=0.7)
+        for path in panel.ridge:
+            sky.plot(path.real, path.imag, color="deepskyblue", linewidth=1)
         for axes in middle:
             _draw_importance(axes, panel)
         _draw_probabilities(bars, panel.result)
@@ -154,6 +166,20 @@ def _draw_sky(axes: Axes, result: Result, cutout: Cutout) -> None:
         *(tick for tick in np.outer(np.logspace(-6, 6, 13), (1, 3)).flat if 2 * rms < tick < peak),
     ]
     axes.figure.colorbar(image, ax=axes, label=label, shrink=0.8, ticks=ticks, format="%g")
+
+
+def _draw_smoothed(axes: Axes, panel: Panel) -> None:
+    """Clipped first, so that a bright core does not drown the lobes round it."""
+    cutout, survey = panel.cutout, panel.cutout.survey
+    width = SMOOTHED_BEAMS * survey.beam_arcsec
+    sigma = np.sqrt(width**2 - survey.beam_arcsec**2) / FWHM_PER_SIGMA / survey.pixel_arcsec
+    clipped = np.nan_to_num(cutout.pixels / (cutout.rms or 1)).clip(-_CLIP_SIGMA, _CLIP_SIGMA)
+    pixels = np.where(np.isnan(cutout.pixels), np.nan, ndimage.gaussian_filter(clipped, sigma))
+    image = _draw_map(
+        axes, panel.result, cutout, pixels / (noise_rms(pixels) or 1), "magma", Normalize(-2, 8)
+    )
+    axes.set_title(f'Clipped at {_CLIP_SIGMA} sigma, smoothed to {width:.0f}"')
+    axes.figure.colorbar(image, ax=axes, label="Sigma", shrink=0.8)
 
 
 def _draw_probabilities(axes: Axes, result: Result) -> None:

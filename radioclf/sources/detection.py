@@ -14,7 +14,7 @@ from radioclf.sources.islands import Islands
 from radioclf.sources.odds import OddsRule
 from radioclf.sources.ragged import Real
 
-_HINT = 0.25
+_HINT = 0.2
 
 
 class Detections(NamedTuple):
@@ -26,19 +26,23 @@ class Detections(NamedTuple):
 
     @classmethod
     def of(cls, skies: Sequence[Sky], finder: Finder) -> Self:
+        """Search at full resolution."""
         islands = Islands.find(skies)
         reliability = OddsRule.load(finder.artefact_rule).probability(island_features(islands))
         components = Components.of(islands, reliability)
-        found = cls(islands, components, components[:0])
-        if not (finder.diffuse_rule and (diffuse := Diffuse.find(skies))):
-            return found
-        features = diffuse.features(components[reliability > finder.min_reliability])
-        chance = OddsRule.load(finder.diffuse_rule).probability(features)
-        is_hint = (chance > _HINT) & (chance <= finder.min_reliability)
-        found = found._replace(hints=Components.of(diffuse.islands, chance)[is_hint])
-        return found.with_diffuse(diffuse.islands, chance, finder.min_reliability)
+        return cls(islands, components, components[:0])
 
-    def with_diffuse(self, diffuse: Islands, chance: Real, least: float) -> Self:
+    def with_diffuse(self, finder: Finder) -> Self:
+        """Search the smoothed images too, if the finder does."""
+        if not (finder.diffuse_rule and (diffuse := Diffuse.find(self.islands.skies))):
+            return self
+        least = finder.min_reliability
+        features = diffuse.features(self.components[self.components.reliability > least])
+        chance = OddsRule.load(finder.diffuse_rule).probability(features)
+        hints = Components.of(diffuse.islands, chance)[(chance > _HINT) & (chance <= least)]
+        return self._replace(hints=hints)._joined(diffuse.islands, chance, least)
+
+    def _joined(self, diffuse: Islands, chance: Real, least: float) -> Self:
         """Add the real diffuse islands. Each takes in the doubtful peaks on it, and no others."""
         if not len(real := np.flatnonzero(chance > least)):
             return self

@@ -80,8 +80,9 @@ def _searchable(view: Cutout) -> Sky:
 
 
 def _context(islands: Islands, real: Components) -> Features:
-    """A lobe lies near a resolved source, and in line with it. So do a bright one's sidelobes."""
-    xy = islands.xy[islands.peaks]
+    """A halo lies round a source, and a lobe in line with one. A bright one has sidelobes."""
+    xy = islands.pixels.mean(islands.xy, islands.brightness)
+    radius2 = islands.pixels.counts * islands.survey.pixel_arcsec**2 / np.pi
     reach = _CONTEXT_ARCSEC * islands.survey.coarseness
     one, other = within(
         side_by_side(xy, islands.image), side_by_side(real.centre, real.image), reach
@@ -98,6 +99,7 @@ def _context(islands: Islands, real: Components) -> Features:
 
     return {
         "beside": greatest(1 / (1 + gap / 8)),
+        "round_source": greatest(np.exp(-(abs(step) ** 2) / radius2[one])),
         "near_source": greatest(closeness),
         "near_resolved": greatest(closeness * resolved),
         "in_line": greatest(closeness * in_line * np.minimum(resolved, 1)),

@@ -29,7 +29,7 @@ class Finder:
 
 FINDERS = {
     "islands-1": Finder("artefacts-1", "association-1", 0.5, 0.5),
-    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.45, "diffuse-2", 0.015, 0.03),
+    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.5, "diffuse-2", 0.015, 0.03),
 }
 """Those that a model's card may name. Stored models depend on them: never change one."""
 

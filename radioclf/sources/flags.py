@@ -15,9 +15,9 @@ FAINT_SIGMA = 10.0
 MAX_SIZE_ARCSEC = 300.0
 SURROUNDINGS_ARCSEC = 60.0
 
-_LARGE_ARCSEC, _DIFFUSE_SIGMA = 20.0, 5.0
+_LARGE_ARCSEC, _DIFFUSE_SIGMA, _FAINTER_SPAN = 20.0, 5.0, 1.2
 # What may be a lobe: it fills so many beams, lies so near, and has this share of the source's flux.
-_LOBE_BEAMS, _LOBE_ARCSEC, _LOBE_SHARE = 4, 110.0, 0.05
+_LOBE_BEAMS, _LOBE_ARCSEC, _LOBE_SHARE = 3, 110.0, 0.05
 
 
 def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
@@ -74,6 +74,10 @@ def _flag_lower_limits(
     sources.flag(Flag.LOWER_LIMIT, is_faint, "much of the source may be lost in the noise")
 
     own = segmentation.sources[sources["number"]]
+    width = sources["size_arcsec"] + 2 * survey.beam_arcsec
+    reason = 'fainter emission spans {:.0f}"'
+    sources.flag(Flag.LOWER_LIMIT, own.length > _FAINTER_SPAN * width, reason, own.length)
+
     others = segmentation.sources[
         segmentation.sources.reliability > segmentation.finder.min_reliability
     ]
@@ -83,7 +87,7 @@ def _flag_lower_limits(
         side_by_side(own.middle, own.image), side_by_side(lobes.middle, lobes.image), reach
     )
     apart = abs(own.middle[one] - lobes.middle[lobe])
-    is_beyond = apart > own.length[one] / 2 + survey.beam_arcsec
+    is_beyond = apart + lobes.length[lobe] / 2 > own.length[one] / 2 + 2 * survey.beam_arcsec
     matters = is_beyond & (lobes.flux[lobe] > _LOBE_SHARE * own.flux[one])
     nearest = np.full(sources.size, np.inf)
     np.minimum.at(nearest, one[matters], apart[matters])

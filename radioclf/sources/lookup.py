@@ -13,13 +13,15 @@ from radioclf.images.fits_file import FitsFile
 from radioclf.images.hdus import Hdus
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
+from radioclf.remote.images import RemoteImages
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
 from radioclf.sources.background import Sky
 from radioclf.sources.batches import searched
-from radioclf.sources.matching import Found, find_at
+from radioclf.sources.matching import Found, find_at, may_go_on
 from radioclf.sources.mosaic import Mosaic
+from radioclf.status import Flag
 from radioclf.target import Target
 
 Read = tuple[Position | None, Sky | Unclassifiable]
@@ -63,6 +65,29 @@ class Lookup:
 
     def among(self, targets: Sequence[Target], read: Iterable[tuple[int, Read]]) -> Iterator[Found]:
         """As `find`, for targets that are `read` already."""
+        for matches, problems in self._among(targets, read):
+            if isinstance(self.images, RemoteImages) and matches.size:
+                is_downloaded = [bool(targets[n].position) for n in matches["target"].tolist()]
+                if len(rows := np.flatnonzero(may_go_on(matches) & is_downloaded)):
+                    yield from (
+                        self._wider(self.images, targets, matches.take([row])) for row in rows
+                    )
+                    matches = matches.take(np.setdiff1d(np.arange(matches.size), rows))
+            yield Found(matches, problems)
+
+    def _wider(self, images: RemoteImages, targets: Sequence[Target], match: SourceTable) -> Found:
+        """Look again in a wider cutout, for a source that may be a giant."""
+        number = int(match["target"][0])
+        read = Lookup(images.wider).read(targets[number])
+        found = [one for one in self._among(targets, [(number, read)]) if one.matches.size]
+        if not found:
+            reason = "the source may go on past the cutout, and no wider one could be had"
+            match.flag(Flag.LOWER_LIMIT, np.ones(1, bool), reason)
+        return found[0] if found else Found(match, {})
+
+    def _among(
+        self, targets: Sequence[Target], read: Iterable[tuple[int, Read]]
+    ) -> Iterator[Found]:
         problems: dict[tuple[int, Any], Unclassifiable] = {}
         for segmentation, images in searched((((n, at), sky) for n, (at, sky) in read), problems):
             numbers, asked = zip(*images, strict=True)

@@ -15,7 +15,7 @@ from radioclf.source_table import SourceTable
 from radioclf.sources import finder
 from radioclf.sources.background import Sky
 from radioclf.sources.finder import Finder
-from radioclf.sources.hulls import along
+from radioclf.sources.hulls import DIRECTIONS, along
 from radioclf.sources.measurements import measure
 from radioclf.sources.ragged import Complex, Indices, Real
 from radioclf.sources.segmentation import Segmentation
@@ -26,6 +26,7 @@ SEARCH_ARCSEC = 30.0
 # A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
 _MATCH_ARCSEC, _MATCH_SHARE_OF_SIZE = 3.5, 0.15
 _UNDER_IT_ARCSEC = 2.5
+_EDGE_ARCSEC, _LOBE_BEAMS = 15.0, 3
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
@@ -114,6 +115,23 @@ def is_on_source(
     from_outline = (along(pixel) - sources["hull"]).max(axis=1) * scale + beam / 2
     miss = np.where(size < 2 * beam, from_centre, from_outline)
     return miss <= _MATCH_ARCSEC * coarseness + _MATCH_SHARE_OF_SIZE * size + slack_arcsec
+
+
+def may_go_on(sources: SourceTable) -> NDArray[np.bool_]:
+    """Tell which come near the edge of their image for their size, or have a likely lobe on it."""
+    segmentation = sources["segmentation"][0]
+    found, own = segmentation.sources, sources["number"]
+    sides = np.array([sky.cutout.pixels.shape[::-1] for sky in segmentation.skies])[found.image]
+    right, top, left, bottom = found.hull[:, :: len(DIRECTIONS) // 4].T
+    width, height = sides.T * segmentation.survey.pixel_arcsec
+    to_edge = np.min([width - right, height - top, -left, -bottom], axis=0)
+    is_cut_lobe = (
+        segmentation.is_galaxy & (to_edge < _EDGE_ARCSEC) & (found.flux > _LOBE_BEAMS * found.peak)
+    )
+    brightest = np.zeros(len(segmentation.skies))
+    np.maximum.at(brightest, found.image[is_cut_lobe], found.flux[is_cut_lobe])
+    has_partner = brightest[found.image[own]] > found.flux[own] / 2
+    return (to_edge[own] < found.length[own] / 2 + _EDGE_ARCSEC) | has_partner
 
 
 def offsets_arcsec(sources: SourceTable, pixel: Complex) -> Real:

@@ -16,6 +16,7 @@ from radioclf.sources.segmentation import Segmentation
 from radioclf.sources.segments import Segments
 from radioclf.sources.shape import axis_ratios, least_resolved
 from radioclf.sources.sizes import long_axes
+from radioclf.sources.smoothing import SMOOTHED_BEAMS
 
 # One large source widens the canvas of all that are measured with it.
 _MEASURED_AT_ONCE = 128
@@ -45,6 +46,27 @@ def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
 def segments_of(sources: SourceTable) -> Segments:
     """Go back to the pixels of sources that were found together."""
     return sources["segmentation"][0].segments(sources["number"])
+
+
+def components_of(sources: SourceTable) -> SourceTable:
+    """Make a row for each island of some sources that were found together."""
+    segmentation = sources["segmentation"][0]
+    islands, survey = segmentation.islands, segmentation.survey
+    each, members = segmentation.islands_of(sources["number"])
+    table, own = sources.take(each.owner), segmentation.components[members]
+    peaks = segments_of(sources).coordinates_at(
+        each.padded(islands.places[islands.peaks[members]], each.counts.max())
+    )
+    table["ra_deg"], table["dec_deg"] = peaks[np.arange(peaks.shape[1]) < each.counts[:, None]].T
+    # What the source's own row leaves empty is unknown for its components too.
+    table["peak_mjy"] = _rounded(own.peak + 0 * table["peak_mjy"])
+    table["flux_mjy"] = _rounded(own.flux + 0 * table["flux_mjy"])
+    table["size_arcsec"], table["reliability"] = own.length.round(1), own.reliability.round(3)
+    is_diffuse = islands.gain[members] != 1
+    table["resolution_arcsec"] = (
+        survey.beam_arcsec * np.where(is_diffuse, SMOOTHED_BEAMS, 1)
+    ).round(1)
+    return table
 
 
 def _add_place(sources: SourceTable, segments: Segments) -> None:

@@ -1,4 +1,4 @@
-"""The line round what was measured, for pictures."""
+"""The line round what was measured, and the ridge through it, for pictures."""
 
 import numpy as np
 from contourpy import contour_generator
@@ -21,3 +21,11 @@ def outline(source: SourceTable, seen_from: Position) -> list[Complex]:
     mask[rows, columns] = 1
     paths = contour_generator(z=mask).lines(0.5)
     return [cutout.east_north(np.asarray(path) @ (1, 1j) - origin) for path in paths]
+
+
+def ridge(source: SourceTable, seen_from: Position) -> list[Complex]:
+    """Give the ridge line of a table's one source, if it has one, as `outline` gives its parts."""
+    if not source.size or np.isnan(nodes := source["ridge"][0]).any():
+        return []
+    cutout = source["cutout"][0]
+    return [cutout.east_north(nodes - cutout.pixel_of(seen_from))]

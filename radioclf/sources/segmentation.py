@@ -47,9 +47,12 @@ class Segmentation:
         Whether a survey lists each source, and whether it does so as a real one.
     """
 
-    def __init__(self, skies: Sequence[Sky], finder: Finder) -> None:
+    def __init__(
+        self, skies: Sequence[Sky], finder: Finder, sharp: Detections | None = None
+    ) -> None:
         self.skies, self.finder, self.survey = skies, finder, skies[0].cutout.survey
-        self.islands, self.components, self.hints = Detections.of(skies, finder)
+        self._sharp = sharp or Detections.of(skies, finder)
+        self.islands, self.components, self.hints = self._sharp.with_diffuse(finder)
         islands, reliability = self.islands, self.components.reliability
         self.sources, self.source_of, self.doubt = associate(self.components, finder)
 
@@ -59,6 +62,11 @@ class Segmentation:
         is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | (reliability >= SECURE_RELIABILITY)
         self.is_listed = np.bincount(self.source_of, is_plain) > 0
         self.is_galaxy = self.is_listed & (self.sources.reliability > finder.min_reliability)
+
+    def by(self, finder: Finder) -> "Segmentation":
+        """Search the same images with another finder."""
+        is_alike = finder.artefact_rule == self.finder.artefact_rule
+        return Segmentation(self.skies, finder, self._sharp if is_alike else None)
 
     def islands_of(self, sources: Indices) -> tuple[Ragged, Indices]:
         each, members = self._islands.pick(sources)

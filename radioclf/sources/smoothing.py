@@ -17,6 +17,8 @@ from radioclf.sources.background import Sky
 from radioclf.sources.boxes import Map
 from radioclf.sources.ragged import Indices
 
+SMOOTHED_BEAMS = 3
+
 _BLANKED_SIGMA, _BLANKED_PIXELS = 6.0, 2
 _CELL_PIXELS, _KERNEL_CELLS = 3, 2.7
 # Stripes change from one pointing to the next, so they are sought in tiles of 9'.
@@ -25,7 +27,7 @@ _FRAME = _TILE + 2 * _MARGIN
 # Finer detail than this, in cycles a frame, does not pass the kernel.
 _FINEST = 36
 # A frequency with more than this times the usual power of its scale holds a stripe.
-_MOST_POWER = 5.0
+_MOST_POWER = 6.0
 
 
 def cell_pixels(sky: Sky) -> int:
@@ -48,7 +50,7 @@ def smoothed(sky: Sky) -> Cutout:
     pixels[is_blank] = np.nan
 
     arcsec = side * cutout.survey.pixel_arcsec
-    survey = replace(cutout.survey, beam=Beam(3 * arcsec, 3 * arcsec), pixel_arcsec=arcsec)
+    survey = replace(cutout.survey, beam=Beam(*[SMOOTHED_BEAMS * arcsec] * 2), pixel_arcsec=arcsec)
     return Cutout.of_array(pixels, cutout.position, replace(survey, rms_jy=1), cutout.source)
 
 
@@ -84,6 +86,5 @@ def _frequencies() -> tuple[Map, Indices, Map]:
     cycles = np.hypot(np.fft.fftfreq(_FRAME, 1 / _FRAME)[:, None], np.arange(_FINEST))
     kernel = np.exp(-2 * (np.pi * _KERNEL_CELLS / FWHM_PER_SIGMA * cycles / _FRAME) ** 2)
     ring = np.minimum(cycles / 2, _FINEST).astype(np.intp)
-    offsets = ring.reshape(-1, 1) - np.arange(ring.max() + 1)
-    weights = np.maximum(2 - abs(offsets), 0)
+    weights = ring.reshape(-1, 1) == np.arange(ring.max() + 1)
     return kernel.astype(np.float32), ring, (weights / weights.sum(axis=0)).astype(np.float32)

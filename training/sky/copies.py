@@ -51,6 +51,6 @@ def halos(cutouts: list[Cutout], random: Generator) -> Iterator[Field]:
     """Gaussians that peak at 1 to 4 sigma, half of them round a point."""
     for blank in blank_skies(cutouts):
         width = random.uniform(20, 70)
-        mjy = random.uniform(1, 4) * 1e3 * blank.rms * (width / FIRST.beam_arcsec) ** 2
+        mjy = 4 ** random.random() * 1e3 * blank.rms * (width / FIRST.beam_arcsec) ** 2
         core = random.choice([0, 10 ** random.uniform(0, 1.7)])
         yield Field(with_blobs(blank, [(blank.centre, width, mjy), (blank.centre, 0, core)]), width)

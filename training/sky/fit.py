@@ -27,26 +27,29 @@ from training.sky.scenes import Scene, islands_in
 log = logging.getLogger("training")
 
 CATALOGUE_FIELDS = 700
-RULES = "artefacts", "association", "diffuse"
 
 
-def fit(version: Annotated[int, typer.Argument(help="For the new rules' names.")]) -> None:
-    """Write a new version of each rule into the package, from the fields not set aside."""
+def fit(
+    version: Annotated[int, typer.Argument(help="For the new rules' names.")],
+    artefacts: Annotated[bool, typer.Option("--artefacts", help="Fit that rule too.")] = False,
+) -> None:
+    """Write a new version of the rules into the package, from the fields not set aside."""
     # Stored models depend on the versions that there are.
     if any(odds.FOLDER.glob(f"*-{version}.json")):
         raise UsageError(f"there is a version {version} already: choose a higher one")
     real, simulated = cutouts(sky_fields(set_aside=False)), list(catalogue_fields(CATALOGUE_FIELDS))
-    artefacts, association, diffuse = (f"{rule}-{version}" for rule in RULES)
-    finder = replace(CATALOGUE_FINDER, artefact_rule=artefacts, diffuse_rule=diffuse)
-    log.info("Fitting the rule for artefacts to %d fields", len(real))
-    save(artefacts, fit_artefacts(real, simulated[::4]))
+    finder = replace(CATALOGUE_FINDER, diffuse_rule=f"diffuse-{version}")
+    if artefacts:
+        log.info("Fitting the rule for artefacts to %d fields", len(real))
+        finder = replace(finder, artefact_rule=f"artefacts-{version}")
+        save(finder.artefact_rule, fit_artefacts(real, simulated[::4]))
     log.info("Fitting the rule for diffuse islands")
     random, chosen = np.random.default_rng(0), with_sizes(real)
-    dimmed, planted = list(dimmed_fields(chosen, 3, random)), list(halos(real[::2], random))
-    save(diffuse, fit_diffuse(chosen, dimmed, planted, finder))
+    dimmed, planted = list(dimmed_fields(chosen, 3, random)), list(halos(real, random))
+    save(finder.diffuse_rule, fit_diffuse(chosen, dimmed, planted, finder))
     log.info("Fitting the rule of association")
     blind = [Field(cutout, 0) for cutout in simulated]
-    save(association, fit_association(chosen, dimmed + planted, blind, finder))
+    save(f"association-{version}", fit_association(chosen, dimmed + planted, blind, finder))
 
 
 def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> OddsRule:
@@ -70,7 +73,7 @@ def fit_artefacts(fields: list[Cutout], simulated: list[Cutout]) -> OddsRule:
 def fit_diffuse(
     chosen: list[Field], dimmed: list[Field], planted: list[Field], finder: Finder
 ) -> OddsRule:
-    weighted = zip((chosen, dimmed, planted), (1, 0.5, 0.5), strict=True)
+    weighted = zip((chosen, dimmed, planted), (1, 0.5, 1), strict=True)
     return fit_odds(
         [one for some, weight in weighted for one in diffuse_cases(some, finder, weight)]
     )

@@ -19,9 +19,9 @@ CLUSTERING = 1.2
 CHOSEN_AS_NEIGHBOUR, CHOSEN_AS_FIRST = 0.08, 0.6
 # Two mistakes would ruin a galaxy's measurements, so they weigh more than their chance alone:
 # taking in a stray point beyond its end, and taking two galaxies for the lobes of one.
-STRAYS, STRAY_WEIGHT = 5, 0.022
+STRAYS, STRAY_WEIGHT = 5, 0.08
 TWINS, TWIN_WEIGHT = 10, 0.22
-DIMMED_WEIGHT = 2
+DIMMED_WEIGHT = 1.5
 
 
 def all_cases(chosen: list[Scene], dimmed: list[Scene], blind: list[Scene]) -> list[Cases]:

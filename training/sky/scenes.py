@@ -54,7 +54,8 @@ class Scene:
         cutout = field.cutout
 
         def passing(pixels: Map) -> Components:
-            parts = Detections.of([Sky.of(replace(cutout, pixels=pixels))], finder).components
+            found = Detections.of([Sky.of(replace(cutout, pixels=pixels))], finder)
+            parts = found.with_diffuse(finder).components
             real = parts[parts.reliability > finder.min_reliability]
             return moved(real, -cutout.centre * FIRST.pixel_arcsec)
 

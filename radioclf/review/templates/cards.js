@@ -7,13 +7,12 @@ const extent = (arcsec) => (arcsec ? `${arcsec.toFixed(0)}″` : "unresolved");
 // Drawn in arcseconds from the row's position, to the west and south.
 function picture(source) {
   if (!source.picture) return element("p", { className: "missing" }, "No picture");
-  const { webp, square: [x, y, side], frame, contours = "", outline = "" } = source.picture;
+  const { webp, square: [x, y, side], frame, contours = "", outline = "", ridge = "" } = source.picture;
   const [made, reach] = [cloned("picture"), view.wide ? side / 2 : frame];
   const part = (selector) => made.querySelector(selector);
   setAttributes(part("svg"), { viewBox: [-reach, -reach, 2 * reach, 2 * reach].join(" ") });
   setAttributes(part("image"), { href: `data:image/webp;base64,${webp}`, x, y, width: side, height: side });
-  setAttributes(part(".contours"), { d: contours, transform: `scale(${1 / data.curveSteps})` });
-  setAttributes(part(".outline"), { d: outline, transform: `scale(${1 / data.curveSteps})` });
+  for (const [name, d] of Object.entries({ contours, outline, ridge })) setAttributes(part(`.${name}`), { d, transform: `scale(${1 / data.curveSteps})` });
   setAttributes(part(".mark"), { transform: `scale(${reach / 100})` });
   const bar = [120, 60, 30, 15].find((length) => length < 0.6 * reach);
   part(".scale").textContent = bar < 60 ? `${bar}″` : `${bar / 60}′`;
@@ -71,10 +70,12 @@ const FACTS = [
   ["Source", "jName", (name) => name],
   ["Flux", "flux", (flux, { fluxError }) => `${figures(flux)}${fluxError ? ` ± ${figures(fluxError)}` : ""} mJy`],
   ["Peak", "peak", (peak, { rms }) => `${figures(peak)} mJy/beam${rms ? `, ${figures(peak / rms)}σ` : ""}`],
-  ["Largest size", "las", (las, { kpc, limit }) => `${extent(las)}${limit ? `, under ${limit}″` : ""}${kpc ? `, ${figures(kpc)} kpc` : ""}`],
+  ["Largest size", "las", (las, { lasError, kpc, limit }) => `${extent(las)}${lasError ? ` ± ${figures(lasError)}″` : ""}${limit ? `, under ${limit}″` : ""}${kpc ? `, ${figures(kpc)} kpc` : ""}`],
+  ["Along the ridge", "length", extent],
   ["Width", "size", (size) => `${size.toFixed(0)}″`],
   ["Position angle", "angle", (angle) => `${angle.toFixed(0)}°`],
-  ["Bend", "bend", (bend) => `${bend.toFixed(0)}°`],
+  ["Bend", "bend", (bend, { bendError }) => `${bend.toFixed(0)}°${bendError ? ` ± ${bendError.toFixed(0)}°` : ""}`],
+  ["FR ratio", "frRatio", (ratio) => ratio.toFixed(2)],
   ["Components", "parts", String],
   ["Power", "power", (power) => `${power.toExponential(1)} W/Hz`],
   ["Rows", "rows", (rows) => rows.slice(0, 20).map(([row]) => row).join(", ") + (rows.length > 20 ? "…" : "")],
@@ -91,7 +92,13 @@ function fillCloseView(source) {
   const known = FACTS.filter(([, key]) => source[key] !== undefined);
   $("facts").replaceChildren(...known.flatMap(([name, key, text]) => [element("dt", {}, name), element("dd", {}, text(source[key], source))]));
   $("close").classList.toggle("bare", !view.contours);
-  for (const name of ["wide", "contours"]) {
+  if (view.smooth && drawing?.smoothing) {
+    const [clip, blur] = drawing.smoothing;
+    for (const channel of $("clip").children) channel.setAttribute("slope", 1 / clip);
+    $("blur").setAttribute("stdDeviation", blur);
+    $("close").querySelector("image").setAttribute("filter", "url(#smoothed)");
+  }
+  for (const name of ["wide", "contours", "smooth"]) {
     $(name).setAttribute("aria-pressed", view[name]);
     $(name).disabled = drawing?.contours === undefined;
   }

@@ -18,7 +18,7 @@ function onKey(event) {
   if (event.target === $("search") && key === "enter") return goTo(shown[0]);
   if (event.target.matches("select, #search, #reviewer")) return key === "escape" && event.target.blur();
   if (isArrow && event.target === $("threshold")) return;
-  const anywhere = new Map([["u", undo], ["r", redo], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
+  const anywhere = new Map([["u", undo], ["r", redo], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["m", () => toggle("smooth")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
   const action = anywhere ?? actionOf(key, event.target.matches("button, a, summary"));
   // With no card in sight, up and down still scroll.
   if (!action || (!isInSight() && (key === "arrowup" || key === "arrowdown"))) return;
@@ -84,7 +84,7 @@ $("previous").onclick = () => move(-1);
 $("next").onclick = () => move(1);
 $("undo").onclick = $("undo-close").onclick = undo;
 $("redo").onclick = $("redo-close").onclick = redo;
-for (const name of ["wide", "contours"]) $(name).onclick = () => toggle(name);
+for (const name of ["wide", "contours", "smooth"]) $(name).onclick = () => toggle(name);
 $("widen").onclick = () => toggle("wide");
 $("unfold").onclick = () => $("unfold").setAttribute("aria-expanded", $("bar").classList.toggle("unfolded"));
 $("ask").onclick = () => $("help").showModal();

@@ -13,7 +13,7 @@ const FILTERS = {
 const UNFILTERED = { label: "", status: "", flag: "", reviewed: "", search: "" };
 
 // The controls only ever show this, so that what a browser restores in them cannot mislead.
-const view = { ...UNFILTERED, order: "sorted", threshold: null, wide: false, contours: true };
+const view = { ...UNFILTERED, order: "sorted", threshold: null, wide: false, contours: true, smooth: false };
 let [shown, first, current] = [[], 0, undefined];
 
 const VIEW_KEY = `radioclf view ${location.pathname}`;
