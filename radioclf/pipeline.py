@@ -18,8 +18,11 @@ from radioclf.source_table import SourceTable, objects
 from radioclf.sources.lookup import Lookup
 from radioclf.sources.matching import Found, is_on_source, offsets_arcsec
 from radioclf.status import Flag, decide
-from radioclf.system.threads import map_ahead
+from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
+
+# In a crowded field, each source's input holds the pixels of hundreds of neighbours.
+_SOURCES_AT_ONCE = 512
 
 
 class Block(NamedTuple):
@@ -87,12 +90,10 @@ class Pipeline:
 
     def _classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
         first, which = matches.distinct("segmentation", "number")
-        add_classes(
-            sources := matches.take(first),
-            self.model,
-            self.batch_size,
-            "shape_features" in self.extras,
-        )
+        parts = [matches.take(some) for some in batched(first.tolist(), _SOURCES_AT_ONCE)]
+        for part in parts:
+            add_classes(part, self.model, self.batch_size, "shape_features" in self.extras)
+        sources = SourceTable.stack(parts)
         centres = zip(
             sources["source_ra_deg"].tolist(), sources["source_dec_deg"].tolist(), strict=True
         )

@@ -92,7 +92,7 @@ class Result:
             facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
         if (size := self.las_arcsec) is not None:
             facts.append(
-                f'{size:.0f} ± {self.las_err_arcsec:.0f}" at {self.pa_deg:.0f}°'
+                f'{size} ± {self.las_err_arcsec}" at {self.pa_deg:.0f}°'
                 if size
                 else f'unresolved (under {self.las_limit_arcsec}")'
             )

@@ -486,6 +486,11 @@ def test_names_stay_text_and_the_close_view_decides(reader, simulated):
         reader.press("w")
     assert widths[1] >= 2 * widths[0]
     assert reader.find("#close .contours").is_displayed()
+    assert reader.find("#close .ridge").get_attribute("d").startswith("M")
+    sharp = reader.find("#close .picture").screenshot_as_png
+    reader.press("m")
+    assert reader.find("#smooth").get_attribute("aria-pressed") == "true"
+    assert reader.find("#close .picture").screenshot_as_png != sharp
     reader.click("#close .copy")
     assert reader.texts("#close .copy") == ["Copied", "Copy"]
     reader.click("#close .choices button", 3)

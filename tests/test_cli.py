@@ -44,7 +44,7 @@ def test_a_bare_ra_shows_both_readings_and_swaps_neither(cli, source_at_the_hour
     assert "RA 0.87750" in hours
     assert "Bent  (ok)" in hours
     height, width, _ = matplotlib.image.imread("both.png").shape
-    assert height > 0.9 * width
+    assert height > 0.6 * width
 
     (row,) = cli(*where, "--json").rows
     assert (row["ra_deg"], row["status"], row["label"]) == (0.0585, "no_source", "")

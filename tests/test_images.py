@@ -538,10 +538,10 @@ def test_no_usable_image_stops_the_run():
 @pytest.mark.parametrize(
     ("name", "statuses", "flag", "peak_mjy"),
     [
-        ("fits_forms/first_100px.fits", "ok uncertain", None, 7.1),
+        ("fits_forms/first_100px.fits", "uncertain", "lower_limit", 7.1),
         ("fits_forms/first_2.4arcsec.fits", "ok uncertain", None, 88),
         ("fits_forms/first_rgz_1.37arcsec.fits", "ok uncertain", None, 24),
-        ("fits_forms/first_4axis_3C227.fits", "uncertain", "truncated", 759),
+        ("fits_forms/first_4axis_3C227.fits", "ok", None, 759),
         ("fits_forms/first_all_blank.fits", "no_coverage", None, None),
         ("fits_forms/lotss.fits", "uncertain", "other_survey", 35.5),
         ("fits_forms/vlass_4axis.fits", "uncertain", "other_survey", 1.63),
@@ -550,7 +550,7 @@ def test_no_usable_image_stops_the_run():
         ("recorded/skyview_first_J153522_two_tiles.fits", "ok", None, 16.1),
         ("recorded/firstcutout_1arcmin_J105007+304037.fits", "uncertain", "partly_blank", 7.1),
         ("recorded/firstcutout_5arcmin_J105007+304037.fits", "uncertain", "crowded", 7.1),
-        ("first_raw/frdeep/DA 240_II.fits", "uncertain", "truncated", 216),
+        ("first_raw/frdeep/DA 240_II.fits", "uncertain", "lower_limit", 216),
     ],
 )
 def test_real_files(classify, data, name, statuses, flag, peak_mjy):

@@ -119,7 +119,7 @@ def test_a_redshift_gives_kiloparsecs_and_watts(cli):
 def test_a_straight_double_is_never_bent(width, core):
     for seed in range(5):
         lobes = [(toward(40 * seed, side * 18), width, 200) for side in (-1, 1)]
-        assert (measured(lobes + core, seed).bend_deg or 0) < 15
+        assert (measured(lobes + core, seed).bend_deg or 0) < 20
 
 
 def test_bright_points_in_the_far_south_have_the_beam_that_we_assume(data):

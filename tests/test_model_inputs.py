@@ -57,7 +57,7 @@ def test_a_source_that_the_model_sees_otherwise_keeps_its_answer_and_is_flagged(
     apart = Classifier(ADAPTED, images=image).survey().table
     lobe = apart[apart["flux_mjy"].argmax()]
     assert (lobe["las_arcsec"] < whole.las_arcsec / 2, lobe["p_tailed"]) == (True, whole.p_tailed)
-    assert "the model takes other parts for the source" in lobe["message"]
+    assert "the model takes other components for the source" in lobe["message"]
 
 
 def test_a_head_does_not_read_the_catalogues_measurements(monkeypatch):
@@ -66,9 +66,9 @@ def test_a_head_does_not_read_the_catalogues_measurements(monkeypatch):
         sources["las_arcsec"] *= 2
         sources["bend_deg"][:] = 170
 
-    classifier, measure_shapes = Classifier(ADAPTED), measurements._add_shape
+    classifier, measure_shapes = Classifier(ADAPTED), measurements._add_ridge
     before = classifier.classify_image(field("FRI"))
-    monkeypatch.setattr(measurements, "_add_shape", other_shapes)
+    monkeypatch.setattr(measurements, "_add_ridge", other_shapes)
     after = classifier.classify_image(field("FRI"))
     assert (after.bend_deg, after.probabilities) == (170, before.probabilities)
 

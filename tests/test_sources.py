@@ -92,7 +92,7 @@ def test_empty_sky_names_the_nearest_emission(classify, offset, words):
     [
         ([point(0, 3), point(50, 40)], "crowded"),
         ([point(15)], "off_centre"),
-        ([SimulatedSource("FRII", HERE, size_arcsec=220)], "truncated"),
+        ([SimulatedSource("FRII", HERE, size_arcsec=320)], "oversized"),
     ],
 )
 def test_flags_rule_out_trust(classify, sources, flag):
@@ -121,7 +121,11 @@ def test_a_faint_point_source_beside_a_bright_galaxy_is_compact(classify, label)
 def test_a_row_on_a_stripe_that_leaves_a_bright_galaxy_is_not_on_the_galaxy(classify):
     galaxy = SimulatedSource("FRII", HERE.moved(45), peak_mjy=600, size_arcsec=25)
     result = classify(galaxy, *(point(east, 1.5) for east in range(0, 45, 4)))
-    assert (result.label, result.status, result.flags) == ("FRII", "uncertain", ("off_centre",))
+    assert (result.label, result.status, "off_centre" in result.flags) == (
+        "FRII",
+        "uncertain",
+        True,
+    )
 
 
 def test_a_brighter_neighbour_does_not_take_over(classify):

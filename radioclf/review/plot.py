@@ -186,7 +186,9 @@ def _draw_probabilities(axes: Axes, result: Result) -> None:
     axes.set_title(
         " · ".join(filter(None, (result.label, result.status))), fontweight="bold", parse_math=False
     )
-    note = "\n".join(filter(None, (result.facts, textwrap.fill(result.message, 48))))
+    note = "\n".join(
+        filter(None, (textwrap.fill(text, 48) for text in (result.facts, result.message)))
+    )
     if not result.label:
         axes.text(0.5, 0.5, note, ha="center", va="center", parse_math=False)
         axes.set_axis_off()

@@ -47,13 +47,14 @@ def associate(islands: Components, finder: Finder) -> tuple[Components, Indices,
 
 def _joined(islands: Components, finder: Finder) -> tuple[Components, Indices, Real]:
     group, doubt = np.arange(len(islands)), np.zeros(len(islands))
-    for step in rounds(islands, OddsRule.load(finder.association_rule), finder.min_association):
+    for step in rounds(islands, OddsRule.load(finder.association_rule), finder):
         pairs, chance = step.pairs, step.probability
         first, second = pairs.parts[pairs.first], pairs.parts[pairs.second]
         # A faint patch matters to a bright source only if it lies far out, and changes its size.
         matters = (second.flux > _MINOR * first.flux) | (
             (abs(second.middle - first.middle) > first.length) & (second.peak_sigma > _PLAIN_SIGMA)
         )
+        matters &= second.flux > finder.minor_share * first.flux
         np.maximum.at(doubt, pairs.first[step.joins], ((1 - chance) * matters)[step.joins])
         doubt[pairs.second[step.joins]] *= matters[step.joins]
         is_final = ~np.isin(first.image, first.image[step.joins])
@@ -65,20 +66,25 @@ def _joined(islands: Components, finder: Finder) -> tuple[Components, Indices, R
     return step.pairs.parts, group, doubt
 
 
-def rounds(parts: Components, rule: OddsRule, least: float) -> Iterator[Round]:
+def rounds(parts: Components, rule: OddsRule, finder: Finder) -> Iterator[Round]:
     """An image takes part until a round joins nothing in it."""
     unsettled = parts.image
     while True:
-        pairs = Pairs.among(parts, np.flatnonzero(np.isin(parts.image, unsettled)))
+        pairs = Pairs.among(
+            parts, np.flatnonzero(np.isin(parts.image, unsettled)), finder.reach_arcsec
+        )
+        # A crowd has more chance pairs, and still more chance triples.
         probability = (
-            rule.probability(pairs.features(), parts.crowding[pairs.first])
+            rule.probability(pairs.features(), parts.crowding[pairs.first] ** 1.5)
             if len(pairs)
             else np.empty(0)
         )
         # Artefacts too come in crowds, so the odds count only as far as both parts are real.
         probability *= parts.reliability[pairs.first] * parts.reliability[pairs.second]
         probability[pairs.may_be_stripes()] = 0
-        ranked = np.argsort(-probability, kind="stable")[: np.count_nonzero(probability > least)]
+        ranked = np.argsort(-probability, kind="stable")[
+            : np.count_nonzero(probability > finder.min_association)
+        ]
         ends = np.column_stack([pairs.first[ranked], pairs.second[ranked]])
         favourite = np.full(len(parts), len(ranked))
         np.minimum.at(favourite, ends, np.arange(len(ranked))[:, None])

@@ -16,6 +16,8 @@ class Finder:
     minor_share, major_share
         A component with under the first share of its source's flux has no part in its shape. One
         with over the second has, however faint it is beside the peak.
+    reach_arcsec
+        The greatest distance between two components that are joined.
     """
 
     artefact_rule: str
@@ -25,11 +27,12 @@ class Finder:
     diffuse_rule: str = ""
     minor_share: float = 0
     major_share: float = 1
+    reach_arcsec: float = 420
 
 
 FINDERS = {
     "islands-1": Finder("artefacts-1", "association-1", 0.5, 0.5),
-    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.5, "diffuse-2", 0.015, 0.03),
+    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.5, "diffuse-2", 0.015, 0.03, 600),
 }
 """Those that a model's card may name. Stored models depend on them: never change one."""
 

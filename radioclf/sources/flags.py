@@ -78,10 +78,12 @@ def _flag_lower_limits(
     reason = 'fainter emission spans {:.0f}"'
     sources.flag(Flag.LOWER_LIMIT, own.length > _FAINTER_SPAN * width, reason, own.length)
 
-    others = segmentation.sources[
-        segmentation.sources.reliability > segmentation.finder.min_reliability
-    ]
-    lobes = Components.stack(segmentation.hints, others[others.flux > _LOBE_BEAMS * others.peak])
+    found, hints = segmentation.sources, segmentation.hints
+    is_lobe = (found.flux > _LOBE_BEAMS * found.peak) & (
+        found.reliability > segmentation.finder.min_reliability
+    )
+    lobes = Components.stack(found[is_lobe], hints)
+    is_plain = np.pad(segmentation.is_galaxy[is_lobe], (0, len(hints)))
     reach = _LOBE_ARCSEC * survey.coarseness
     one, lobe = within(
         side_by_side(own.middle, own.image), side_by_side(lobes.middle, lobes.image), reach
@@ -89,6 +91,7 @@ def _flag_lower_limits(
     apart = abs(own.middle[one] - lobes.middle[lobe])
     is_beyond = apart + lobes.length[lobe] / 2 > own.length[one] / 2 + 2 * survey.beam_arcsec
     matters = is_beyond & (lobes.flux[lobe] > _LOBE_SHARE * own.flux[one])
+    matters &= is_plain[lobe] | (apart < own.length[one] / 2 + reach / 2)
     nearest = np.full(sources.size, np.inf)
     np.minimum.at(nearest, one[matters], apart[matters])
     reason = 'diffuse emission {:.0f}" away may belong to the source'

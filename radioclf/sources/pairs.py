@@ -36,10 +36,12 @@ class Pairs:
     second: Indices
 
     @classmethod
-    def among(cls, parts: Components, some: Indices | None = None) -> Self:
+    def among(
+        cls, parts: Components, some: Indices | None = None, reach: float = MAX_SEPARATION_ARCSEC
+    ) -> Self:
         """Each part, or each of `some`, with the few others that are least likely to be chance."""
         some = np.arange(len(parts)) if some is None else some
-        one, other = _within_reach(parts, some)
+        one, other = _within_reach(parts, some, reach)
         is_brighter = parts.flux[one] >= parts.flux[other]
         first, second = np.where(is_brighter, one, other), np.where(is_brighter, other, one)
         expected = _expected(np.abs(parts.centre[first] - parts.centre[second]), parts.flux[second])
@@ -162,12 +164,12 @@ def _expected(separation: Real, mjy: Real) -> Real:
     return np.pi * separation**2 * _DENSITY * mjy**-_COUNT_SLOPE
 
 
-def _within_reach(parts: Components, some: Indices) -> Indices:
+def _within_reach(parts: Components, some: Indices, reach: float) -> Indices:
     """Find the near pairs, as (2, pairs). In a crowd, chance brings a neighbour much nearer."""
     xy, pairs = side_by_side(parts.centre, parts.image), [np.empty((2, 0), np.intp)]
     for crowding in np.unique(parts.crowding[some]):
         alike = some[parts.crowding[some] == crowding]
-        ends = alike[np.array(within(xy[alike], xy[alike], MAX_SEPARATION_ARCSEC / crowding**0.5))]
+        ends = alike[np.array(within(xy[alike], xy[alike], reach / crowding**0.5))]
         pairs.append(ends[:, ends[0] < ends[1]])
     return np.hstack(pairs)
 

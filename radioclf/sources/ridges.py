@@ -65,7 +65,7 @@ class Ridges(NamedTuple):
         points = _points(segments, sources)
         nodes = _curve(points)
         span = abs(nodes[:, None] - nodes[..., None]).max(axis=(1, 2))
-        bend_deg, shape = _bends(nodes)
+        bend_deg, shape = _bends(nodes, is_unbroken=points.weight.min(axis=1) > 0)
         gap = np.where(points.weight, abs(points.along - 0.5), 1).min(axis=1)
         winding = abs(np.diff(nodes)).sum(axis=1) / span
         return cls(
@@ -134,7 +134,7 @@ def _curve(points: Points) -> Complex:
     return np.linalg.solve(normal, weighted @ points.xy[..., None])[..., 0]
 
 
-def _bends(nodes: Complex) -> tuple[Real, NDArray[np.object_]]:
+def _bends(nodes: Complex, is_unbroken: NDArray[np.bool_]) -> tuple[Real, NDArray[np.object_]]:
     """Measure the angle between each one's ends, seen from its corner, and name its shape."""
     start, end = nodes[:, :2].mean(axis=1), nodes[:, -2:].mean(axis=1)
     aside = ((nodes - start[:, None]) / (end - start + 1e-9)[:, None]).imag[:, 1:-1]
@@ -142,7 +142,7 @@ def _bends(nodes: Complex) -> tuple[Real, NDArray[np.object_]]:
     furthest = 1 + (abs(aside) * (_FROM_MIDDLE[1:-1] <= 2)).argmax(axis=1)
     corner = np.where(is_s, NODES // 2, furthest)
     before, at, after = nodes[np.arange(len(nodes)), corner + np.array([[-2], [0], [2]])]
-    at += _ROUNDING * (at - (before + after) / 2)
+    at += _ROUNDING * is_unbroken * (at - (before + after) / 2)
     angle = np.degrees(abs(np.angle((end - at) * (at - start).conj())))
     return angle, np.select([angle > _C_DEG, is_s], ["C", "S"], "straight").astype(object)
 

@@ -51,6 +51,7 @@ class Segmentation:
         self, skies: Sequence[Sky], finder: Finder, sharp: Detections | None = None
     ) -> None:
         self.skies, self.finder, self.survey = skies, finder, skies[0].cutout.survey
+        self._others: dict[Finder, Segmentation] = {}
         self._sharp = sharp or Detections.of(skies, finder)
         self.islands, self.components, self.hints = self._sharp.with_diffuse(finder)
         islands, reliability = self.islands, self.components.reliability
@@ -58,15 +59,18 @@ class Segmentation:
 
         self._members = self.source_of.argsort(kind="stable")
         self._islands = Ragged.of(self.source_of)
+        is_secure = (reliability >= SECURE_RELIABILITY) & (islands.gain == 1)
         # A weaker peak is worth an answer only to somebody who points at it.
-        is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | (reliability >= SECURE_RELIABILITY)
+        is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | is_secure
         self.is_listed = np.bincount(self.source_of, is_plain) > 0
         self.is_galaxy = self.is_listed & (self.sources.reliability > finder.min_reliability)
 
     def by(self, finder: Finder) -> "Segmentation":
         """Search the same images with another finder."""
-        is_alike = finder.artefact_rule == self.finder.artefact_rule
-        return Segmentation(self.skies, finder, self._sharp if is_alike else None)
+        if finder not in self._others:
+            sharp = self._sharp if finder.artefact_rule == self.finder.artefact_rule else None
+            self._others[finder] = Segmentation(self.skies, finder, sharp)
+        return self._others[finder]
 
     def islands_of(self, sources: Indices) -> tuple[Ragged, Indices]:
         each, members = self._islands.pick(sources)

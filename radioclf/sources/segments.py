@@ -94,7 +94,13 @@ class Segments:
         )
         floor = np.where(share > finder.major_share, peaks, peak) / DYNAMIC_RANGE
         least = np.where(by_island.max(self._is_smoothed), _LEAST_DIFFUSE_SHARE, finder.minor_share)
-        floor[(share < least) & (peaks < peak)] = np.inf
+        is_minor = (share < least) & (peaks < peak)
+        # A faint core lies between the lobes, and a sidelobe beyond them.
+        places = self._islands.places[self._islands.peaks[self._members]]
+        outwards = abs(places - by_source.spread(by_source.mean(places, ~is_minor)))
+        floor[is_minor & (outwards > by_source.spread(by_source.max(outwards * ~is_minor)) / 2)] = (
+            np.inf
+        )
         return brightness >= by_island.spread(floor)
 
     def __len__(self) -> int:

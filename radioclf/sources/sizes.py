@@ -22,6 +22,8 @@ _OUTER_SHARE = 0.25
 _FADING, _END_LEVELS = (0.6, 1.0), (0.95, 0.25)
 # No end is further in than this many beams from where this share of the flux lies beyond.
 _TAIL_BEAMS, _TAIL_SHARE = 1.2, 0.015
+# The peaks of diffuse emission are noise, so it ends by its flux alone, and at a greater share.
+_DIFFUSE_TAIL_SHARE = 0.06
 
 
 def long_axes(segments: Segments, to_sky: Complex) -> Complex:
@@ -61,9 +63,11 @@ def _end(segments: Segments, outwards: Complex) -> Complex:
     outermost_first = np.lexsort((-reach, each.owner))
     weights = brightness[outermost_first]
     beyond = weights.cumsum() - each.spread((weights.cumsum() - weights)[each.starts])
-    tail = outermost_first[each.argmax(beyond >= each.spread(_TAIL_SHARE * each.sum(weights)))]
-    is_longer = reach[tail] - _TAIL_BEAMS * beam > (end * outwards.conj()).real
-    return np.where(is_longer, segments.refined(tail) - outwards * _TAIL_BEAMS * beam, end)
+    share = np.where(segments.is_diffuse, _DIFFUSE_TAIL_SHARE, _TAIL_SHARE)
+    tail = outermost_first[each.argmax(beyond >= each.spread(share * each.sum(weights)))]
+    tail_end = segments.refined(tail) - outwards * _TAIL_BEAMS * beam
+    is_longer = ((tail_end - end) * outwards.conj()).real > 0
+    return np.where(is_longer | segments.is_diffuse, tail_end, end)
 
 
 def _misfits(segments: Segments) -> Real:

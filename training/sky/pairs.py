@@ -19,8 +19,8 @@ CLUSTERING = 1.2
 CHOSEN_AS_NEIGHBOUR, CHOSEN_AS_FIRST = 0.08, 0.6
 # Two mistakes would ruin a galaxy's measurements, so they weigh more than their chance alone:
 # taking in a stray point beyond its end, and taking two galaxies for the lobes of one.
-STRAYS, STRAY_WEIGHT = 5, 0.08
-TWINS, TWIN_WEIGHT = 10, 0.22
+STRAYS, STRAY_WEIGHT = 5, 0.06
+TWINS, TWIN_WEIGHT = 10, 0.45
 DIMMED_WEIGHT = 1.5
 
 
@@ -118,7 +118,10 @@ def _twins(scenes: list[Scene], points: Components, random: Generator) -> Iterat
             moved(galaxy, -galaxy.centre[0])
             for galaxy in (scene.galaxy, scenes[random.integers(len(scenes))].galaxy)
         )
-        apart = random.uniform(40, MAX_SEPARATION_ARCSEC) + (one.length + other.length)[0] / 2
+        apart = (
+            np.exp(random.uniform(*np.log([15, MAX_SEPARATION_ARCSEC])))
+            + (one.length + other.length)[0] / 2
+        )
         step = apart * np.exp(2j * np.pi * random.random())
         parts = Components.stack(one, moved(other, step))
         if apart > MAX_SEPARATION_ARCSEC / 2 and random.random() < 0.3:

@@ -16,6 +16,7 @@ from radioclf.sources.finder import CATALOGUE_FINDER, Finder
 from radioclf.sources.hulls import along
 from radioclf.sources.islands import Islands
 from radioclf.sources.odds import OddsRule
+from radioclf.sources.pairs import MAX_SEPARATION_ARCSEC
 from radioclf.sources.ragged import Complex
 from training.sky.copies import Field
 
@@ -67,7 +68,9 @@ class Scene:
         later = (
             Stage(step.pairs.parts.joined(step.group), np.bincount(step.group) > 1)
             for step in association.rounds(
-                self.stages[0].parts, rule, CATALOGUE_FINDER.min_association
+                self.stages[0].parts,
+                rule,
+                replace(CATALOGUE_FINDER, reach_arcsec=MAX_SEPARATION_ARCSEC),
             )
             if len(step.joins)
         )
