@@ -55,7 +55,7 @@ def _ratios(path: Path) -> Iterator[tuple[float, float]]:
         pixel = np.array(image.sky2pix(source.posn_sky_centroid))
         if (
             source.code == "S"
-            and image.islands[source.island_id].total_flux < source.total_flux
+            and image.islands[source.island_id].total_flux < 1.05 * source.total_flux
             and min(*pixel, *(image.ch0_arr.shape - pixel)) > margin
             and source.peak_flux_max > 20 * source.rms_isl
             and source.size_sky[0] < 1.5 * header["BMAJ"]

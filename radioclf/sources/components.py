@@ -122,7 +122,7 @@ class Components:
 
 
 def _crowding(islands: Islands, reliability: Real) -> Real:
-    """For each image, from the median count in squares of 3', which no one galaxy can raise."""
+    """For each image, from the counts in its emptier squares of 3', which no one galaxy can raise."""
     survey, crowding = islands.survey, np.ones(len(islands.skies))
     side, peaks = _SQUARE_ARCSEC * survey.coarseness / survey.pixel_arcsec, islands.peaks
     for sky, own in islands.by_image(islands.image):
@@ -137,7 +137,9 @@ def _crowding(islands: Islands, reliability: Real) -> Real:
             counts = np.bincount(at @ (squares[1], 1), reliability[own], squares.prod())
             # A few squares cannot tell a crowd from the knots of one galaxy.
             if squares.prod() >= _FEWEST_SQUARES:
-                crowding[islands.image[own]] = max((np.median(counts) - _CROWD) / _FIRSTS_COUNT, 1)
+                crowding[islands.image[own]] = max(
+                    (np.quantile(counts, 0.25) - _CROWD) / _FIRSTS_COUNT, 1
+                )
     return crowding
 
 
