@@ -122,24 +122,17 @@ class Components:
 
 
 def _crowding(islands: Islands, reliability: Real) -> Real:
-    """For each image, from the counts in its emptier squares of 3', which no one galaxy can raise."""
+    """For each image, from the counts in its emptier squares, which no one galaxy can raise."""
     survey, crowding = islands.survey, np.ones(len(islands.skies))
-    side, peaks = _SQUARE_ARCSEC * survey.coarseness / survey.pixel_arcsec, islands.peaks
+    side = _SQUARE_ARCSEC * survey.coarseness / survey.pixel_arcsec
+    peaks = np.column_stack([islands.rows[islands.peaks], islands.columns[islands.peaks]])
     for sky, own in islands.by_image(islands.image):
-        shape = np.array(sky.cutout.pixels.shape)
-        squares = np.ceil(shape / side - 0.5).clip(1).astype(np.intp)
-        if own.stop - own.start > _CROWD * squares.prod() / 2:
-            at = (
-                np.array([islands.rows[peaks[own]], islands.columns[peaks[own]]]).T
-                * squares
-                // shape
-            )
-            counts = np.bincount(at @ (squares[1], 1), reliability[own], squares.prod())
-            # A few squares cannot tell a crowd from the knots of one galaxy.
-            if squares.prod() >= _FEWEST_SQUARES:
-                crowding[islands.image[own]] = max(
-                    (np.quantile(counts, 0.25) - _CROWD) / _FIRSTS_COUNT, 1
-                )
+        shape = sky.cutout.pixels.shape
+        down, across = (max(round(length / side), 1) for length in shape)
+        if _FEWEST_SQUARES <= down * across < own.stop - own.start:
+            squares = (peaks[own] * (down, across) // shape) @ (across, 1)
+            usual = np.quantile(np.bincount(squares, reliability[own], down * across), 0.25)
+            crowding[islands.image[own]] = max((usual - _CROWD) / _FIRSTS_COUNT, 1)
     return crowding
 
 
