@@ -14,6 +14,7 @@ from radioclf.sources.ragged import Complex, Indices, Real
 
 # Chance neighbours are counted in mJy, so an image of no known unit is taken to be FIRST's depth.
 _USUAL_RMS_MJY = 0.15
+_LOBE_BEAMS = 3
 # FIRST has this many islands in a square, and by chance seldom as many as a crowd.
 _SQUARE_ARCSEC, _FIRSTS_COUNT, _CROWD, _FEWEST_SQUARES = 180, 0.35, 2, 9
 
@@ -88,6 +89,11 @@ class Components:
     @cached_property
     def length(self) -> Real:
         return (self.hull + opposite(self.hull)).max(axis=1)
+
+    @property
+    def is_wide(self) -> NDArray[np.bool_]:
+        """Whether each fills several beams, as a lobe does."""
+        return self.flux > _LOBE_BEAMS * self.peak
 
     @cached_property
     def middle(self) -> Complex:

@@ -15,9 +15,10 @@ FAINT_SIGMA = 10.0
 MAX_SIZE_ARCSEC = 300.0
 SURROUNDINGS_ARCSEC = 60.0
 
+_LEAST_FLUX_IN_PEAKS = 0.4
 _LARGE_ARCSEC, _DIFFUSE_SIGMA, _FAINTER_SPAN = 20.0, 5.0, 1.2
-# What may be a lobe: it fills so many beams, lies so near, and has this share of the source's flux.
-_LOBE_BEAMS, _LOBE_ARCSEC, _LOBE_SHARE = 3, 110.0, 0.05
+# What may be a lobe: it lies so near, and has this share of the source's flux.
+_LOBE_ARCSEC, _LOBE_SHARE = 110.0, 0.05
 
 
 def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
@@ -37,7 +38,7 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     is_marginal = is_real & (reliability < SECURE_RELIABILITY)
     reason = "{:.0%} of peaks like this are sidelobes or noise"
     sources.flag(Flag.MARGINAL, is_marginal, reason, 1 - reliability)
-    is_hollow = is_real & (sources["flux_in_peaks"] < 0.4)
+    is_hollow = is_real & (sources["flux_in_peaks"] < _LEAST_FLUX_IN_PEAKS)
     sources.flag(Flag.MARGINAL, is_hollow, "it has less flux than a point of its peak would")
     sources.flag(Flag.FAINT, sigmas < FAINT_SIGMA, "the peak is only {:.1f} sigma", sigmas)
 
@@ -79,9 +80,7 @@ def _flag_lower_limits(
     sources.flag(Flag.LOWER_LIMIT, own.length > _FAINTER_SPAN * width, reason, own.length)
 
     found, hints = segmentation.sources, segmentation.hints
-    is_lobe = (found.flux > _LOBE_BEAMS * found.peak) & (
-        found.reliability > segmentation.finder.min_reliability
-    )
+    is_lobe = found.is_wide & (found.reliability > segmentation.finder.min_reliability)
     lobes = Components.stack(found[is_lobe], hints)
     is_plain = np.pad(segmentation.is_galaxy[is_lobe], (0, len(hints)))
     reach = _LOBE_ARCSEC * survey.coarseness

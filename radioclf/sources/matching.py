@@ -26,7 +26,7 @@ SEARCH_ARCSEC = 30.0
 # A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
 _MATCH_ARCSEC, _MATCH_SHARE_OF_SIZE = 3.5, 0.15
 _UNDER_IT_ARCSEC = 2.5
-_EDGE_ARCSEC, _LOBE_BEAMS = 15.0, 3
+_EDGE_ARCSEC = 15.0
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
@@ -125,9 +125,7 @@ def may_go_on(sources: SourceTable) -> NDArray[np.bool_]:
     right, top, left, bottom = found.hull[:, :: len(DIRECTIONS) // 4].T
     width, height = sides.T * segmentation.survey.pixel_arcsec
     to_edge = np.min([width - right, height - top, -left, -bottom], axis=0)
-    is_cut_lobe = (
-        segmentation.is_galaxy & (to_edge < _EDGE_ARCSEC) & (found.flux > _LOBE_BEAMS * found.peak)
-    )
+    is_cut_lobe = segmentation.is_galaxy & (to_edge < _EDGE_ARCSEC) & found.is_wide
     brightest = np.zeros(len(segmentation.skies))
     np.maximum.at(brightest, found.image[is_cut_lobe], found.flux[is_cut_lobe])
     has_partner = brightest[found.image[own]] > found.flux[own] / 2

@@ -59,8 +59,8 @@ def components_of(sources: SourceTable) -> SourceTable:
     )
     table["ra_deg"], table["dec_deg"] = peaks[np.arange(peaks.shape[1]) < each.counts[:, None]].T
     # What the source's own row leaves empty is unknown for its components too.
-    table["peak_mjy"] = _rounded(own.peak + 0 * table["peak_mjy"])
-    table["flux_mjy"] = _rounded(own.flux + 0 * table["flux_mjy"])
+    for name, mjy in (("peak_mjy", own.peak), ("flux_mjy", own.flux)):
+        table[name] = np.where(np.isnan(table[name]), np.nan, _rounded(mjy))
     table["size_arcsec"], table["reliability"] = own.length.round(1), own.reliability.round(3)
     is_diffuse = islands.gain[members] != 1
     table["resolution_arcsec"] = (

@@ -88,19 +88,16 @@ class Segments:
             skirts = dilated(sharp.reshape(self._canvas.shape), 4 * self._rim + 3).ravel()
             brightness = brightness * ~(self._is_smoothed & skirts[self._own_cells])
         flux, peaks = by_island.sum(brightness), by_island.max(brightness)
-        share, peak = (
-            flux / by_source.spread(by_source.sum(flux)),
-            by_source.spread(by_source.max(peaks)),
-        )
+        share = flux / by_source.spread(by_source.sum(flux))
+        peak = by_source.spread(by_source.max(peaks))
         floor = np.where(share > finder.major_share, peaks, peak) / DYNAMIC_RANGE
         least = np.where(by_island.max(self._is_smoothed), _LEAST_DIFFUSE_SHARE, finder.minor_share)
         is_minor = (share < least) & (peaks < peak)
         # A faint core lies between the lobes, and a sidelobe beyond them.
         places = self._islands.places[self._islands.peaks[self._members]]
         outwards = abs(places - by_source.spread(by_source.mean(places, ~is_minor)))
-        floor[is_minor & (outwards > by_source.spread(by_source.max(outwards * ~is_minor)) / 2)] = (
-            np.inf
-        )
+        is_outlying = outwards > by_source.spread(by_source.max(outwards * ~is_minor)) / 2
+        floor[is_minor & is_outlying] = np.inf
         return brightness >= by_island.spread(floor)
 
     def __len__(self) -> int:
