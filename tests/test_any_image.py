@@ -202,6 +202,14 @@ def test_a_point_is_compact_under_any_beam(beam, survey):
     assert survey(telescope.image((telescope.at(99, 99), 100)))[0]["label"] == "Compact"
 
 
+def test_points_in_a_coarse_image_are_compact_however_crowded(survey):
+    telescope, places = Telescope((45, 45, 0), 15, side=120), np.mgrid[20:105:14, 20:105:14]
+    fluxes = 3 * 30 ** np.random.default_rng(0).random(49)
+    rows = survey(telescope.image(*zip(telescope.at(*places.reshape(2, -1)), fluxes, strict=True)))
+    labels = [row["label"] for row in rows if row["las_arcsec"] < 45]
+    assert (len(labels) > 40, set(labels)) == (True, {"Compact"})
+
+
 def test_a_coarse_image_shows_the_class_of_a_source_that_is_large_enough(survey):
     telescope = Telescope((15, 15, 0), 3)
     lobes = [(telescope.at(x, 99), 100, 10, 10, 0) for x in (80, 118)]

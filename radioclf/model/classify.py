@@ -42,8 +42,8 @@ def add_classes(
     was_point_like = np.isin(
         objects(card.classes)[probabilities[:count].argmax(axis=1)], card.point_like
     )
-    sizes = sources["extent_arcsec"] / [cutout.survey.coarseness for cutout in sources["cutout"]]
-    probabilities = _without_points(probabilities, card, np.append(sizes, sizes[crowded])).round(4)
+    shown_sources = sources.take([*range(count), *crowded])
+    probabilities = _held_to_size(probabilities, card, shown_sources).round(4)
     labels = objects(card.classes)[probabilities.argmax(axis=1)]
     sources["probabilities"], sources[EMBEDDING] = probabilities[:count], embeddings[:count]
     sources["shape_features"] = np.array([one.shape for one in inputs])
@@ -69,13 +69,23 @@ def add_classes(
     )
 
 
-def _without_points(probabilities: np.ndarray, card: Card, sizes: np.ndarray) -> np.ndarray:
-    """Give a large source the likeliest other class, if the model saw only a point in it."""
+def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -> np.ndarray:
+    """Give the likeliest other class, where a source's size rules out the model's own answer.
+
+    A model may see only the core of a large source. In a coarse image, it may take the many
+    neighbours of a point for its lobes.
+    """
     is_point = np.isin(card.classes, card.point_like)
-    if card.resolved_arcsec is None or is_point.all():
+    if card.resolved_arcsec is None or is_point.all() or not is_point.any():
         return probabilities
-    is_wrong = is_point[probabilities.argmax(axis=1)] & (sizes > _NO_POINT * card.resolved_arcsec)
-    rest = (probabilities + 1e-9) * ~is_point
+    coarseness = np.array([cutout.survey.coarseness for cutout in sources["cutout"]])
+    sizes, says_point = (
+        sources["extent_arcsec"] / coarseness,
+        is_point[probabilities.argmax(axis=1)],
+    )
+    is_under_a_beam = (coarseness > _SEEN_BEAM_RATIO) & (sizes < card.beam_arcsec)
+    is_wrong = np.where(says_point, sizes > _NO_POINT * card.resolved_arcsec, is_under_a_beam)
+    rest = (probabilities + 1e-9) * (is_point != says_point[:, None])
     return np.where(is_wrong[:, None], rest / rest.sum(axis=1, keepdims=True), probabilities)
 
 
