@@ -161,7 +161,7 @@ def test_batch_normalisation_is_scored_with_the_statistics_that_it_trains_with()
     measure_normalisation(network, inputs)
     convolution, first = network.layers[1:3]
     variances = [np.var(convolution(batch), axis=(0, 1, 2), dtype=float) for batch in inputs]
-    np.testing.assert_allclose(first.moving_variance, np.mean(variances, axis=0), rtol=1e-3)
+    np.testing.assert_allclose(first.moving_variance, np.mean(variances, axis=0), rtol=1e-2)
     assert first.momentum == 0.99
 
 

@@ -127,6 +127,7 @@ def test_report_and_ds9_take_a_survey(cli, demo):
     assert f"text={{{rows[0]['source_name']} Compact}}" in Path("found.reg").read_text()
     cli("classify", demo.catalogue, "--images", demo.field, "-o", "rows.reg")
     shapes = [line.split("(")[0] for line in Path("rows.reg").read_text().splitlines()[3:]]
+    assert len(rows) == 12
     assert shapes == ["ellipse"] * 12 + ["point"] * 2
 
 

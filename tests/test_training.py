@@ -14,6 +14,7 @@ from radioclf import Classifier, RadioclfError
 from radioclf.images.noise import noise_rms
 from radioclf.model.preprocessing import views
 from radioclf.sky.matching import SkyIndex
+from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.sources.odds import OddsRule
 from tests.helpers import field, saved
 from tests.networks import InProcess
@@ -27,9 +28,9 @@ from training.default.recipe import Recipe
 from training.jobs import runner
 from training.jobs.backend import training_pool
 from training.networks.two_view import answering, two_view_network
+from training.sky import copies
 from training.sky.catalogue_sky import catalogue_fields
-from training.sky.fit import fit_artefacts, fit_association
-from training.sky.scenes import Scene
+from training.sky.fit import fit_artefacts, fit_association, fit_diffuse
 
 EXAMPLES = np.random.default_rng(0).random((6, *views.SHAPE), np.float32)
 TINY = Recipe(steps=6, width=2, galaxies=(1, 1, 1, 1))
@@ -143,14 +144,19 @@ def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
     ]
 
 
-def test_both_rules_of_source_finding_can_be_fitted_again(data):
-    real = fields.cutouts(fields.sky_fields(set_aside=False)[::40])
-    simulated = list(catalogue_fields(4))
-    artefacts = fit_artefacts(real, simulated)
-    scenes = (
-        [Scene.of(one, artefacts, some is real) for one in some] for some in (real, simulated)
+def test_the_rules_of_source_finding_can_be_fitted_again(data):
+    real, random = (
+        fields.cutouts(fields.sky_fields(set_aside=False)[::30]),
+        np.random.default_rng(0),
     )
-    for name, rule in (("artefacts-1", artefacts), ("association-1", fit_association(*scenes))):
+    simulated, chosen = list(catalogue_fields(4)), copies.with_sizes(real)
+    dimmed, halos = list(copies.dimmed_fields(chosen, 1, random)), list(copies.halos(real, random))
+    blind, finder = [copies.Field(cutout, 0) for cutout in simulated], CATALOGUE_FINDER
+    for name, rule in {
+        finder.artefact_rule: fit_artefacts(real, simulated),
+        finder.diffuse_rule: fit_diffuse(chosen, dimmed, halos, finder),
+        finder.association_rule: fit_association(chosen, dimmed + halos, blind, finder),
+    }.items():
         assert list(rule.names) == list(OddsRule.load(name).names)
         assert np.isfinite(rule.slopes).all()
 

@@ -113,6 +113,15 @@ class TestAGiant:
         assert (found.status, "no wider one" in found.message) == ("uncertain", True)
 
 
+@pytest.mark.parametrize("apart", [200, 300])
+@pytest.mark.parametrize("label", ["FRI", "FRII"])
+def test_three_galaxies_in_a_row_are_no_giant(label, apart):
+    places = (HERE.moved(1j * apart * step) for step in (-1, 0, 1))
+    row = [SimulatedSource(label, at, angle_deg=20 + 125 * n) for n, at in enumerate(places)]
+    rows = Classifier(images=saved(simulate_field(HERE, row, 500))).survey().table
+    assert list(rows["label"]) == [label] * 3
+
+
 def test_a_crowd_of_points_is_not_joined_up():
     random, hdu = np.random.default_rng(0), field(None, side=900)
     points = np.zeros_like(hdu.data)

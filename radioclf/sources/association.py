@@ -73,11 +73,8 @@ def rounds(parts: Components, rule: OddsRule, finder: Finder) -> Iterator[Round]
         pairs = Pairs.among(
             parts, np.flatnonzero(np.isin(parts.image, unsettled)), finder.reach_arcsec
         )
-        # A crowd has more chance pairs, and still more chance triples.
         probability = (
-            rule.probability(pairs.features(), parts.crowding[pairs.first] ** 1.5)
-            if len(pairs)
-            else np.empty(0)
+            rule.probability(pairs.features(), pairs.chance) if len(pairs) else np.empty(0)
         )
         # Artefacts too come in crowds, so the odds count only as far as both parts are real.
         probability *= parts.reliability[pairs.first] * parts.reliability[pairs.second]

@@ -53,6 +53,14 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.first)
 
+    @property
+    def chance(self) -> Real:
+        """How many times likelier each is to be chance than the pairs that the rule knows."""
+        apart = abs(self.parts.centre[self.first] - self.parts.centre[self.second])
+        # A crowd has more chance pairs, and still more chance triples. Giants are rare.
+        crowding = self.parts.crowding[self.first] ** 1.5
+        return crowding * np.maximum(apart / MAX_SEPARATION_ARCSEC, 1) ** 6
+
     def may_be_stripes(self) -> NDArray[np.bool_]:
         """A bright source's stripes reach far, so a much fainter part must lie right beside it."""
         is_faint = self.parts.flux[self.first] > DYNAMIC_RANGE * self.parts.flux[self.second]
