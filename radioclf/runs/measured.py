@@ -55,8 +55,9 @@ class MeasuredOutputs:
         for footprint, subimages in groupby(self._images.subimages(), lambda one: one.footprint):
             mask = np.zeros((footprint.cells.height, footprint.cells.width), ">i4")
             for sources in self._listed(list(subimages), segments):
-                sources["source_name"] = names[sources["segment"] - 1]
-                batches.append(from_columns(components_of(sources), schema))
+                if self._components:
+                    sources["source_name"] = names[sources["segment"] - 1]
+                    batches.append(from_columns(components_of(sources), schema))
                 if self._masks:
                     self._paint(mask, footprint, sources)
             if self._masks:

@@ -37,4 +37,4 @@ FINDERS = {
 """Those that a model's card may name. Stored models depend on them: never change one."""
 
 CATALOGUE_FINDER = FINDERS["islands-2"]
-"""The one whose sources are listed and measured. It may be tuned freely: no model sees it."""
+"""The one whose sources are listed and measured. To tune it, add another to `FINDERS`."""

@@ -97,6 +97,10 @@ class Islands:
     def __len__(self) -> int:
         return len(self.pixels)
 
+    @property
+    def is_diffuse(self) -> NDArray[np.bool_]:
+        return self.gain != 1
+
     @cached_property
     def places(self) -> NDArray[np.complex128]:
         """Each pixel's ``column + i row``."""

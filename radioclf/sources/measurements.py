@@ -62,7 +62,7 @@ def components_of(sources: SourceTable) -> SourceTable:
     for name, mjy in (("peak_mjy", own.peak), ("flux_mjy", own.flux)):
         table[name] = np.where(np.isnan(table[name]), np.nan, _rounded(mjy))
     table["size_arcsec"], table["reliability"] = own.length.round(1), own.reliability.round(3)
-    is_diffuse = islands.gain[members] != 1
+    is_diffuse = islands.is_diffuse[members]
     table["resolution_arcsec"] = (
         survey.beam_arcsec * np.where(is_diffuse, SMOOTHED_BEAMS, 1)
     ).round(1)

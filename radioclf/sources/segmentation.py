@@ -59,7 +59,7 @@ class Segmentation:
 
         self._members = self.source_of.argsort(kind="stable")
         self._islands = Ragged.of(self.source_of)
-        is_secure = (reliability >= SECURE_RELIABILITY) & (islands.gain == 1)
+        is_secure = (reliability >= SECURE_RELIABILITY) & ~islands.is_diffuse
         # A weaker peak is worth an answer only to somebody who points at it.
         is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | is_secure
         self.is_listed = np.bincount(self.source_of, is_plain) > 0

@@ -73,7 +73,7 @@ class Segments:
         self.rms = each.sum(islands.rms[pixels].astype(float)) / each.counts
         self._rim = max(round(_RIM_PIXELS * self.survey.oversampling), _RIM_PIXELS)
         self._by_island = Ragged(islands.pixels.counts[members])
-        self._is_smoothed = self._by_island.spread(islands.gain[members] != 1)
+        self._is_smoothed = self._by_island.spread(islands.is_diffuse[members])
         self._is_shown = self._shown(finder)
         shown, kept = each.where(self._is_shown)
         self.body = PixelLists(shown, own.xy[kept], own.brightness[kept])
