@@ -188,10 +188,8 @@ def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
         return leaders
     # Along a fourth axis, each key has a sky of its own.
     skies = 10 * _FARTHEST_ARCSEC * np.unique(keys[rows], return_inverse=True)[1]
-    points, reach = (
-        np.column_stack([unit_vectors(positions[rows]) / ARCSEC, skies]),
-        reach[rows].clip(max=_FARTHEST_ARCSEC),
-    )
+    points = np.column_stack([unit_vectors(positions[rows]) / ARCSEC, skies])
+    reach = reach[rows].clip(max=_FARTHEST_ARCSEC)
     # A tree cannot divide equal points, and would compare each with all the others.
     _, first, copy_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
     leaders[rows], distinct = rows[first[copy_of]], np.sort(first)

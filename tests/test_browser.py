@@ -564,10 +564,8 @@ def test_the_page_finds_the_same_source_for_a_decision_as_evaluate_does(reader):
     for one in (table, decided):
         one["ra_deg"], one["dec_deg"] = 120 + random.random((2, 300)) / 10
         one["dec_deg"] -= 100
-        one["peak_mjy"], one["size_arcsec"] = (
-            random.choice([5, 5.5, 9], 300),
-            random.uniform(5, 20, 300),
-        )
+        one["peak_mjy"] = random.choice([5, 5.5, 9], 300)
+        one["size_arcsec"] = random.uniform(5, 20, 300)
         one["offset_arcsec"] = 0.0
     write_report(table, "report.html")
     asked = [

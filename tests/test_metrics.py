@@ -56,10 +56,8 @@ def test_calibration_undoes_overconfidence():
 
 def test_the_threshold_table_counts_what_is_accepted():
     threshold = choose_threshold(TRUTH, CALIBRATED)
-    row, kept = (
-        metrics.at_threshold(TRUTH, CALIBRATED, threshold, CLASSES),
-        CALIBRATED.max(axis=1) >= threshold,
-    )
+    row = metrics.at_threshold(TRUTH, CALIBRATED, threshold, CLASSES)
+    kept = CALIBRATED.max(axis=1) >= threshold
     assert (
         metrics.at_threshold(TRUTH, CALIBRATED, threshold - 0.01, CLASSES)["accuracy"]
         < 0.93

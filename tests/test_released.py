@@ -115,10 +115,8 @@ def test_an_adapted_model_gives_what_it_gave():
 
 
 def test_the_steps_that_a_card_names_give_a_model_what_they_did():
-    classifier, stored = (
-        Classifier("0.3.0/shapes", images="field.fits"),
-        np.load("0.3.0/inputs.npz"),
-    )
+    classifier = Classifier("0.3.0/shapes", images="field.fits")
+    stored = np.load("0.3.0/inputs.npz")
     for place, views, shape in zip(*map(stored.get, ("positions", "views", "shape")), strict=True):
         source = classifier.pipeline.lookup.source(Target(Position(*place)))
         (shown,), _ = inputs_for(source, classifier.model.card, with_shapes=True)

@@ -63,10 +63,8 @@ def test_squeezing_the_grid_changes_no_island(bright):
 
 def test_a_background_changes_nothing(classifier):
     hdu = field()
-    plain, raised = (
-        classifier.classify_image(hdu),
-        classifier.classify_image(hdu.data + 0.003, hdu.header),
-    )
+    plain = classifier.classify_image(hdu)
+    raised = classifier.classify_image(hdu.data + 0.003, hdu.header)
     assert (raised.status, raised.label) == ("ok", "Bent")
     assert raised.flux_mjy == pytest.approx(plain.flux_mjy, rel=0.001)
 

@@ -145,10 +145,8 @@ def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
 
 
 def test_the_rules_of_source_finding_can_be_fitted_again(data):
-    real, random = (
-        fields.cutouts(fields.sky_fields(set_aside=False)[::30]),
-        np.random.default_rng(0),
-    )
+    real = fields.cutouts(fields.sky_fields(set_aside=False)[::30])
+    random = np.random.default_rng(0)
     simulated, chosen = list(catalogue_fields(4)), copies.with_sizes(real)
     dimmed, halos = list(copies.dimmed_fields(chosen, 1, random)), list(copies.halos(real, random))
     blind, finder = [copies.Field(cutout, 0) for cutout in simulated], CATALOGUE_FINDER

@@ -6,26 +6,14 @@ Each command imports what it needs when it runs, so that ``--help`` is instant.
 import gc
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from radioclf import __version__
-from radioclf.cli import (
-    adapt,
-    benchmark,
-    cache,
-    classify,
-    demo,
-    evaluate,
-    fetch,
-    models,
-    report,
-    search,
-    similar,
-    survey,
-    terminal,
-)
+from radioclf.cli import terminal
+from radioclf.cli.groups import with_groups
 from radioclf.cli.help import Command
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.system.machine import keep_freed_memory
@@ -38,14 +26,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (
-    *(demo, classify, survey, report, evaluate, adapt, similar),
-    *(search, fetch, models, benchmark, cache),
-):
-    name = module.__name__.rpartition(".")[2]
-    app.command(cls=getattr(module, "PositionCommand", Command), epilog=module.EXAMPLES)(
-        getattr(module, name)
-    )
+_COMMANDS = "demo classify survey report evaluate adapt similar search fetch models benchmark cache"
+for name in _COMMANDS.split():
+    module = import_module(f"radioclf.cli.{name}")
+    register = app.command(cls=getattr(module, "PositionCommand", Command), epilog=module.EXAMPLES)
+    register(with_groups(getattr(module, name)))
 
 
 def _show_version(asked: bool) -> None:

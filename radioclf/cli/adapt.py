@@ -9,8 +9,6 @@ from radioclf.cli import options, terminal
 from radioclf.cli.display import new_table, percent
 from radioclf.cli.options import value
 from radioclf.cli.terminal import note, out, plain
-from radioclf.settings import Network
-from radioclf.tables.choice import ColumnChoice
 
 if TYPE_CHECKING:
     from radioclf.learning.adapt import Adapted
@@ -24,27 +22,21 @@ radioclf classify catalogue.csv --model tails -o results.csv
 
 def adapt(
     table: Annotated[Path, options.file("TABLE", "A catalogue, or results.")],
+    *,
     truth: Annotated[list[str], value("COLUMN|FILE", "Your labels, or decisions. Repeatable.")],
     output: Annotated[Path, value("FOLDER", "For the new model.", *options.OUTPUT)],
     images: options.Images = None,
     beam: options.Beam = None,
-    truth_map: Annotated[list[str] | None, value("OLD=NEW,...", "OLD= leaves a label out.")] = None,
+    truth_map: options.TruthMap,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     model: options.ModelName = "default",
-    ra_unit: options.Unit = None,
-    ra_col: options.RaColumn = None,
-    dec_col: options.DecColumn = None,
-    frame: options.Frame = None,
-    table_format: options.Format = None,
-    offline: options.Offline = False,
-    connections: options.Connections = Network.connections,
-    timeout: options.Timeout = Network.timeout,
-    workers: options.Workers = None,
+    columns: options.Columns,
+    network: options.Downloads,
+    workers: options.Processes,
 ) -> None:
     """Teach a model your own classes, from labelled sources."""
     from radioclf.learning import adapt as learning
-    from radioclf.review.spellings import parse_codes
 
     with terminal.progress_bar("Looking", resumes=False) as progress:
         adapted = learning.adapt(
@@ -53,11 +45,11 @@ def adapt(
             output,
             images=images,
             beam=beam,
-            truth_map=parse_codes(",".join(truth_map or [])),
+            truth_map=truth_map,
             model=model,
-            columns=ColumnChoice(ra_col, dec_col, ra_unit, frame, table_format),
-            network=options.network(offline, connections, timeout),
-            workers=options.processes(workers),
+            columns=columns,
+            network=network,
+            workers=workers,
             progress=progress,
             overwrite=overwrite,
         )

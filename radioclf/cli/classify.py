@@ -11,10 +11,8 @@ from radioclf.cli.inputs import find_catalogue, with_position_as_options
 from radioclf.cli.options import switch, value
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.result import Result
-from radioclf.settings import Network
 from radioclf.system.files import path_text
 from radioclf.system.output import Output
-from radioclf.tables.choice import ColumnChoice
 
 EXAMPLES = """
 radioclf classify --name "3C 194" --plot 3c194.png
@@ -37,6 +35,7 @@ def classify(
         list[Path] | None,
         Argument(exists=True, metavar="FILES", help="A catalogue, or FITS images and folders."),
     ] = None,
+    *,
     ra: options.Ra = None,
     dec: options.Dec = None,
     name: options.Name = None,
@@ -47,23 +46,10 @@ def classify(
     explain: Annotated[bool, switch("--explain", "Add a map of the pixels that decided.")] = False,
     images: options.Images = None,
     beam: options.Beam = None,
-    ra_unit: options.Unit = None,
-    ra_col: options.RaColumn = None,
-    dec_col: options.DecColumn = None,
-    frame: options.Frame = None,
-    table_format: options.Format = None,
+    columns: options.Columns,
     redshift: options.Redshift = None,
-    model: options.ModelName = "default",
-    threshold: options.Threshold = None,
-    target_accuracy: options.Accuracy = None,
-    embeddings: options.Embeddings = False,
-    gpu: options.Gpu = False,
-    offline: options.Offline = False,
-    connections: options.Connections = Network.connections,
-    timeout: options.Timeout = Network.timeout,
-    batch_size: options.BatchSize = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    network: options.Downloads,
+    settings: options.Settings,
 ) -> None:
     """Classify a position, a named source, FITS images or a catalogue."""
     inputs = inputs or []
@@ -74,13 +60,13 @@ def classify(
 
     from radioclf.classifier import Classifier
 
-    catalogue = inputs[0] if table_format and len(inputs) == 1 else find_catalogue(inputs)
+    catalogue = inputs[0] if columns.format and len(inputs) == 1 else find_catalogue(inputs)
     is_single = not catalogue and len(inputs) <= 1 and not any(map(Path.is_dir, inputs))
     if images and inputs and not catalogue:
         raise UsageError(
             "--images supplies pixels for positions: give it a catalogue or a position"
         )
-    if (ra_col or dec_col or frame or table_format or redshift) and not catalogue:
+    if any((columns.ra, columns.dec, columns.frame, columns.format, redshift)) and not catalogue:
         raise UsageError(
             "--ra-col, --dec-col, --frame, --format and --redshift describe a catalogue"
         )
@@ -95,23 +81,10 @@ def classify(
 
         picture = plot_output(plot, overwrite, [*inputs, *(images or [])])
 
-    classifier = Classifier(
-        model,
-        images=images or None,
-        beam=beam,
-        threshold=threshold,
-        target_accuracy=target_accuracy,
-        gpu=gpu,
-        network=options.network(offline, connections, timeout),
-        batch_size=batch_size,
-        workers=options.processes(workers, gpu),
-        scheduler=scheduler,
-        embeddings=embeddings,
-    )
+    classifier = Classifier(images=images or None, beam=beam, network=network, **settings)
     if not is_single:
         with terminal.progress_bar("Classifying") as progress:
             if catalogue:
-                columns = ColumnChoice(ra_col, dec_col, ra_unit, frame, table_format)
                 results = classifier.classify_catalogue(
                     catalogue, output, columns, progress, redshift=redshift, overwrite=overwrite
                 )
@@ -129,7 +102,10 @@ def classify(
         given, result = {"name": name}, classifier.classify_name(name)
     else:
         ra, dec = str(ra), str(dec)
-        given, result = {"ra": ra, "dec": dec}, classifier.classify_position(ra, dec, ra_unit)
+        given, result = (
+            {"ra": ra, "dec": dec},
+            classifier.classify_position(ra, dec, columns.ra_unit),
+        )
     seconds = time.perf_counter() - started
     if output:
         classifier.tabulate(result, **given).deliver(output, overwrite)

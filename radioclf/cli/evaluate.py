@@ -20,8 +20,9 @@ radioclf evaluate results.csv --truth class --by size_arcsec --against ensemble.
 
 def evaluate(
     results: options.ResultsFile,
+    *,
     truth: options.Truths = None,
-    truth_map: options.TruthMap = None,
+    truth_map: options.TruthMap,
     truth_is_random: options.TruthIsRandom = False,
     by: Annotated[str | None, value("COLUMN", "Give completeness and purity in its bins.")] = None,
     bins: Annotated[str | None, value("N|EDGES", "How many (5), or edges like 1,10,100.")] = None,
@@ -36,7 +37,6 @@ def evaluate(
     """Score the results against your own labels, or the decisions saved from the page."""
     from radioclf.review import evaluation
     from radioclf.review.bins import parse_bins
-    from radioclf.review.spellings import parse_codes
 
     if plot:
         from radioclf.review.plot import plot_output
@@ -46,7 +46,7 @@ def evaluate(
     scores = evaluation.evaluate(
         results,
         truth or "reviewed_label",
-        parse_codes(",".join(truth_map or [])),
+        truth_map,
         model,
         truth_is_random=truth_is_random,
         by=by,

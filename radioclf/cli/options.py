@@ -6,10 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from radioclf.cli.groups import Group
 from radioclf.errors import UsageError
 from radioclf.settings import Network, offline_by_default
 from radioclf.sky.positions import RaUnit
 from radioclf.system.machine import usable_cores
+from radioclf.tables.choice import ColumnChoice
 
 # Each worker holds a CUDA context of its own.
 _MAX_GPU_WORKERS = 4
@@ -45,12 +47,6 @@ Dec = Annotated[str | None, _where("DEC", "Degrees, or -00:27:56.")]
 Name = Annotated[str | None, _where("NAME", 'A name such as "3C 194".')]
 Unit = Annotated[RaUnit | None, value("deg|hour", "The unit of a bare RA.", parser=_ra_unit)]
 
-RaColumn = Annotated[str | None, _table("COLUMN", "The RA column.")]
-DecColumn = Annotated[str | None, _table("COLUMN", "The Dec column.")]
-Frame = Annotated[
-    str | None, _table("FRAME", "icrs, fk5, fk4, galactic, or an equinox such as B1900.", "--frame")
-]
-Format = Annotated[str | None, _table("FORMAT", "Any that astropy reads, such as rst.", "--format")]
 Redshift = Annotated[str | None, _table("COLUMN", "Add sizes in kpc and radio powers.")]
 
 OUTPUT = ("--output", "-o")
@@ -61,9 +57,6 @@ Overwrite = Annotated[bool, switch("--overwrite", "Replace what is not as radioc
 Json = Annotated[bool, switch("--json", "Print JSON.")]
 
 ModelName = Annotated[str, _model("MODEL", "A shipped model, or a model folder.")]
-Threshold = Annotated[float | None, _model("P", "The confidence below which a row is uncertain.")]
-Accuracy = Annotated[float | None, _model("SHARE", "Pick the threshold for this, say 0.95.")]
-Embeddings = Annotated[bool, switch("--embeddings", "Add them, to .parquet or .fits.", "Model")]
 Gpu = Annotated[bool, switch("--gpu", "Run on CUDA, or fail.", "Model")]
 
 ResultsFile = Annotated[Path, file("RESULTS", "A table that classify or survey wrote.")]
@@ -77,27 +70,69 @@ Beam = Annotated[
 Truths = Annotated[
     list[str] | None, value("COLUMN|FILE", "Your labels, or saved decisions. Repeatable.")
 ]
-TruthMap = Annotated[list[str] | None, value("CODE=CLASS,...", "What codes mean: 1=FRI,2=FRII.")]
 TruthIsRandom = Annotated[
     bool, switch("--truth-is-random", "The labelled rows were picked at random, for fractions.")
 ]
 ModelOfResults = Annotated[str | None, value("FOLDER", "The results' model, if not a shipped one.")]
 
-Offline = Annotated[bool, switch("--offline", "Use cached cutouts only.", "Network")]
-Connections = Annotated[int, _network("N", "Requests in flight at once.")]
 Timeout = Annotated[float, _network("SECONDS", "Seconds that a request may take.")]
 
-BatchSize = Annotated[int | None, _speed("N", "Sources a batch.")]
 Workers = Annotated[int | None, _speed("N", "Processes. Default: one a core.", min=1)]
-Scheduler = Annotated[str | None, _speed("ADDRESS", "A Dask scheduler's address.")]
+_FRAMES = "icrs, fk5, fk4, galactic, or an equinox such as B1900."
 
 
-def processes(workers: int | None, gpu: bool = False) -> int:
-    return workers or (min(usable_cores(), _MAX_GPU_WORKERS) if gpu else usable_cores())
+def _columns(
+    ra_unit: Unit = None,
+    ra_col: Annotated[str | None, _table("COLUMN", "The RA column.")] = None,
+    dec_col: Annotated[str | None, _table("COLUMN", "The Dec column.")] = None,
+    frame: Annotated[str | None, _table("FRAME", _FRAMES, "--frame")] = None,
+    form: Annotated[str | None, _table("FORMAT", "Any that astropy reads.", "--format")] = None,
+) -> ColumnChoice:
+    return ColumnChoice(ra_col, dec_col, ra_unit, frame, form)
 
 
-def network(offline: bool, connections: int, timeout: float) -> Network:
+def _downloads(
+    offline: Annotated[bool, switch("--offline", "Use only what is cached.", "Network")] = False,
+    connections: Annotated[int, _network("N", "Requests in flight at once.")] = Network.connections,
+    timeout: Timeout = Network.timeout,
+) -> Network:
     return Network(offline or offline_by_default(), connections, timeout)
+
+
+def _processes(workers: Workers = None) -> int:
+    return workers or usable_cores()
+
+
+def _codes(
+    truth_map: Annotated[
+        list[str] | None, value("OLD=NEW,...", "What labels mean: 1=FRI,2=FRII. OLD= omits one.")
+    ] = None,
+) -> dict[str, str]:
+    from radioclf.review.spellings import parse_codes
+
+    return parse_codes(",".join(truth_map or []))
+
+
+def _settings(
+    model: ModelName = "default",
+    threshold: Annotated[float | None, _model("P", "Below it, a row is uncertain.")] = None,
+    target_accuracy: Annotated[float | None, _model("SHARE", "Pick a threshold: say 0.95.")] = None,
+    embeddings: Annotated[bool, switch("--embeddings", "For .parquet or .fits.", "Model")] = False,
+    gpu: Gpu = False,
+    batch_size: Annotated[int | None, _speed("N", "Sources a batch.")] = None,
+    workers: Workers = None,
+    scheduler: Annotated[str | None, _speed("ADDRESS", "A Dask scheduler's address.")] = None,
+) -> dict[str, Any]:
+    workers = workers or (min(usable_cores(), _MAX_GPU_WORKERS) if gpu else usable_cores())
+    return dict(locals())
+
+
+Columns = Annotated[ColumnChoice, Group(_columns)]
+Downloads = Annotated[Network, Group(_downloads)]
+Processes = Annotated[int, Group(_processes)]
+TruthMap = Annotated[dict[str, str], Group(_codes)]
+Settings = Annotated[dict[str, Any], Group(_settings)]
+"""Keywords of `Classifier`."""
 
 
 def check_one_position(ra: str | None, dec: str | None, name: str | None) -> None:

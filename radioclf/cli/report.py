@@ -5,7 +5,6 @@ from typing import Annotated
 
 from radioclf.cli import options, terminal
 from radioclf.cli.options import value
-from radioclf.settings import Network
 
 EXAMPLES = """
 radioclf report results.csv -o report.html
@@ -17,6 +16,7 @@ _PAGE = Path("report.html")
 
 def report(
     results: options.ResultsFile,
+    *,
     output: Annotated[Path, value("FILE", "The page, or a .pdf.", *options.OUTPUT)] = _PAGE,
     overwrite: options.Overwrite = False,
     images: options.Images = None,
@@ -27,16 +27,13 @@ def report(
     ] = None,
     pictures: Annotated[int | None, value("N", "Up to 20,000, or 20 in a figure.")] = None,
     truth: options.Truths = None,
-    truth_map: options.TruthMap = None,
+    truth_map: options.TruthMap,
     truth_is_random: options.TruthIsRandom = False,
     model: options.ModelOfResults = None,
-    offline: options.Offline = False,
-    connections: options.Connections = Network.connections,
-    timeout: options.Timeout = Network.timeout,
+    network: options.Downloads,
 ) -> None:
     """Write a page on which to review the results, or a figure of chosen sources."""
     from radioclf.review.page import write_report
-    from radioclf.review.spellings import parse_codes
 
     with terminal.progress_bar("Drawing", resumes=False) as progress:
         write_report(
@@ -48,10 +45,10 @@ def report(
             choose=choose or (),
             pictures=pictures,
             truth=truth,
-            truth_map=parse_codes(",".join(truth_map or [])),
+            truth_map=truth_map,
             truth_is_random=truth_is_random,
             model=model,
-            network=options.network(offline, connections, timeout),
+            network=network,
             progress=progress,
             overwrite=overwrite,
         )

@@ -8,7 +8,6 @@ from typer import Option
 from radioclf.cli import display, options, terminal
 from radioclf.cli.options import value
 from radioclf.cli.terminal import note, out, plain
-from radioclf.settings import Network
 
 EXAMPLES = """
 radioclf similar results.csv --to J081003.6+422804 -o ranked.csv
@@ -22,6 +21,7 @@ _SHOWN = 10
 
 def similar(
     results: options.ResultsFile,
+    *,
     to: Annotated[
         list[str] | None, value("EXAMPLE", "A name, position or FITS file. Repeatable.")
     ] = None,
@@ -32,10 +32,8 @@ def similar(
     images: options.Images = None,
     beam: options.Beam = None,
     model: options.ModelName = "default",
-    offline: options.Offline = False,
-    connections: options.Connections = Network.connections,
-    timeout: options.Timeout = Network.timeout,
-    workers: options.Workers = None,
+    network: options.Downloads,
+    workers: options.Processes,
 ) -> None:
     """Rank the sources of a table by likeness to examples, or by how odd they are."""
     from radioclf.learning import similar as learning
@@ -52,8 +50,8 @@ def similar(
             images=images,
             beam=beam,
             model=model,
-            network=options.network(offline, connections, timeout),
-            workers=options.processes(workers),
+            network=network,
+            workers=workers,
             progress=progress,
             overwrite=overwrite,
         )

@@ -21,36 +21,19 @@ def survey(
     images: Annotated[
         list[Path], Argument(exists=True, metavar="IMAGES", help="FITS mosaics, tiles or folders.")
     ],
+    *,
     output: options.Output = None,
     components: Annotated[Path | None, options.value("FILE", "Also list their islands.")] = None,
     masks: Annotated[Path | None, options.value("FOLDER", "Also write segmentation maps.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     beam: options.Beam = None,
-    model: options.ModelName = "default",
-    threshold: options.Threshold = None,
-    target_accuracy: options.Accuracy = None,
-    embeddings: options.Embeddings = False,
-    gpu: options.Gpu = False,
-    batch_size: options.BatchSize = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    settings: options.Settings,
 ) -> None:
     """Find, measure and classify every source in FITS images."""
     from radioclf.classifier import Classifier
 
-    classifier = Classifier(
-        model,
-        images=images,
-        beam=beam,
-        threshold=threshold,
-        target_accuracy=target_accuracy,
-        gpu=gpu,
-        batch_size=batch_size,
-        workers=options.processes(workers, gpu),
-        scheduler=scheduler,
-        embeddings=embeddings,
-    )
+    classifier = Classifier(images=images, beam=beam, **settings)
     with terminal.progress_bar("Surveying") as progress:
         results = classifier.survey(
             output, progress, overwrite=overwrite, components=components, masks=masks

@@ -116,10 +116,8 @@ class Cutout:
 
     def window(self, pixel: complex, place: Sequence[float], rms: float) -> Self:
         """Cut out the sky round another pixel, whose RA and Dec and noise are given."""
-        (rows, columns), position = (
-            self.square(pixel, self.survey.cutout_pixels / 2),
-            Position(*place),
-        )
+        rows, columns = self.square(pixel, self.survey.cutout_pixels / 2)
+        position = Position(*place)
         centre, pixels = pixel - complex(columns.start, rows.start), self.pixels[rows, columns]
         return replace(
             self, pixels=pixels, position=position, centre=centre, placement=None, local_rms=rms

@@ -140,10 +140,8 @@ class SkyImage:
         unit = self._brightness(
             beam, to_sky, self._window(centre, max(reach, survey.cutout_pixels / 2))
         )
-        pixels, centre = (
-            self._pixels.read(rows, columns),
-            centre - complex(columns.start, rows.start),
-        )
+        pixels = self._pixels.read(rows, columns)
+        centre = centre - complex(columns.start, rows.start)
         cutout = Cutout(pixels, position, centre, to_sky, unit, self.name, survey, beam)
         if not is_square:
             cutout = resample.regridded(cutout, side)

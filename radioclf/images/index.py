@@ -68,10 +68,8 @@ class Index:
                 Path.cwd(), paths, stamps, file, facts, kept["is_repeat"], unreadable, tables
             )
 
-        file, facts = (
-            np.append(file, numbers).astype(np.intp),
-            np.append(facts, np.array(rows, FACTS)),
-        )
+        file = np.append(file, numbers).astype(np.intp)
+        facts = np.append(facts, np.array(rows, FACTS))
         order = file.argsort(kind="stable")
         file, facts = file[order], facts[order]
         repeats = is_repeat(facts, file) if len(file) > 1 else np.zeros(len(file), bool)

@@ -47,7 +47,7 @@ def similar(
 ) -> Results:
     """Rank a table of results by a new column, ``similarity`` or ``oddness``.
 
-    ResultTable with no source, and artefacts, come last.
+    Rows with no source, and artefacts, come last.
 
     Parameters
     ----------

@@ -79,10 +79,8 @@ def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -
     if card.resolved_arcsec is None or is_point.all() or not is_point.any():
         return probabilities
     coarseness = np.array([cutout.survey.coarseness for cutout in sources["cutout"]])
-    sizes, says_point = (
-        sources["extent_arcsec"] / coarseness,
-        is_point[probabilities.argmax(axis=1)],
-    )
+    sizes = sources["extent_arcsec"] / coarseness
+    says_point = is_point[probabilities.argmax(axis=1)]
     is_under_a_beam = (coarseness > _SEEN_BEAM_RATIO) & (sizes < card.beam_arcsec)
     is_wrong = np.where(says_point, sizes > _NO_POINT * card.resolved_arcsec, is_under_a_beam)
     rest = (probabilities + 1e-9) * (is_point != says_point[:, None])

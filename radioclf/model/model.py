@@ -68,10 +68,8 @@ class Model:
 
     def predict(self, arrays: NDArray[np.float32], shapes: NDArray | None = None) -> Prediction:
         """Run the network. An adapted head also takes the `shapes`, by default a point's."""
-        outputs, nothing = (
-            self.network.run(arrays, self.card.mirror_below),
-            np.empty((len(arrays), 0)),
-        )
+        outputs = self.network.run(arrays, self.card.mirror_below)
+        nothing = np.empty((len(arrays), 0))
         raw: NDArray = outputs["probabilities"]
         flags, embeddings = outputs.get("doubts", nothing), outputs.get("embedding", nothing)
         if self._head:

@@ -53,8 +53,8 @@ class Session(requests.Session):
             if reply.status_code != 200:
                 raise BadReply(f"HTTP {reply.status_code}", _retry_after(reply))
             body = bytearray()
-            while subimage := reply.raw.read1(2**18, decode_content=True):
-                body += subimage
+            while piece := reply.raw.read1(2**18, decode_content=True):
+                body += piece
                 if len(body) > self._max_bytes:
                     raise BadReply(f"the reply is over the limit of {self._max_bytes >> 20} MiB")
                 if time.monotonic() > deadline:

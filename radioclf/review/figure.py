@@ -66,12 +66,10 @@ def _captions(truth: Truth, shown: list[int]) -> dict[int, str]:
 
 
 def _draw_source(axes: Axes, picture: Picture, name: str, caption: str) -> None:
-    frame, reach, east, north = (
-        picture.frame,
-        picture.reach,
-        picture.middle.real,
-        picture.middle.imag,
-    )
+    frame = picture.frame
+    reach = picture.reach
+    east = picture.middle.real
+    north = picture.middle.imag
     axes.imshow(
         picture.stretched(),
         cmap=_COLOURS,

@@ -139,10 +139,8 @@ def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
 
 def _packed(picture: Picture, with_contours: bool) -> dict[str, Any]:
     """In the page's coordinates: arcseconds to the west and south."""
-    grey, opacity = (
-        np.rint(255 * np.nan_to_num(picture.stretched())),
-        255 * np.isfinite(picture.sigmas),
-    )
+    grey = np.rint(255 * np.nan_to_num(picture.stretched()))
+    opacity = 255 * np.isfinite(picture.sigmas)
     stream = io.BytesIO()
     Image.fromarray(np.dstack([grey, opacity]).astype(np.uint8)).save(
         stream, "WEBP", quality=85, method=2

@@ -92,11 +92,9 @@ class Pictures:
         self, rows: ResultTable, images: list[Path], network: Network, beam: Beam | None
     ) -> None:
         self._beam = beam
-        self._rows, self._origins, self._names = (
-            rows,
-            rows.text("image_source"),
-            rows.text("source_name"),
-        )
+        self._rows = rows
+        self._origins = rows.text("image_source")
+        self._names = rows.text("source_name")
         self._given = LocalImages(images, Cache(network.cache_dir), beam) if images else None
         self._remote = RemoteImages(network, FIRST)
         self._cached = RemoteImages(replace(network, offline=True), FIRST)

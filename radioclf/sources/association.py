@@ -38,10 +38,8 @@ def associate(islands: Components, finder: Finder) -> tuple[Components, Indices,
     real, group, doubt = _joined(islands[is_real], finder)
     sources, source_of = Components.stack(real, islands[~is_real]), np.empty(len(islands), np.intp)
     source_of[is_real], source_of[~is_real] = group, np.arange(len(real), len(sources))
-    order, doubt = (
-        sources.image.argsort(kind="stable"),
-        np.pad(doubt, (0, len(sources) - len(real))),
-    )
+    order = sources.image.argsort(kind="stable")
+    doubt = np.pad(doubt, (0, len(sources) - len(real)))
     return sources[order], order.argsort()[source_of], doubt[order]
 
 

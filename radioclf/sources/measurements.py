@@ -99,10 +99,8 @@ def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     )
     # A diffuse source may have no pixel that stands above the noise.
     peaks = np.where(segments.peak > EDGE_SIGMA * segments.rms, peaks, segments.peak)
-    sources["peak_mjy"], sources["rms_mjy"] = (
-        _rounded(peaks * per_beam),
-        _rounded(segments.rms * per_beam),
-    )
+    sources["peak_mjy"] = _rounded(peaks * per_beam)
+    sources["rms_mjy"] = _rounded(segments.rms * per_beam)
 
     beams = _pixel_areas(sources) / [cutout.beam.area_arcsec2 for cutout in cutouts]
     per_pixel = np.where(survey.is_beam_known | ~is_per_beam, unit * beams, np.nan)

@@ -30,10 +30,8 @@ class Mosaic:
 
     def everything_in(self, subimages: Mapping[int, Subimage]) -> Iterator[Found]:
         """List the sources that touch each subimage's own cell. Its margin is for context."""
-        target_of, problems = (
-            {one: target for target, one in subimages.items()},
-            dict[Subimage, Unclassifiable](),
-        )
+        target_of = {one: target for target, one in subimages.items()}
+        problems = dict[Subimage, Unclassifiable]()
         for segmentation, images in self._search(target_of, problems):
             islands, is_own = segmentation.islands, np.zeros(len(segmentation.sources), bool)
             targets = np.zeros(len(segmentation.skies), np.intp)

@@ -84,10 +84,6 @@ def find_sidelobe_column(names: list[str]) -> str | None:
     return next(filter(_SIDELOBE.fullmatch, names), None)
 
 
-def is_position_heading(heading: str) -> bool:
-    return read_heading(heading) is not None
-
-
 def _holds_pairs(table: pa.Table, name: str) -> bool:
     return any(map(is_pair, as_text(table[name][:SAMPLE_ROWS]).to_pylist()))
 

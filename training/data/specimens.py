@@ -43,10 +43,8 @@ class Specimen:
     @classmethod
     def of(cls, source: SourceTable, cutout: Cutout) -> Self:
         """Take a table's one source from a cutout on the same grid as its own."""
-        segments, position = (
-            segments_of(source),
-            (source["source_ra_deg"][0], source["source_dec_deg"][0]),
-        )
+        segments = segments_of(source)
+        position = (source["source_ra_deg"][0], source["source_dec_deg"][0])
         shown = cutout.window(segments.centre[0], position, float(segments.rms[0]))
         emission = Emission.of(shown)
         own = np.isin(np.rint(emission.xy + segments.centre), segments.aperture.xy)

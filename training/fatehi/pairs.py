@@ -42,10 +42,8 @@ def _train(
     pair: str, subset: Subset | None, imagenet: Path | None, seed: int, folder: Path
 ) -> Record:
     name, family = PAIRS[pair]
-    task, data = (
-        TASKS[name],
-        images.load(name, (subset.train, subset.valid) if subset else None, imagenet),
-    )
+    task = TASKS[name]
+    data = images.load(name, (subset.train, subset.valid) if subset else None, imagenet)
     classes = int(data.valid.labels.max()) + 1
     start_afresh(seed)
     contenders = {

@@ -92,10 +92,8 @@ def _clear_place(cutout: Cutout, random: np.random.Generator) -> list[complex]:
 
 def _flux_error(cutout: Cutout, blobs: list[Blob]) -> tuple[float, float]:
     """As a share of the true flux, and in units of the stated error."""
-    source, mjy = (
-        _sources_at(with_blobs(cutout, blobs), blobs[0][0]),
-        sum(blob[2] for blob in blobs),
-    )
+    source = _sources_at(with_blobs(cutout, blobs), blobs[0][0])
+    mjy = sum(blob[2] for blob in blobs)
     if not source.size:
         return np.nan, np.nan
     error = source["flux_mjy"][0] - mjy

@@ -5,15 +5,7 @@ import re
 from radioclf.sky.positions import angle_in
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.names import is_position_name
-from radioclf.tables.text.lines import (
-    GAPS,
-    MARKS,
-    SPACES,
-    Header,
-    has_content,
-    split,
-    without_lead,
-)
+from radioclf.tables.text.lines import GAPS, MARKS, SPACES, Header, has_content, split, without_lead
 
 # Above a bare list, these show that it is not simply RA and then Dec.
 _OTHERWISE = re.compile(r"galactic|ecliptic|\bg?(l|lon)\b|hour|radian|\bdec\w*\W+(and )?ra\b")

@@ -13,13 +13,7 @@ from radioclf.tables.arrow import BATCH_ROWS, MAX_CELL_CHARACTERS, Sheet, descri
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.names import is_position_name
 from radioclf.tables.text.header import find_header
-from radioclf.tables.text.lines import (
-    Header,
-    holds_position,
-    names_positions,
-    split,
-    without_lead,
-)
+from radioclf.tables.text.lines import Header, holds_position, names_positions, split, without_lead
 from radioclf.tables.text.subheadings import is_rule, read_subheadings
 
 Record = tuple[int, list[str]]
