@@ -32,7 +32,7 @@ def names(dataset: str) -> list[str]:
 def file(dataset: str, name: str) -> Path:
     """One file of a data set, verified, and downloaded first if it is missing."""
     entry = _registry()[dataset]
-    path = root() / dataset / name
+    path = root() / entry.get("folder", dataset) / name
     if not path.exists():
         pooch.retrieve(entry["url"] + quote(name), entry["sha256"][name], name, path.parent)
     elif pooch.file_hash(str(path)) != entry["sha256"][name]:

@@ -34,6 +34,15 @@ def murg() -> list[Source]:
     return _read("unLRG_manifest.csv")
 
 
+def nvss_fluxes() -> dict[Position, float]:
+    """In mJy, from Tables 3 and 4. astropy cannot read the second."""
+    texts = (catalogs.file("ma", f"mrt-table{n}.txt").read_text() for n in (3, 4))
+    rows = (line for text in texts for line in text.splitlines() if line.startswith("J"))
+    return {
+        at: float(row[47:55]) for row in rows if row[47:55].strip() and (at := parse_j_name(row))
+    }
+
+
 def write(folder: Path) -> None:
     """Write mlrg.csv and murg.csv."""
     folder.mkdir(parents=True, exist_ok=True)

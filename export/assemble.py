@@ -10,8 +10,9 @@ from export.folder import card_fields, write_model
 from export.merge import MAX_BYTES, crop, mean_of, merged_outputs
 from export.onnx import ExportError, check_parity, convert, outputs_of
 from export.workers import keep_off_gpu, worker_pool
+from radioclf.model.model_input import ModelInput
 from radioclf.model.network import Outputs
-from radioclf.model.preprocessing import PREPROCESSING
+from radioclf.model.preprocessing.steps import PREPROCESSING
 from radioclf.model.reference import reference_cutouts
 from radioclf.sky.survey import FIRST
 
@@ -28,7 +29,7 @@ def export_checkpoints(
     _check(members)
     shape = max(member.input_shape for member in members)
     preprocessing = members[0].settings["preprocessing"]
-    examples = PREPROCESSING[preprocessing](reference_cutouts(FIRST), shape)
+    examples = PREPROCESSING[preprocessing](list(map(ModelInput, reference_cutouts(FIRST))), shape)
     training["data"] = members[0].record["data"]
     training["members"] = [member.settings for member in members]
     held_out = {

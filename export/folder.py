@@ -10,6 +10,7 @@ from radioclf.model import metrics
 from radioclf.model.calibration import calibrated_fields
 from radioclf.model.card import WEIGHTS_FILE, Card, centring_for
 from radioclf.model.model import Model
+from radioclf.model.preprocessing.steps import OWN_VIEW
 from radioclf.model.probabilities import calibrate
 from radioclf.model.trained_on import TrainedOn
 from radioclf.system.files import replacing
@@ -30,6 +31,7 @@ def card_fields(
         "point_like": POINT_LIKE,
         "input_shape": input_shape,
         "preprocessing": preprocessing,
+        "finder": "islands-2" if preprocessing == OWN_VIEW else Card.finder,
         "centring": centring_for(preprocessing),
         "training": training | {"terms": FIRST_TERMS},
         "scores": {

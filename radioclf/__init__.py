@@ -4,10 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from radioclf.benchmark import run_benchmark as run_benchmark
     from radioclf.classifier import Classifier as Classifier
+    from radioclf.counterparts.compare import compare as compare
+    from radioclf.counterparts.hosts import hosts as hosts
     from radioclf.errors import RadioclfError as RadioclfError
+    from radioclf.images.cache import Cache as Cache
     from radioclf.learning.adapt import adapt as adapt
     from radioclf.learning.similar import similar as similar
+    from radioclf.model.model import Model as Model
+    from radioclf.publishing.export import export as export
     from radioclf.remote.search import search_first as search_first
     from radioclf.result import Result as Result
     from radioclf.review.evaluation import evaluate as evaluate
@@ -24,10 +30,16 @@ __version__ = "0.4.0"
 
 # Each is imported on first use, so that the command line starts quickly.
 _MODULES = {
+    "benchmark": ["run_benchmark"],
     "classifier": ["Classifier"],
+    "counterparts.compare": ["compare"],
+    "counterparts.hosts": ["hosts"],
     "errors": ["RadioclfError"],
+    "images.cache": ["Cache"],
     "learning.adapt": ["adapt"],
     "learning.similar": ["similar"],
+    "model.model": ["Model"],
+    "publishing.export": ["export"],
     "remote.search": ["search_first"],
     "result": ["Result"],
     "review.evaluation": ["evaluate"],

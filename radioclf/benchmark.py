@@ -158,7 +158,7 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         times.append(time.perf_counter())
         for sources in (one for one in found if one.size):
             shown, _ = inputs_for(sources, classifier.model.card, with_shapes=False)
-            inputs.append(classifier.model.preprocess(one.cutout for one in shown))
+            inputs.append(classifier.model.preprocess(shown))
         seconds += np.diff([*times, time.perf_counter()])
     if not inputs:
         raise RadioclfError("none of the images holds a source to classify")

@@ -18,7 +18,7 @@ from radioclf.remote.images import RemoteImages
 from radioclf.result import Result
 from radioclf.runs.schedule import Schedule
 from radioclf.schema import EMBEDDING
-from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths
+from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths, as_survey
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position, RaUnit, parse_angle
 from radioclf.sky.survey import FIRST
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from astropy.coordinates import SkyCoord
     from astropy.io.fits import Header
     from astropy.wcs import WCS
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
@@ -46,7 +47,7 @@ MAX_BATCH_SIZE = 4096
 
 
 class Classifier:
-    """Classifies FIRST sources into its model's classes: by default Compact, FRI, FRII and Bent.
+    """Classifies radio sources into its model's classes: by default Compact, FRI, FRII and Bent.
 
     A source that cannot be classified gets a status that says why. Only trouble with the whole
     run raises, as a `RadioclfError`.
@@ -57,6 +58,8 @@ class Classifier:
         The name of a shipped model, or a model folder.
     images
         FITS files or folders to cut positions from, in place of the network, or to `survey`.
+    survey
+        Whose cutouts to download: ``first``, ``vlass``, ``lotss`` or ``nvss``.
     beam
         That of your own images, in place of their headers': ``8``, or ``(8, 6, 30)`` for the two
         widths in arcseconds and the angle in degrees.
@@ -88,6 +91,7 @@ class Classifier:
         model: str | Path = "default",
         *,
         images: Paths | None = None,
+        survey: str | None = None,
         beam: BeamLike = None,
         threshold: float | None = None,
         target_accuracy: float | None = None,
@@ -104,6 +108,8 @@ class Classifier:
             raise UsageError("the threshold must be a probability, from 0 to 1")
         if batch_size is not None and not 1 <= batch_size <= MAX_BATCH_SIZE:
             raise UsageError(f"the batch size must be 1 to {MAX_BATCH_SIZE}")
+        if survey and images is not None:
+            raise UsageError("give images or a survey to download from, not both")
         self._beam = as_beam(beam)
         self.model = Model(model, gpu)
         self.network = network or Network()
@@ -113,7 +119,7 @@ class Classifier:
         if target_accuracy is not None:
             threshold = self.model.card.threshold_for(target_accuracy)
         self._images = (
-            RemoteImages(self.network, FIRST)
+            RemoteImages(self.network, as_survey(survey or FIRST.name))
             if images is None
             else _local(images, self.network, self._beam)
         )
@@ -176,7 +182,10 @@ class Classifier:
         result = self._classify(Target(as_hdus(path, header, self._beam)))
         if header is not None or hasattr(path, "writeto"):
             return result
-        places = ("ra_deg", "dec_deg", "source_ra_deg", "source_dec_deg", "group_id")
+        places = [
+            "group_id",
+            *(name for name in result.cells if name.endswith(("ra_deg", "dec_deg"))),
+        ]
         return result.with_cells(source_name="", **dict.fromkeys(places))
 
     def classify_images(
@@ -332,10 +341,15 @@ class Classifier:
             Result.of_row(rows, 0, self.model.card.classes), draw=partial(self._figure, target)
         )
 
-    def _figure(self, target: Target, result: Result, explain: bool) -> "Figure":
+    def _figure(
+        self, target: Target | None, result: Result, explain: bool, axes: "Axes | None"
+    ) -> "Figure":
         from radioclf.review.plot import figure_of
 
-        return figure_of(self.pipeline, target, result, explain)
+        file = result.cells.get("file") if target is None and result.image_source else None
+        is_file = file is not None and file == result.image_source
+        target = target or (Target.of_file(Path(str(file))) if is_file else Target(result.position))
+        return figure_of(self.pipeline, target, result, explain, axes)
 
     def _with_hours_reading(self, result: Result, ra: str | float, dec: str | float) -> Result:
         other = self._classify(Target.of_angles(ra, dec, RaUnit.HOURS))
@@ -362,7 +376,8 @@ class Classifier:
 
         run = Run(self.pipeline, work, schedule, self._scheduler)
         results = run.complete(output, progress, overwrite)
-        return replace(results, inputs=[*results.inputs, *map(Path.absolute, inputs)])
+        protected = [*results.inputs, *map(Path.absolute, inputs)]
+        return replace(results, inputs=protected, draw=partial(self._figure, None))
 
 
 def _local(images: Paths, network: Network, beam: Beam | None) -> LocalImages:

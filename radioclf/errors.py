@@ -59,11 +59,14 @@ class FetchFailed(Unclassifiable):
 
 
 class BadReply(Exception):
-    """A request brought nothing usable. `retry_after` is how long the server asks us to wait."""
+    """A request brought nothing usable.
 
-    def __init__(self, reason: str, retry_after: float = 0) -> None:
+    `retry_after` is how long the server asks us to wait, and `page` the start of a "not found".
+    """
+
+    def __init__(self, reason: str, retry_after: float = 0, page: bytes = b"") -> None:
         super().__init__(reason)
-        self.retry_after = retry_after
+        self.retry_after, self.page = retry_after, page
 
 
 def ignore_astropy_warnings() -> None:

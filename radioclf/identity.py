@@ -164,14 +164,17 @@ def find_rows(asked: Places, among: Places) -> Indices:
 
 def connected(*links: Indices) -> Indices:
     """Follow links, each of which takes every row to another, to the first row of each cluster."""
+    size = len(links[0])
+    return clusters(size, np.tile(np.arange(size), len(links)), np.concatenate(links))
+
+
+def clusters(size: int, one: Indices, other: Indices) -> Indices:
+    """For each of some items, find the first of those that a chain of pairs joins it to."""
     from scipy.sparse import coo_array, csgraph  # Slow to import, and classify does not need it.
 
-    size, ends = len(links[0]), np.concatenate(links)
-    graph = coo_array(
-        (np.ones(len(ends), bool), (np.tile(range(size), len(links)), ends)), (size, size)
-    )
-    clusters = csgraph.connected_components(graph, directed=False)[1]
-    return np.unique(clusters, return_index=True)[1][clusters]
+    graph = coo_array((np.ones(len(one), bool), (one, other)), (size, size))
+    numbers = csgraph.connected_components(graph, directed=False)[1]
+    return np.unique(numbers, return_index=True)[1][numbers]
 
 
 def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:

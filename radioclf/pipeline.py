@@ -16,7 +16,7 @@ from radioclf.schema import EMBEDDING, probability_columns, result_columns
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable, objects
 from radioclf.sources.lookup import Lookup
-from radioclf.sources.matching import Found, is_on_source, offsets_arcsec
+from radioclf.sources.matching import Found, is_host_or_component, is_on_source, offsets_arcsec
 from radioclf.status import Flag, decide
 from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
@@ -83,12 +83,13 @@ class Pipeline:
         tables = []
         for matches, problems in batches:
             if matches.size:
-                tables.append(self._classified(matches, targets))
+                tables.append(self.classified(matches, targets))
             if problems:
                 tables.append(self._unclassified(problems, targets))
         return SourceTable.stack(tables or [self.blank_rows([])])
 
-    def _classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
+    def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
+        """Make a row of results for each measured source that a target has matched."""
         first, which = matches.distinct("segmentation", "number")
         parts = [matches.take(some) for some in batched(first.tolist(), _SOURCES_AT_ONCE)]
         for part in parts:
@@ -133,7 +134,13 @@ class Pipeline:
         )
         rows["offset_arcsec"] = offsets = offsets_arcsec(rows, rows["pixel"]).round(1)
         rounding = np.array([target.rounding_arcsec for target in targets])
-        is_beside = (offsets > 0) & ~is_on_source(rows, rows["pixel"], rounding)
+        is_on = is_on_source(rows, rows["pixel"], rounding)
+        # The centre of a file makes no claim to be the host.
+        asked = np.flatnonzero(is_on & [target.position is not None for target in targets])
+        if len(asked):
+            some = rows.take(asked)
+            is_on[asked] = is_host_or_component(some, some["pixel"], rounding[asked])
+        is_beside = (offsets > 0) & ~is_on
         rows.flag(Flag.OFF_CENTRE, is_beside, 'the source lies {:.0f}" from the position', offsets)
 
     def _unclassified(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from html import escape
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from radioclf.errors import RadioclfError
 from radioclf.schema import EMBEDDING, Classes, probability_columns, result_columns
@@ -12,10 +12,13 @@ from radioclf.status import Flag, Status
 
 if TYPE_CHECKING:
     import numpy as np
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
     from radioclf.source_table import SourceTable
+
+Draw: TypeAlias = "Callable[[Result, bool, Axes | None], Figure]"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Result:
     embedding: "NDArray[np.float32] | None" = field(default=None, repr=False, compare=False)
     is_final: bool = True
     hours_reading: "Result | None" = None
-    draw: "Callable[[Result, bool], Figure] | None" = field(default=None, repr=False, compare=False)
+    draw: "Draw | None" = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of_row(cls, table: "SourceTable", row: int, classes: Classes) -> Self:
@@ -98,6 +101,8 @@ class Result:
             )
         if self.bend_deg is not None:
             facts.append(f"bent by {self.bend_deg:.0f} ± {self.bend_err_deg:.0f}°")
+        if self.fr_type and self.label not in (self.fr_type, "Compact"):
+            facts.append(f"{self.fr_type} ({self.fr_confidence:.0%})")
         if (self.components or 0) > 1:
             facts.append(f"{self.components} components")
         return ", ".join(facts)
@@ -109,19 +114,19 @@ class Result:
     def with_cells(self, **cells: Any) -> Self:
         return replace(self, cells=self.cells | cells)
 
-    def plot(self, explain: bool = False) -> "Figure":
+    def plot(self, explain: bool = False, ax: "Axes | None" = None) -> "Figure":
         """Draw its pixels, with the outline of what was measured, beside its probabilities.
 
         Parameters
         ----------
         explain
             Add a map of the pixels that decided.
+        ax
+            Draw only the pixels, or only that map, into these axes.
         """
         if not self.draw:
-            raise RadioclfError(
-                "a copy of a result has no way back to its pixels: classify it again"
-            )
-        return self.draw(self, explain)
+            raise RadioclfError("this result has no way back to its pixels: classify it again")
+        return self.draw(self, explain, ax)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"draw": None}

@@ -58,12 +58,19 @@ _FOLLOWING = {
     "bend_err_deg": Column(float, "deg", "stat.error;src.morph.param", "Error of the bend"),
     "ridge_shape": Column(str, "", "src.morph.type", "Shape of the ridge line: straight, C or S"),
     "fr_ratio": Column(float, "", "src.morph.param", "Fanaroff-Riley ratio"),
+    "fr_type": Column(str, "", "src.morph.type", "FRI or FRII, for any resolved source"),
+    "fr_confidence": Column(float, "", "stat.probability", "Probability of the FR type"),
+    "core_ra_deg": Column(float, "deg", "pos.eq.ra", "RA at which the host should lie"),
+    "core_dec_deg": Column(float, "deg", "pos.eq.dec", "Dec at which the host should lie"),
+    "core_err_arcsec": Column(float, "arcsec", "stat.error;pos", "Radius that holds 68% of hosts"),
+    "core_flux_mjy": Column(float, "mJy", "phot.flux.density", "Flux density of the core, if seen"),
 }
 PHYSICAL = {
     "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),
     "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame power at 1.4 GHz"),
     "assumptions": Column(str, "", "meta.note", "Assumed cosmology and spectral index"),
     "size_limit_kpc": Column(float, "kpc", "phys.size;stat.max", "Upper limit if unresolved"),
+    "z_used": Column(float, "", "src.redshift", "Redshift behind the size and power"),
 }
 """The columns that redshifts add."""
 RANKS = {
@@ -71,6 +78,47 @@ RANKS = {
     "oddness": Column(float, "", "stat.param", "Mean distance to the five nearest other sources"),
 }
 """The columns that ``similar`` adds."""
+HOSTS = {
+    "host_status": Column(str, "", "meta.code.qual", "likely, doubtful, none or no_coverage"),
+    "host_id": Column(str, "", "meta.id.cross", "Name or row number of the likeliest host"),
+    "host_ra_deg": Column(float, "deg", "pos.eq.ra", "RA of the host"),
+    "host_dec_deg": Column(float, "deg", "pos.eq.dec", "Dec of the host"),
+    "host_p": Column(float, "", "stat.probability", "Probability that it is the host"),
+    "host2_id": Column(str, "", "meta.id.cross", "Name or row number of the runner-up"),
+    "host2_ra_deg": Column(float, "deg", "pos.eq.ra", "RA of the runner-up"),
+    "host2_dec_deg": Column(float, "deg", "pos.eq.dec", "Dec of the runner-up"),
+    "host2_p": Column(float, "", "stat.probability", "Probability that the runner-up is the host"),
+}
+"""The columns that ``hosts`` adds, before the catalogue's own."""
+COMPARED = {
+    "compared_survey": Column(str, "", "meta.id;meta.dataset", "The second survey"),
+    "compared_mhz": Column(float, "MHz", "em.freq", "Its frequency"),
+    "compared_flux_mjy": Column(float, "mJy", "phot.flux.density", "Flux density there, if seen"),
+    "compared_err_mjy": Column(float, "mJy", "stat.error;phot.flux.density", "Error of that flux"),
+    "compared_limit_mjy": Column(
+        float, "mJy", "phot.flux.density;stat.max", "3 sigma upper limit if not seen"
+    ),
+    "spectral_index": Column(float, "", "spect.index", "Flux goes as frequency to this power"),
+    "spectral_index_err": Column(float, "", "stat.error;spect.index", "Its error from noise"),
+    "spectral_index_scale_err": Column(
+        float, "", "stat.error;spect.index", "Its error from the surveys' flux scales"
+    ),
+    "spectral_index_limit": Column(float, "", "spect.index", "Index that the upper limit gives"),
+    "missing_share": Column(float, "", "arith.ratio", "Share of that flux that flux_mjy misses"),
+    "missing_share_err": Column(float, "", "stat.error;arith.ratio", "Error of that share"),
+    "compared_flags": Column(str, "", "meta.code", "Warnings on the comparison"),
+    "compared_message": Column(str, "", "meta.note", "Reasons for those warnings"),
+}
+"""The columns that ``compare`` adds."""
+FINAL = {
+    "final_label": Column(str, "", "src.morph.type", "Class to publish"),
+    "decided_by": Column(str, "", "meta.curation", "Reviewer or model that gave the final label"),
+    "disagreement": Column(str, "", "meta.note", "What reviewers said, if they differ"),
+    "edited_by": Column(str, "", "meta.curation", "Reviewers who changed the components"),
+    "parts": Column(str, "", "meta.note", "RA and Dec of each component, if changed"),
+}
+"""The columns that ``export`` adds."""
+ADDED = PHYSICAL | RANKS | HOSTS | COMPARED | FINAL
 COMPONENTS = {
     "segment": Column(int, "", "meta.id.parent", "Row of the source, from 1, and its mask value"),
     "source_name": _FOLLOWING["source_name"],

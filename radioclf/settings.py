@@ -9,6 +9,7 @@ from platformdirs import user_cache_path
 
 from radioclf.errors import UsageError
 from radioclf.sky.beam import Beam, parse_beam
+from radioclf.sky.survey import SURVEYS, Survey
 
 Progress = Callable[[int, int], None]
 """Called with the rows done and the rows in all."""
@@ -23,6 +24,9 @@ _ENDPOINTS = {
     "FIRST": "https://sundog.stsci.edu/cgi-bin/firstcutout",
     "TAP": "https://tapvizier.cds.unistra.fr/TAPVizieR/tap",
     "VIZIER": "https://vizier.cds.unistra.fr/viz-bin/votable",
+    "CADC": "https://ws.cadc-ccda.hia-iha.nrc-cnrc.gc.ca",
+    "LOTSS": "https://lofar-surveys.org/dr3-cutout.fits",
+    "XMATCH": "https://cdsxmatch.cds.unistra.fr/xmatch/api/v1/sync",
     "SESAME": "https://cds.unistra.fr/cgi-bin/nph-sesame/",
 }
 
@@ -69,6 +73,8 @@ class Network:
     cache_dir: Path = field(default_factory=cache_dir)
     skyview_url: str = field(default_factory=lambda: endpoint("SKYVIEW"))
     first_url: str = field(default_factory=lambda: endpoint("FIRST"))
+    cadc_url: str = field(default_factory=lambda: endpoint("CADC"))
+    lotss_url: str = field(default_factory=lambda: endpoint("LOTSS"))
 
     def __post_init__(self) -> None:
         if not 1 <= self.connections <= MAX_CONNECTIONS:
@@ -85,6 +91,12 @@ def as_paths(paths: Paths) -> list[Path]:
         return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     except TypeError as error:
         raise UsageError(f"give a file, a folder or a list of them: {error}") from error
+
+
+def as_survey(name: str) -> Survey:
+    if (survey := SURVEYS.get(str(name).strip().lower())) is None:
+        raise UsageError(f"there is no survey {name!r}: choose from {', '.join(SURVEYS)}")
+    return survey
 
 
 BeamLike = str | float | Iterable[float] | None

@@ -12,6 +12,8 @@ from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+# Firefox is slow to drive, so it is spared what no browser can differ in.
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 # Errors in the page's own script, from before its first line.
 _WATCH = (
     """() => addEventListener("error", (event) => (window.errors ??= []).push(event.message))"""

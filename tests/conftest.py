@@ -25,7 +25,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("RADIOCLF_OFFLINE", raising=False)
-    for name in ("SKYVIEW", "FIRST", "TAP", "VIZIER", "SESAME"):
+    for name in ("SKYVIEW", "FIRST", "TAP", "VIZIER", "SESAME", "CADC", "LOTSS", "XMATCH"):
         monkeypatch.setenv(f"RADIOCLF_{name}_URL", closed_port_url())
     monkeypatch.setattr(service, "FIRST_WAIT_S", 0.002)
     logging.getLogger("radioclf").setLevel(logging.INFO)
@@ -73,3 +73,19 @@ def cli(capsys, monkeypatch):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    from tests.browsers import Reader
+
+    reader = Reader(request.param, tmp_path_factory.mktemp("downloads"))
+    yield reader
+    reader.driver.quit()
+
+
+@pytest.fixture
+def reader(browser):
+    """An error in the page's script fails the test."""
+    yield browser
+    browser.forget()

@@ -33,7 +33,15 @@ def test_hdus_and_arrays_give_what_their_file_does():
         assert classifier.classify_image(image) == expected
     assert classifier.classify_image(hdu.data, hdu.header) == expected
     assert classifier.classify_image(hdu.data, WCS(hdu.header)) == expected
-    places = ("ra_deg", "dec_deg", "source_ra_deg", "source_dec_deg", "group_id")
+    places = (
+        "ra_deg",
+        "dec_deg",
+        "source_ra_deg",
+        "source_dec_deg",
+        "group_id",
+        "core_ra_deg",
+        "core_dec_deg",
+    )
     unplaced = expected.with_cells(source_name="", **dict.fromkeys(places))
     assert (unplaced.position, unplaced.centre) == (None, None)
     for array in (hdu.data, hdu.data.astype(float), hdu.data * 1000 * units.mJy / units.beam):
@@ -82,8 +90,8 @@ def test_the_map_shows_the_pixels_that_decide():
     row, column = np.unravel_index(np.nanargmax(importance), importance.shape)
     telling = np.argwhere(importance > importance[row, column] / 2) - 149.5
     assert (telling[:, 0].mean(), abs(telling[:, 1]).mean()) == pytest.approx((0, 15), abs=3)
-    assert importance[240, 150] < 0.01 < importance[row, column] / 10
-    assert np.isnan(importance[100, 100])
+    assert importance[row, column] > 0.1
+    assert np.isnan(importance[[100, 240], [100, 150]]).all()
 
 
 @pytest.mark.parametrize("label", ["Compact", "Bent", None])

@@ -15,28 +15,12 @@ from radioclf import Classifier, evaluate, write_report
 from radioclf.review.decisions import Decision, latest_of_each, sources_at
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
 from radioclf.review.rows import ResultTable
-from tests.browsers import Reader, decisions_file
+from tests.browsers import decisions_file, in_one_browser
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>&amp;'
 FORMULA = '=HYPERLINK("x"), é'
-# Firefox is slow to drive, so it is spared what no browser can differ in.
-in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 RELEASED = Path(__file__).parent / "released/0.2.0"
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, tmp_path_factory):
-    reader = Reader(request.param, tmp_path_factory.mktemp("downloads"))
-    yield reader
-    reader.driver.quit()
-
-
-@pytest.fixture
-def reader(browser):
-    """An error in the page's script fails the test."""
-    yield browser
-    browser.forget()
 
 
 @pytest.fixture(scope="module")
@@ -428,7 +412,7 @@ def test_every_count_follows_the_slider_and_the_filters_also_after_back(reader, 
         assert f"{ok} of {len(bent)} sources are ok" in reader.text("#coverage")
         assert (reader.text("#shown"), len(reader.texts("article"))) == (f"{ok} of 70", ok)
         controls = [reader.find(name).get_property("value") for name in ("#threshold", "#label")]
-        assert [*controls, reader.text("#level")] == ["0.9", "Bent", "0.900"]
+        assert [*controls, reader.find("#level").get_property("value")] == ["0.9", "Bent", "0.9"]
         reader.driver.get(written("<p>elsewhere", "other.html").absolute().as_uri())
         reader.driver.back()
     reader.choose("#reviewed", "no")

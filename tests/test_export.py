@@ -12,6 +12,7 @@ from export.__main__ import export
 from export.checkpoint import RECORD_FILE, Checkpoint, write_json
 from radioclf import Classifier, Flag, Position, RadioclfError
 from radioclf.model.model import Model
+from radioclf.model.model_input import ModelInput
 from tests.helpers import field, saved
 from training.networks.architectures import ARCHITECTURES
 
@@ -37,7 +38,7 @@ def test_an_ensemble_of_different_crops_is_the_mean_of_its_members(monkeypatch):
     members = [untrained("H", 96), untrained("RGZ", 99)]
     export(members, Path("mean"))
     model, cutout = Model("mean"), Classifier().cutout(saved(field()))
-    inputs = model.preprocess([cutout])
+    inputs = model.preprocess([ModelInput(cutout)])
     crops = (inputs[:, 2:98, 2:98], inputs)
     mean = np.mean([Checkpoint(m).network()(x) for m, x in zip(members, crops, strict=True)], 0)
     np.testing.assert_allclose(model.network.run(inputs)["probabilities"], mean, atol=1e-5)

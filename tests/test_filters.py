@@ -11,7 +11,7 @@ from tests.networks import shapes_only
 from training.becker.profiles import PROFILES
 from training.networks.architectures import ARCHITECTURES
 from training.networks.filters import with_filter_layer, with_trainable_twin
-from training.networks.two_view import two_view_network
+from training.networks.own_view import small_network
 
 IMAGES = np.random.default_rng(0).random((2, 12, 10, 3), np.float32)
 ZERO = {"mode": "constant"}
@@ -95,7 +95,7 @@ def test_it_has_no_weights_and_costs_no_gradient():
 def test_any_architecture_takes_it_and_differs_from_its_twin_in_that_layer_only(key):
     with shapes_only():
         if key == "default":
-            base = two_view_network(4, 0.0)
+            base = small_network(4, 0.0)
         else:
             base = ARCHITECTURES[key].build(PROFILES["cpu"].budget(key, "murg").side)
         gfnn, twin = with_filter_layer(base), with_trainable_twin(base)

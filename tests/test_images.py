@@ -549,7 +549,7 @@ def test_no_usable_image_stops_the_run():
         ("recorded/skyview_first_3C194.fits", "ok", None, 952),
         ("recorded/skyview_first_J153522_two_tiles.fits", "ok", None, 16.1),
         ("recorded/firstcutout_1arcmin_J105007+304037.fits", "uncertain", "partly_blank", 7.1),
-        ("recorded/firstcutout_5arcmin_J105007+304037.fits", "uncertain", "crowded", 7.1),
+        ("recorded/firstcutout_5arcmin_J105007+304037.fits", "uncertain", "lower_limit", 7.1),
         ("first_raw/frdeep/DA 240_II.fits", "uncertain", "lower_limit", 216),
     ],
 )

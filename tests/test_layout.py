@@ -23,7 +23,7 @@ LAYERS = [
     "radioclf.runs",
     "radioclf.review",
     "radioclf.classifier",
-    "radioclf.benchmark radioclf.learning",
+    "radioclf.benchmark radioclf.learning radioclf.counterparts radioclf.publishing",
     "radioclf.cli",
     "radioclf.__main__ catalogs",
     "export",

@@ -68,10 +68,12 @@ def test_a_plain_galaxy_raises_no_flag(classifier, label):
     [
         ("FRII", (0, 0, 0), 8, [Flag.INDISTINCT]),
         ("FRII", (0, 0.9, 0), 20, [Flag.INDISTINCT]),
-        ("FRII", (0.6, 0, 0), 20, []),
+        ("FRII", (0.6, 0, 0), 20, [Flag.MARGINAL]),
+        ("FRI", (0, 0, 0), 15, [Flag.INDISTINCT]),
+        ("FRII", (0, 0, 0), 15, []),
         ("Compact", (0, 0.9, 0), 8, []),
         ("Compact", (0, 0.9, 0), 200, [Flag.INDISTINCT]),
-        ("Compact", (0.9, 0.9, 0), 0, [Flag.ARTEFACT]),
+        ("Compact", (0.9, 0.9, 0), 0, [Flag.MARGINAL, Flag.ARTEFACT]),
         ("Bent", (0, 0.9, 0.9), 40, [Flag.UNFAMILIAR]),
     ],
 )
@@ -79,7 +81,7 @@ def test_which_flags_are_raised(classifier, label, chances, las, flags):
     def raised(card, chances, peak_sigma):
         source = SourceTable(extent_arcsec=np.array([las]), peak_sigma=np.array([peak_sigma]))
         source.update(flags=objects([{}]), cutout=objects([classifier.cutout("image.fits")]))
-        flag_shapes(source, card, np.array([label == "Compact"]), np.array([chances]))
+        flag_shapes(source, card, objects([label]), np.array([chances]))
         return list(source["flags"][0])
 
     card, _ = Model().card, saved(field())

@@ -10,8 +10,9 @@ import pytest
 
 from radioclf import Classifier, RadioclfError
 from radioclf.images.fits_file import central_cutout
-from radioclf.model import inputs, preprocessing
+from radioclf.model import inputs
 from radioclf.model.model import Model
+from radioclf.model.preprocessing.steps import PREPROCESSING
 from radioclf.sources import finder, measurements
 from radioclf.sources.background import Sky
 from radioclf.sources.measurements import measure
@@ -27,7 +28,7 @@ def seen_by(model, skies, settings):
     segmentation = Segmentation(skies, settings)
     sources = measure(segmentation, np.flatnonzero(segmentation.is_listed))
     shown, _ = inputs.inputs_for(sources, model.card, with_shapes=True)
-    arrays = model.preprocess(one.cutout for one in shown)
+    arrays = model.preprocess(shown)
     return {
         group: (size, (array.tobytes(), one.shape.tolist(), one.neighbours.tolist()))
         for group, size, one, array in zip(
@@ -74,28 +75,27 @@ def test_a_head_does_not_read_the_catalogues_measurements(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("steps", "name", "changed"),
+    ("model", "steps", "name", "changed"),
     [
-        (
-            preprocessing.PREPROCESSING,
-            "posed-views-2",
-            lambda old: lambda *given: 0.8 * old(*given),
-        ),
-        (inputs.CENTRINGS, "centroid-1", lambda old: lambda segments: old(segments) + 3),
-        (finder.FINDERS, "islands-1", lambda old: replace(old, min_association=1)),
+        (ADAPTED, PREPROCESSING, "posed-views-2", lambda old: lambda *given: 0.8 * old(*given)),
+        ("default", PREPROCESSING, "own-view-1", lambda old: lambda *given: 0.8 * old(*given)),
+        ("rgz", inputs.CENTRINGS, "central-peak-1", lambda old: lambda found: old(found) + 3),
+        ("default", finder.FINDERS, "islands-2", lambda old: replace(old, min_association=1)),
     ],
 )
-def test_verify_notices_a_change_in_any_step_that_classify_takes(monkeypatch, steps, name, changed):
+def test_verify_notices_a_change_in_any_step_that_classify_takes(
+    monkeypatch, model, steps, name, changed
+):
     image = field("FRII", size_arcsec=120)
-    before = Classifier().classify_image(image).probabilities
+    before = Classifier(model).classify_image(image).probabilities
     monkeypatch.setitem(steps, name, changed(steps[name]))
-    assert Classifier().classify_image(image).probabilities != before
+    assert Classifier(model).classify_image(image).probabilities != before
     with pytest.raises(RadioclfError, match="away from those in its card"):
-        Model().verify()
+        Model(model).verify()
 
 
 def changed_card(**fields):
-    path = Path(shutil.copytree(Model().folder, "mine"), "card.json")
+    path = Path(shutil.copytree(ADAPTED, "mine"), "card.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | fields))
     return "mine"
 
@@ -111,4 +111,4 @@ def test_a_model_may_take_other_pixels():
     source = classifier.pipeline.lookup.source(Target.of_file(saved(field("FRII"))))
     (shown,), _ = inputs.inputs_for(source, classifier.model.card, with_shapes=False)
     np.testing.assert_allclose(abs(shown.cutout.to_sky), 1.35 * np.eye(2))
-    assert classifier.classify_image("image.fits").label == "FRII"
+    assert classifier.classify_image("image.fits").label == "straight"

@@ -12,6 +12,7 @@ from radioclf.images.fits_file import FitsFile
 from radioclf.model import runtime
 from radioclf.model.card import Card, shipped_models
 from radioclf.model.model import Model
+from radioclf.model.model_input import ModelInput
 from radioclf.sky.matching import SkyIndex
 from tests.helpers import HERE, field, saved
 
@@ -80,9 +81,9 @@ def test_a_raw_fits_gets_the_label_of_its_griese_image(data, name):
     model, shown = classifier.model, [galaxies[row] for row in rows]
     if model.card.centring == "central-peak-1":
         # These networks notice a shift of a pixel, so both images are centred on the true host.
-        shown = [galaxy.cutout for galaxy in shown]
+        shown = [ModelInput(galaxy.cutout) for galaxy in shown]
         clipped = model.predict(model.preprocess(shown)).probabilities.argmax(axis=1)
-        unclipped = [central_subimage(one.path) for one in raw]
+        unclipped = [ModelInput(central_subimage(one.path)) for one in raw]
         labels = np.array(CLASSES)[
             model.predict(model.preprocess(unclipped)).probabilities.argmax(axis=1)
         ]

@@ -53,7 +53,9 @@ def test_a_picture_has_north_up_and_east_left_however_the_file_is_stored():
     hdu.data, hdu.header["CDELT1"] = hdu.data[:, ::-1], -hdu.header["CDELT1"]
     write_report(Classifier().classify_images(saved(hdu)), "report.html")
     picture = sources("report.html")[0]["picture"]
-    pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(picture["webp"]))).convert("L"))
+    pixels = np.asarray(
+        Image.open(io.BytesIO(base64.b64decode(picture["url"].partition(",")[2]))).convert("L")
+    )
     *corner, side = picture["square"]
     bright = (np.argwhere(pixels > 0.7 * pixels.max())[:, ::-1] + 0.5) * side / len(pixels) + corner
     for points in (bright, corners(picture["contours"])):
@@ -80,9 +82,10 @@ def test_the_outline_goes_round_the_source_and_the_frame_holds_it():
 
 def test_every_source_has_a_picture_and_the_first_and_the_sample_a_wide_one(results, monkeypatch):
     monkeypatch.setattr(review_page, "DEFAULT_PICTURES", 5)
+    monkeypatch.setattr(review_page, "_MOST_EXTENDED", 0)
     write_report(results, "report.html", choose="sim03")
     cards = [card for card in sources("report.html") if "label" in card]
-    wide = [card for card in cards if "contours" in card["picture"]]
+    wide = [card for card in cards if card["picture"]["isWide"]]
     assert (cards[0]["name"], wide[:3], len(wide)) == ("SIM03", cards[:3], 5)
     assert {0, 1} <= {card["draw"] for card in wide}
     write_report(results, "report.html", pictures=2)
@@ -150,7 +153,7 @@ def test_the_runs_threshold_and_model_are_on_the_page_of_a_csv(cli, demo):
     cli("classify", demo.catalogue, "--images", demo.field, "--threshold", 0.25, "-o", "r.csv")
     cli("report", "r.csv", "--pictures", 0)
     methods = Path("report.html").read_text().partition('id="methods"')[2].partition("</p>")[0]
-    assert "threshold of 0.25 " in methods
+    assert 'data-own=" of 0.25"' in methods
     assert Classifier().model.card.identity in methods
 
 
@@ -208,3 +211,10 @@ def test_wrong_usage_is_explained(cli, results, monkeypatch, arguments, cause):
     outcome = cli("report", "results.csv", *arguments)
     assert outcome.code == 2
     assert cause in outcome.err
+
+
+def test_sky_with_no_island_at_all_still_gets_its_picture():
+    hdu = field(None)
+    hdu.data = hdu.data.clip(-4e-4, 4e-4)
+    write_report(Classifier().classify_images(saved(hdu)), "report.html")
+    assert [card["picture"]["parts"] for card in sources("report.html")] == [[]]

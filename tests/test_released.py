@@ -11,7 +11,8 @@ from radioclf import Classifier, Network, Position, evaluate, similar
 from radioclf.images.cache import Cache
 from radioclf.model.inputs import inputs_for
 from radioclf.model.model import Model
-from radioclf.model.preprocessing import PREPROCESSING
+from radioclf.model.model_input import ModelInput
+from radioclf.model.preprocessing.steps import PREPROCESSING
 from radioclf.review.rows import ResultTable
 from radioclf.review.threshold import thresholds_of
 from radioclf.target import Target
@@ -43,7 +44,7 @@ def test_results(cli, suffix):
     scores = evaluate(f"results.{suffix}", "simulated_as")
     assert (scores["rows"], scores["scored"], scores["accuracy"]) == (8, 5, 1)
     assert cli("report", f"results.{suffix}").code == 0
-    assert Path("report.html").read_text().count('"webp":"') == 5
+    assert Path("report.html").read_text().count('"url":"') == 5
 
 
 def test_decisions():
@@ -78,7 +79,7 @@ def test_each_preprocessing_shows_a_network_what_it_did(name):
     """One of the four sources is far brighter than the rest."""
     classifier, stored = Classifier(images="field.fits"), np.load("inputs.npz")
     cutouts = (classifier.cutout(Position(*position)) for position in stored["positions"])
-    inputs = PREPROCESSING[name](cutouts, [128, 128, 1])
+    inputs = PREPROCESSING[name](list(map(ModelInput, cutouts)), [128, 128, 1])
     np.testing.assert_allclose(inputs, stored[name], atol=1e-3)
 
 
@@ -93,8 +94,8 @@ def test_results_of_the_second_release(cli, suffix):
     assert rows.source_of.tolist() == [0, 1, 2, 3, 2, 5, 6, 7]
     assert (thresholds_of(rows).recorded, evaluate(path, "simulated_as")["accuracy"]) == ([0.81], 1)
     assert cli("report", path).code == 0
-    assert Path("report.html").read_text().count('"webp":"') == 5
-    ranked = similar(path, odd=True, output="odd.reg").table
+    assert Path("report.html").read_text().count('"url":"') == 5
+    ranked = similar(path, odd=True, output="odd.reg", model="0.3.0/shapes").table
     assert [int(one) for one in ranked["id"]] == [
         int(row["id"]) for row in read_csv("0.3.0/odd.csv")
     ]
@@ -120,5 +121,5 @@ def test_the_steps_that_a_card_names_give_a_model_what_they_did():
     for place, views, shape in zip(*map(stored.get, ("positions", "views", "shape")), strict=True):
         source = classifier.pipeline.lookup.source(Target(Position(*place)))
         (shown,), _ = inputs_for(source, classifier.model.card, with_shapes=True)
-        np.testing.assert_allclose(classifier.model.preprocess([shown.cutout])[0], views, atol=2e-3)
+        np.testing.assert_allclose(classifier.model.preprocess([shown])[0], views, atol=2e-3)
         np.testing.assert_allclose(shown.shape, shape, atol=1e-9)

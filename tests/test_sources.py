@@ -88,7 +88,7 @@ def test_empty_sky_names_the_nearest_emission(classify, offset, words):
 @pytest.mark.parametrize(
     ("sources", "flag"),
     [
-        ([point(0, 3), point(50, 40)], "crowded"),
+        ([point(0, 3), point(32, 400)], "crowded"),
         ([point(15)], "off_centre"),
         ([SimulatedSource("FRII", HERE, size_arcsec=320)], "oversized"),
     ],
@@ -163,7 +163,7 @@ def test_decision(label, confidence, flag, status):
 
 def test_rows_on_one_source_share_its_answer_whatever_the_other_rows():
     sources = [SimulatedSource("FRII", HERE, angle_deg=0, size_arcsec=100), point(150j)]
-    positions = [HERE.moved(offset) for offset in (150j, 50, -150j, 0, -47, 15 + 5j)]
+    positions = [HERE.moved(offset) for offset in (150j, 50, -150j, 0, -47, 5 + 3j)]
     image = saved(simulate_field(HERE, sources, 600))
     results = Classifier(images=image).classify_catalogue(catalogue_of(positions))
     star, lobe, empty, *others = results.arrow.drop_columns(
@@ -226,3 +226,18 @@ def test_nothing_in_negated_fields_is_trusted(data, tmp_path):
     assert len(found) > 3
     assert "ok" not in found.table["status"]
     assert all({"artefact", "marginal"} & set(flags.split()) for flags in found.table["flags"])
+
+
+def test_in_a_crowd_points_that_touch_are_split_and_share_no_flux():
+    random = np.random.default_rng(0)
+    places = random.uniform(-520, 520, (600, 2)) @ (1, 1j)
+    peaks = [
+        (-6, 20),
+        (6, 4),
+        *((one, 2 * 30 ** random.random()) for one in places[abs(places) > 60]),
+    ]
+    points = [SimulatedSource("Compact", HERE.moved(place), mjy) for place, mjy in peaks]
+    found = Classifier(images=saved(simulate_field(HERE, points, side=600))).survey()
+    assert len(found) > 0.8 * len(points)
+    pair = sorted(one.flux_mjy for one in found if one.centre.arcsec_to(HERE) < 9)
+    assert pair == pytest.approx([4, 20], rel=0.1)

@@ -38,7 +38,7 @@ def without_a_corner(pixels):
 
 
 def pictures():
-    return Path("report.html").read_text("utf-8").count('"webp":"')
+    return Path("report.html").read_text("utf-8").count('"url":"')
 
 
 def test_similar_does_not_answer_from_the_images_of_an_earlier_search(cli, results):

@@ -165,7 +165,7 @@ def test_downloaded_rows_on_one_source_share_its_answer(serve, cli):
         return as_bytes(simulate_field(request.position, SOURCES[:1], seed=seed))
 
     skyview = serve("SKYVIEW", answer)
-    positions = [SOURCES[0].position.moved(step * (1 - 5.7j)) for step in (-6, -3, 0, 6)]
+    positions = [SOURCES[0].position.moved(step * (1 - 5.7j)) for step in (-6, -1, 0, 6)]
     rows = cli("classify", catalogue_of(positions), "--json").rows
     assert len({tuple(row[name] for name in ANSWER) for row in rows}) == 1
     assert (rows[0]["label"], len({row["offset_arcsec"] for row in rows})) == ("FRII", 4)

@@ -12,48 +12,57 @@ from export.checkpoint import Checkpoint
 from export.onnx import ExportError, check_parity, convert, outputs_of
 from radioclf import Classifier, RadioclfError
 from radioclf.images.noise import noise_rms
-from radioclf.model.preprocessing import views
+from radioclf.model.preprocessing import own_view
 from radioclf.sky.matching import SkyIndex
+from radioclf.sources import cores
 from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.sources.odds import OddsRule
 from tests.helpers import field, saved
 from tests.networks import InProcess
 from training.data import fields, griese, sky_tables
-from training.data.training_set import TrainingSet
 from training.default import fit
-from training.default.examples import Examples
+from training.default.batches import Batches
 from training.default.folds import fold_models
 from training.default.models import build_models
 from training.default.recipe import Recipe
+from training.default.training_set import TrainingSet
 from training.jobs import runner
 from training.jobs.backend import training_pool
-from training.networks.two_view import answering, two_view_network
+from training.networks.own_view import answering, small_network
 from training.sky import copies
 from training.sky.catalogue_sky import catalogue_fields
+from training.sky.cores import fit_cores, on_hosts
 from training.sky.fit import fit_artefacts, fit_association, fit_diffuse
 
-EXAMPLES = np.random.default_rng(0).random((6, *views.SHAPE), np.float32)
-TINY = Recipe(steps=6, width=2, galaxies=(1, 1, 1, 1))
+EXAMPLES = np.random.default_rng(0).random((6, *own_view.SHAPE), np.float32)
+TINY = Recipe(
+    steps=6,
+    width=2,
+    teacher_steps=3,
+    copies=(1, 4, 4, 4),
+    simulations=dict.fromkeys(Recipe().simulations, 20),
+    batch=dict.fromkeys(Recipe().batch, 1),
+)
 
 
 @pytest.fixture(scope="module")
 def small(data):
     """A tenth of two folds, with a few of the raw fields round them."""
     galaxies = [galaxy for galaxy in griese.training_galaxies()[::10] if galaxy.fold < 2]
-    return TrainingSet.of(galaxies, fields.sky_fields(set_aside=False))
+    return TrainingSet.of(TINY, galaxies, fields.all_fields())
 
 
 def test_an_export_that_differs_from_keras_in_any_output_is_refused():
-    model = answering(two_view_network(2, 0.0))
+    model = answering(small_network(2, 0.0))
     weights, expected = convert(model, EXAMPLES), outputs_of(model, EXAMPLES)
-    assert expected.keys() == {"probabilities", "doubts", "embedding"}
+    assert expected.keys() == {"probabilities", "doubts", "frii", "embedding"}
     for name, values in expected.items():
         with pytest.raises(ExportError, match="differ by"):
             check_parity(weights, EXAMPLES, expected | {name: values + 2e-5})
 
 
 def test_an_export_that_will_not_load_is_refused():
-    inputs = keras.Input(views.SHAPE)
+    inputs = keras.Input(own_view.SHAPE)
     with pytest.raises(ExportError, match="cannot run"):
         convert(keras.Model(inputs, keras.ops.gelu(inputs, approximate=False)), EXAMPLES)
 
@@ -68,16 +77,24 @@ def test_no_test_source_is_among_the_training_sources(data):
 
 
 def test_examples_owe_nothing_to_the_held_out_fold_or_the_set_aside_sky(small):
-    train, valid = small.hold_out(1)
-    assert {galaxy.fold for galaxy in valid} == {1}
-    assert {one.fold for one in train.galaxies} == {one.fold for one in train.patches} == {0}
-    found = [one for patch in small.patches for one in patch.points + patch.artefacts]
-    assert sum(fields.is_set_aside(*one.position) for one in found) < len(found) / 10
-    inputs, targets = next(Examples(Recipe(), train, seed=(0, 0)).batches())
+    train = small.without(1)
+    assert ({one.fold for one in train.examples}, list(train.positions)) == ({0}, [0])
+    real = [one.specimen for one in small.examples if one.kind == "real"]
+    assert sum(fields.is_set_aside(*one.position) for one in real) < len(real) / 10
+    inputs, targets = next(Batches(Recipe(), train, train.targets).stream((0, 0)))
     assert np.isfinite(inputs).all()
-    labelled = targets[: sum(Recipe.galaxies), :4]
-    assert labelled.sum(axis=0).tolist() == list(Recipe.galaxies)
-    assert (targets[:, [4, 6]] == 1).sum(axis=0).tolist() == [Recipe.artefacts, Recipe.oddities]
+    counts = list(Recipe().batch.values())[:4]
+    assert targets[: sum(counts), :4].sum(axis=0).tolist() == counts
+
+
+def test_brightness_gives_no_class_of_resolved_galaxies_away(small):
+    found = [one.specimen for one in small.examples]
+    peaks, sizes = np.transpose([(one.peak_sigma, one.size_arcsec) for one in found])
+    shares = [
+        np.average(peaks[rows] > 130, weights=chances * (sizes[rows] > 11))
+        for rows, chances in map(small.chances(TINY).get, ("FRI", "FRII"))
+    ]
+    assert shares[0] == pytest.approx(shares[1], abs=0.02)
 
 
 def test_the_noise_of_a_clipped_image_is_told_from_its_specks(data):
@@ -113,7 +130,7 @@ def test_a_stopped_run_goes_on_from_its_progress(small, monkeypatch):
     whole, stopped = (fit.job(TINY, small, None, Path(name)) for name in ("whole", "stopped"))
     whole.run()
     with monkeypatch.context() as patch:
-        patch.setattr(fit.log, "info", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(fit.log, "info", Mock(side_effect=[None, KeyboardInterrupt]))
         with pytest.raises(KeyboardInterrupt):
             stopped.run()
     assert not stopped.is_done()
@@ -136,11 +153,13 @@ def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
     results = [classifier.classify_image(image) for classifier in (default, ensemble, *folds)]
     assert all(sum(r.probabilities.values()) == pytest.approx(1, abs=1e-3) for r in results)
     np.testing.assert_allclose(results[1].embedding, np.hstack([r.embedding for r in results[2:]]))
-    assert default.model.card.scores["fold_models_out_of_fold"]["sources"] == len(small.galaxies)
-    places = [galaxy.specimen.position for galaxy in small.galaxies]
+    assert default.model.card.scores["fold_models_out_of_fold"]["sources"] == sum(
+        len(small.as_published(fold)) for fold in (0, 1)
+    )
+    places = [*small.positions[0], *small.positions[1]]
     assert default.model.trained_on.has(places, 0).all()
     assert folds[1].model.trained_on.has(places, 0).tolist() == [
-        g.fold == 0 for g in small.galaxies
+        one in small.positions[0] for one in places
     ]
 
 
@@ -154,6 +173,7 @@ def test_the_rules_of_source_finding_can_be_fitted_again(data):
         finder.artefact_rule: fit_artefacts(real, simulated),
         finder.diffuse_rule: fit_diffuse(chosen, dimmed, halos, finder),
         finder.association_rule: fit_association(chosen, dimmed + halos, blind, finder),
+        cores.RULE: fit_cores(on_hosts(fields.sky_fields(set_aside=False)[::60])),
     }.items():
         assert list(rule.names) == list(OddsRule.load(name).names)
         assert np.isfinite(rule.slopes).all()

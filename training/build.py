@@ -11,10 +11,13 @@ import typer
 from export import command
 from export.workers import keep_off_gpu
 from radioclf.system.machine import usable_cores
-from training.data.training_set import TrainingSet
+from training.data.fields import all_fields
+from training.data.griese import training_galaxies
 from training.default.folders import MODELS, WORK
 from training.default.models import build_models
 from training.default.recipe import Recipe
+from training.default.training_set import TrainingSet
+from training.jobs.backend import BFLOAT16_HELP, training_pool
 
 
 def build(
@@ -24,10 +27,14 @@ def build(
     jobs: Annotated[
         int, typer.Option(min=1, help="Networks at once; 1 on a GPU.")
     ] = usable_cores(),
+    bfloat16: Annotated[bool, typer.Option("--bfloat16", help=BFLOAT16_HELP)] = False,
 ) -> None:
     """Train, export and calibrate. Run it again to go on from the checkpoints."""
     keep_off_gpu()
-    build_models(Recipe(steps=steps), TrainingSet.load(), work, models, jobs)
+    recipe = Recipe(steps=steps, bfloat16=bfloat16)
+    with training_pool(usable_cores()) as pool:
+        data = TrainingSet.of(recipe, training_galaxies(), all_fields(), pool.map)
+    build_models(recipe, data, work, models, jobs)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,25 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from astropy.table import vstack
 
 from export import command
-from training.data.fields import cutouts, fields_of, sky_fields
+from training.data.fields import all_fields, cutouts, fields_of, is_set_aside, sky_fields
 from training.data.sky_tables import is_at_hand, mirabest_labels, table
 from training.default.folders import MODELS, WORK
 from training.default.folds import fold_models
 from training.sky import errors
-from training.validation import adapting, blind, changes, extents, folds, galaxies
+from training.validation import (
+    adapting,
+    blind,
+    brightness,
+    changes,
+    folds,
+    galaxies,
+    hosts,
+    spectra,
+    surveys,
+)
 
 log = logging.getLogger("training")
 
@@ -23,9 +34,25 @@ _HEADLINES = {
     "Catalogue rows with p(S) of 0.5 or more that are ok": "blind.likely_sidelobe_is_ok",
     "Lone, unresolved rows that are ok Compact": "blind.lone_point_is_ok_compact",
     "Real galaxies that get artefact or no class": "galaxies.has_artefact_or_no_class",
-    "New galaxies on which MiraBest and Ma agree: right": "galaxies.outside_agreed.right",
-    "... right when ok": "galaxies.outside_agreed.right_when_ok",
-    "... ok": "galaxies.outside_agreed.ok",
+    "New galaxies on which MiraBest and Ma agree: right": "galaxies.new_agreed.right",
+    "... right when ok": "galaxies.new_agreed.right_when_ok",
+    "... ok": "galaxies.new_agreed.ok",
+    "Ok copies, dimmed to 60, 30 and 15 sigma, in another class": "brightness.ok_is_other_class",
+    "... in another of FRI, FRII and Bent": "brightness.ok_is_other_resolved_class",
+    "FRIIs still FRII at 15 sigma": "brightness.at_15_sigma.frii_is_frii",
+    "Bright ok galaxies still ok at 60 sigma": "brightness.at_60_sigma.ok",
+    "FR type right on unseen MiraBest galaxies": "galaxies.fr_type.all.right",
+    "... on their FRIIs under 40 sigma": "galaxies.fr_type.all.faint_frii",
+    "Blind sources over 7 sigma, artefacts aside, that are not ok": "blind.is_not_ok",
+    "Core within 3 arcsec of the host": "hosts.core_within_3_arcsec",
+    "Right host among 10,000 simulated objects a square degree": "hosts.right_host",
+    "... where host_p is over 0.8": "hosts.right_when_likely",
+    "Positions 15 to 60 arcsec from the host that are ok": "hosts.stray_position_is_ok",
+    "Two VLASS epochs with the same label": "surveys.vlass_epochs.same_label",
+    "... where both are ok": "surveys.vlass_epochs.same_when_ok",
+    "Unflagged NVSS fluxes within 10% of Ma et al.'s": "surveys.nvss_flux_within_10_percent",
+    "Planted bright sources with an index within 0.05": "spectra.all.within_0_05",
+    "68% intervals that hold a planted faint source's index": "spectra.all.error_covers",
     "Right above a threshold that other folds chose": "folds.right_above_it",
     "Lone rows over 2 mJy that survey lists within 5 arcsec": "blind.lone_row_is_listed",
     "Ok in negated fields, for each in the real ones": "blind.negated_ok_for_each_real",
@@ -45,24 +72,31 @@ def validate(
     work: Annotated[Path, typer.Option(help="Where the fold models are put.")] = WORK,
     models: Annotated[Path, typer.Option(help="Where default and ensemble are.")] = MODELS,
     tuning: Annotated[
-        bool, typer.Option("--tuning", help="Leave the set-aside and the new fields alone.")
+        bool, typer.Option("--tuning", help="Score the sky that is not set aside.")
     ] = False,
 ) -> None:
     """Print every figure as JSON, and the main ones as a table on stderr."""
     logging.getLogger("radioclf").setLevel(logging.ERROR)
     default, members = models / "default", fold_models(models / "ensemble", work)
     fields, by_fold = sky_fields(set_aside=not tuning), [*members, default]
+    mirabest, new = table("mirabest_labels.csv"), mirabest_labels(("first_new",))
+    rows = galaxies.classified(by_fold, all_fields(), mirabest)
+    new_rows = galaxies.classified(by_fold, fields_of("first_new"), new)
+    is_scored = [is_set_aside(row["ra_deg"], row["dec_deg"]) != tuning for row in rows]
     scores = {
         "folds": folds.scores(members),
         "blind": blind.scores(default, fields),
-        "galaxies": galaxies.scores(default, members),
+        "galaxies": galaxies.scores(vstack([rows, new_rows], metadata_conflicts="silent")),
+        "brightness": brightness.scores(by_fold, fields),
         "changes": changes.scores(members),
-        "extents": {"curated": extents.scores(by_fold, fields, table("mirabest_labels.csv"))},
+        "extents": {"curated": galaxies.extents(rows[is_scored])},
         "errors": errors.coverage(cutouts(fields)),
+        "hosts": hosts.scores(default, fields),
+        "surveys": surveys.scores(by_fold, fields),
+        "spectra": spectra.scores(fields),
     }
     if not tuning:
-        new = fields_of("first_new"), mirabest_labels(("first_new",))
-        scores["extents"]["new"] = extents.scores(by_fold, *new)
+        scores["extents"]["new"] = galaxies.extents(new_rows)
     if is_at_hand("tail_labels.csv"):
         scores["adapting"] = adapting.scores(members)
     print(json.dumps(scores, indent=1))
@@ -82,7 +116,7 @@ def headlines(scores: dict[str, Any]) -> list[str]:
     found["Mean per-class accuracy on the Griese folds"] = mean
     found |= {f"... {name}": recall for name, recall in own["recall"].items()}
     return [
-        f"{words:60}{one['share']:7.1%} ({one['interval'][0]:.1%} to {one['interval'][1]:.1%}) "
+        f"{words:62}{one['share']:7.1%} ({one['interval'][0]:.1%} to {one['interval'][1]:.1%}) "
         f"of {one['of']:,}"
         for words, one in found.items()
         if one

@@ -26,10 +26,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-_COMMANDS = "demo classify survey report evaluate adapt similar search fetch models benchmark cache"
+_COMMANDS = """
+demo classify survey hosts compare report export evaluate adapt similar
+search fetch models benchmark cache
+"""
 for name in _COMMANDS.split():
     module = import_module(f"radioclf.cli.{name}")
-    register = app.command(cls=getattr(module, "PositionCommand", Command), epilog=module.EXAMPLES)
+    register = app.command(
+        cls=getattr(module, f"{name.title()}Command", Command), epilog=module.EXAMPLES
+    )
     register(with_groups(getattr(module, name)))
 
 

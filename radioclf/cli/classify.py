@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument
 
 from radioclf.cli import display, help, options, terminal
 from radioclf.cli.inputs import find_catalogue, with_position_as_options
@@ -23,7 +23,7 @@ radioclf classify catalogue.csv --images MOSAICS -o results.csv
 """
 
 
-class PositionCommand(help.Command):
+class ClassifyCommand(help.Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         valued = (one for one in self.params if not getattr(one, "is_flag", True))
         take_values = {name for one in valued for name in one.opts}
@@ -45,6 +45,7 @@ def classify(
     plot: Annotated[Path | None, value("FILE", "Draw one source and its probabilities.")] = None,
     explain: Annotated[bool, switch("--explain", "Add a map of the pixels that decided.")] = False,
     images: options.Images = None,
+    survey: options.Survey = None,
     beam: options.Beam = None,
     columns: options.Columns,
     redshift: options.Redshift = None,
@@ -72,6 +73,8 @@ def classify(
         )
     if beam and not images and (catalogue or not inputs):
         raise UsageError("--beam describes your own images: give it FITS files, or --images")
+    if survey and inputs and not catalogue:
+        raise UsageError("--survey downloads cutouts: give it a catalogue or a position")
     if explain and not plot:
         raise UsageError("--explain adds a map to the plot: give --plot FILE.png too")
     if plot:
@@ -81,7 +84,9 @@ def classify(
 
         picture = plot_output(plot, overwrite, [*inputs, *(images or [])])
 
-    classifier = Classifier(images=images or None, beam=beam, network=network, **settings)
+    classifier = Classifier(
+        images=images or None, survey=survey, beam=beam, network=network, **settings
+    )
     if not is_single:
         with terminal.progress_bar("Classifying") as progress:
             if catalogue:
@@ -91,7 +96,7 @@ def classify(
             else:
                 results = classifier.classify_images(inputs, output, progress, overwrite=overwrite)
         display.show_run(results, output, as_json, leading=results.arrow.column_names[0])
-        _fail_if_unfinished(results.unfinished)
+        terminal.fail_if_unfinished(results.unfinished)
         return
 
     classifier.check_output(output, inputs, overwrite)
@@ -116,13 +121,7 @@ def classify(
     if plot:
         _plot(result, picture, explain)
     display.show_speed(1, seconds, classifier.model.provider)
-    _fail_if_unfinished(() if result.is_final else (result.message,))
-
-
-def _fail_if_unfinished(unfinished: tuple[str, ...]) -> None:
-    if unfinished:
-        terminal.advise_on_failure(len(unfinished), unfinished[0])
-        raise Exit(1)
+    terminal.fail_if_unfinished(() if result.is_final else (result.message,))
 
 
 def _plot(result: Result, output: Output, explain: bool) -> None:

@@ -90,17 +90,23 @@ def show_rows(results: "Results", leading: list[str]) -> None:
 
 def show_run(results: "Results", output: Path | None, as_json: bool, leading: str) -> None:
     """Rows that go to no file are printed: as a table if they fit a terminal, else as CSV."""
+    if not (as_json or output) and out.is_terminal and len(results) <= _ROWS_ON_A_SCREEN:
+        show_rows(results, [leading])
+        note("Add -o results.csv for every column, with the reason for each status.", "dim")
+    else:
+        print_unwritten(results, output, as_json)
+    show_summary(results)
+    show_speed(results.classified, results.seconds, results.provenance["provider"])
+
+
+def print_unwritten(results: "Results", output: Path | None, as_json: bool) -> None:
+    """Print rows as JSON if asked to, or else as CSV if they go to no file."""
     from radioclf.tables.write import write_csv
 
     if as_json:
         print_json(results)
-    elif not output and out.is_terminal and len(results) <= _ROWS_ON_A_SCREEN:
-        show_rows(results, [leading])
-        note("Add -o results.csv for every column, with the reason for each status.", "dim")
     elif not output:
         write_csv(results.arrow, sys.stdout)
-    show_summary(results)
-    show_speed(results.classified, results.seconds, results.provenance["provider"])
 
 
 def print_json(results: "Results") -> None:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit
-
 from radioclf.cli import options, terminal
 from radioclf.cli.options import value
 from radioclf.status import Status
@@ -18,6 +16,7 @@ def fetch(
     catalogue: Annotated[Path, options.file("CATALOGUE", "The positions.")],
     *,
     output: Annotated[Path, value("FOLDER", "The folder.", *options.OUTPUT)] = Path("cutouts"),
+    survey: options.Survey = None,
     overwrite: options.Overwrite = False,
     columns: options.Columns,
     network: options.Downloads,
@@ -26,13 +25,19 @@ def fetch(
     from radioclf.runs.fetch import fetch_cutouts
 
     with terminal.progress_bar("Fetching") as progress:
-        outcomes = fetch_cutouts(catalogue, output, columns, network, progress, overwrite=overwrite)
+        outcomes = fetch_cutouts(
+            catalogue,
+            output,
+            columns,
+            network,
+            progress,
+            survey=survey or "first",
+            overwrite=overwrite,
+        )
     for row, outcome in enumerate(outcomes, 1):
         if outcome.status is not Status.OK:
             line = f"row {row}: {outcome.status}: {outcome.message}"
             terminal.out.print(terminal.plain(line), soft_wrap=True)
     saved = sum(outcome.status is Status.OK for outcome in outcomes)
     terminal.note(f"{saved:,} of {len(outcomes):,} rows have their cutout in {output}.")
-    if failed := [outcome for outcome in outcomes if outcome.status is Status.FETCH_FAILED]:
-        terminal.advise_on_failure(len(failed), failed[0].message)
-        raise Exit(1)
+    terminal.fail_if_unfinished([o.message for o in outcomes if o.status is Status.FETCH_FAILED])

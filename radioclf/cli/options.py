@@ -10,6 +10,7 @@ from radioclf.cli.groups import Group
 from radioclf.errors import UsageError
 from radioclf.settings import Network, offline_by_default
 from radioclf.sky.positions import RaUnit
+from radioclf.sky.survey import SURVEYS
 from radioclf.system.machine import usable_cores
 from radioclf.tables.choice import ColumnChoice
 
@@ -64,6 +65,7 @@ Images = Annotated[
     list[Path] | None,
     value("PATH", "FITS files or folders to read pixels from. Repeatable.", exists=True),
 ]
+Survey = Annotated[str | None, value("|".join(SURVEYS), "Download from it.", "--survey")]
 Beam = Annotated[
     str | None, value("MAJOR[,MINOR,PA]", "The beam of your images, in arcseconds and degrees.")
 ]

@@ -31,6 +31,7 @@ def report(
     truth_is_random: options.TruthIsRandom = False,
     model: options.ModelOfResults = None,
     network: options.Downloads,
+    workers: options.Processes,
 ) -> None:
     """Write a page on which to review the results, or a figure of chosen sources."""
     from radioclf.review.page import write_report
@@ -49,6 +50,7 @@ def report(
             truth_is_random=truth_is_random,
             model=model,
             network=network,
+            workers=workers,
             progress=progress,
             overwrite=overwrite,
         )

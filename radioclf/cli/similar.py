@@ -1,6 +1,5 @@
 """``radioclf similar``"""
 
-import sys
 from typing import Annotated
 
 from typer import Option
@@ -39,7 +38,6 @@ def similar(
     from radioclf.learning import similar as learning
     from radioclf.review.names import names_of
     from radioclf.review.rows import ResultTable
-    from radioclf.tables.write import write_csv
 
     with terminal.progress_bar("Looking", resumes=False) as progress:
         ranked = learning.similar(
@@ -55,12 +53,10 @@ def similar(
             progress=progress,
             overwrite=overwrite,
         )
-    if as_json:
-        display.print_json(ranked)
-    elif not output and not out.is_terminal:
-        write_csv(ranked.arrow, sys.stdout)
+    if as_json or not (output or out.is_terminal):
+        display.print_unwritten(ranked, output, as_json)
     else:
-        top, score = ResultTable(ranked.arrow.slice(0, _SHOWN)), ranked.arrow.column_names[-1]
+        top, score = ResultTable(ranked.arrow.slice(0, _SHOWN)), "oddness" if odd else "similarity"
         table = display.new_table("", "label", "status", score, numbers_from=3)
         scores = (f"{value:.3f}" if value == value else "" for value in top.numbers(score))
         for cells in zip(names_of(top), top.text("label"), top.text("status"), scores, strict=True):

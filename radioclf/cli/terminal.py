@@ -3,11 +3,12 @@
 import io
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
+from typer import Exit
 
 from radioclf.errors import ignore_astropy_warnings
 from radioclf.settings import Progress
@@ -63,10 +64,13 @@ def progress_bar(doing: str, resumes: bool = True) -> Iterator[Progress]:
             raise
 
 
-def advise_on_failure(count: int, cause: str) -> None:
-    what = "1 cutout" if count == 1 else f"{count:,} cutouts"
-    note(f"{what} could not be fetched or read ({cause}).", "red")
+def fail_if_unfinished(causes: Sequence[str]) -> None:
+    if not causes:
+        return
+    what = "1 cutout" if len(causes) == 1 else f"{len(causes):,} cutouts"
+    note(f"{what} could not be fetched or read ({causes[0]}).", "red")
     note(
         "Run the same command again to retry. With no network, give your own FITS files with "
         "--images, or try `radioclf demo`."
     )
+    raise Exit(1)

@@ -58,7 +58,7 @@ def facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
         image.cells,
         image.survey.name == FIRST.name,
         sum(bool(_BY_PRODUCT.fullmatch(word.lower())) for word in words)
-        + bool(other_quantity(image.cards)),
+        + bool(other_quantity(image.cards, path.name)),
         *(tile.groups() if tile else ("", "")),
     )
 

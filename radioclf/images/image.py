@@ -154,7 +154,7 @@ class SkyImage:
         return int((self._pixels.stored(*self._window(pixel, reach)) == 0).sum())
 
     def _check_usable(self) -> None:
-        if quantity := other_quantity(self.cards):
+        if quantity := other_quantity(self.cards, self.name):
             raise BadInput(f"the image shows {quantity}: give total intensity")
         if (pixel := self.survey.pixel_arcsec) < MIN_PIXEL_ARCSEC:
             raise BadInput(f'pixels of {pixel:.3g}" are under the limit of {MIN_PIXEL_ARCSEC}"')

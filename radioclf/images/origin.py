@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +12,15 @@ from numpy.typing import NDArray
 from radioclf.images.cards import Cards
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
-from radioclf.sky.survey import FIRST, Survey
+from radioclf.sky.survey import FIRST, NVSS, SURVEYS, Survey
 
-# Each survey's frequency in MHz and, where that is the same over all its sky, its beam.
-_SURVEYS = {
-    "VLASS": (3000, None),
-    "LoTSS": (144, None),
-    "RACS": (0, None),
-    "TGSS": (147.5, None),
-    "NVSS": (1400, Beam(45, 45)),
-    "SUMSS": (843, None),
-    "WENSS": (325, None),
-    "VLSS": (74, None),
-    "GLEAM": (0, None),
-}
+# The frequencies, in MHz, of surveys that a header may name and radioclf knows no more of.
+_OTHER_SURVEYS = {"RACS": 0, "TGSS": 147.5, "SUMSS": 843, "WENSS": 325, "VLSS": 74, "GLEAM": 0}
+_NAMES = (*(survey.name for survey in SURVEYS.values() if survey != FIRST), *_OTHER_SURVEYS)
+# NRAO finds the total fluxes of Quick Look images this low: in the first campaign, and later.
+_QUICK_LOOK_SCALES = (0.90, 0.97)
+# CASA's images of the spectrum, of which the first is in Jy/beam too.
+_SPECTRAL = re.compile(r"(?:^|\.)(tt[1-9]|alpha)(?![A-Za-z\d])(?!.*[.\s]tt0\b)")
 _FIRST_CREDIT = re.compile(r"VLA FIRST|FIRST (VLA|SURVEY)|FIRST-ADAPTED")
 _L_BAND_MHZ = (1200, 1800)
 _FIRSTS_NOMINAL_FAR_SOUTH = Beam(6.8, 5.4)
@@ -69,10 +65,23 @@ def survey_of(
         )
     if fits_first and (is_unnamed or name == FIRST.name):
         return FIRST if scale < 0.02 else replace(FIRST, pixel_arcsec=pixel_arcsec)
-    usual_mhz, usual_beam = _SURVEYS.get(name, (0, None))
-    name, beam = "" if name == FIRST.name else name, beam or usual_beam
+    known = SURVEYS.get(name.lower()) if name != FIRST.name else None
+    # NVSS alone has one beam over all its sky.
+    name, beam = "" if name == FIRST.name else name, beam or (NVSS.beam if known == NVSS else None)
     searched_at = beam or Beam(*[round(_USUAL_BEAM_PIXELS * pixel_arcsec, 6)] * 2)
-    return Survey(name, searched_at, pixel_arcsec, mhz or usual_mhz, is_beam_known=bool(beam))
+    mhz = mhz or (known.mhz if known else _OTHER_SURVEYS.get(name, 0))
+    survey = Survey(name, searched_at, pixel_arcsec, mhz, is_beam_known=bool(beam))
+    if not known:
+        return survey
+    is_later = (cards.text("FILNAM01"), cards.text("FILNAM02")) != ("VLASS1", "1")
+    scale = _QUICK_LOOK_SCALES[is_later] if cards.text("FILNAM03") == "ql" else known.flux_scale
+    return replace(named_as(survey, known), flux_scale=scale)
+
+
+def named_as(survey: Survey, known: Survey) -> Survey:
+    """Add what is known of a survey to what one of its headers tells."""
+    facts = {name: getattr(known, name) for name in ("name", "scale_error", "largest_arcsec")}
+    return replace(survey, mhz=survey.mhz or known.mhz, **facts)
 
 
 def _has_firsts_noise(pixels: NDArray) -> bool:
@@ -101,7 +110,7 @@ def _named_survey(cards: Cards) -> str:
     if not stated and _FIRST_CREDIT.search(f"{makers} {cards.text('HISTORY').upper()}"):
         return "FIRST"
     clues = f"{stated.upper()} {makers}"
-    named = (name for name in _SURVEYS if re.search(f"(?<![A-Z]){name.upper()}", clues))
+    named = (name for name in _NAMES if re.search(f"(?<![A-Z]){name.upper()}", clues))
     return next(named, stated or cards.text("TELESCOP"))
 
 
@@ -113,8 +122,15 @@ def _frequency_hz(cards: Cards) -> float | None:
     return next((hertz for hertz in stated if hertz > 1e6), None)
 
 
-def other_quantity(cards: Cards) -> str:
+def other_quantity(cards: Cards, file_name: str) -> str:
     """Name what the pixels show, unless that is total intensity."""
+    # VLASS's headers keep the parts of the file's first name.
+    parts = (
+        cards.text(f"FILNAM{number:02}") for number in range(int(cards.number("NFILNAM")) % 99 + 1)
+    )
+    names = (PurePath(file_name).name if "." in PurePath(file_name).stem else "", ".".join(parts))
+    if found := next(filter(None, map(_SPECTRAL.search, names)), None):
+        return f"{found[1]}, which describes the spectrum"
     if axis := cards.on_axis("STOKES"):
         return _NOT_INTENSITY.get(round(axis[0]), "")
     letter = cards.text("STOKES").upper()

@@ -179,7 +179,8 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
 
     def is_kept(flag: str) -> bool:
         flagged = rows.flagged(Flag(flag))
-        return flag == Flag.ARTEFACT or sources.commonest_share(flagged) <= _MOST_FLAGGED
+        is_of_noise = flag in (Flag.ARTEFACT, Flag.MARGINAL)
+        return is_of_noise or sources.commonest_share(flagged) <= _MOST_FLAGGED
 
     training: dict[str, Any] = {
         "data": f"{len(rows):,} sources with the user's labels.",
@@ -195,6 +196,9 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
         training=training,
         scores={"cross_validated": scores["cross_validated"]},
         reference=None,
+        least_arcsec={
+            name: parent.least_arcsec[name] for name in classes if name in parent.least_arcsec
+        },
         format_version=FORMAT_VERSION,
         doubts={flag: level for flag, level in parent.doubts.items() if is_kept(flag)},
         resolved_arcsec=(
@@ -207,9 +211,10 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
 
 
 def _surveys(rows: ResultTable, embedder: Embedder, parent: Card) -> list[dict[str, Any]]:
-    positions = dict(zip(rows.text("image_source"), rows.positions.values(), strict=True))
+    places = zip(rows.downloaded_from, rows.positions.values(), strict=True)
+    by_image = dict(zip(rows.text("image_source"), places, strict=True))
     kept: list[Survey] = []
-    for survey in sorted({embedder.survey_of(*one) for one in positions.items()}, key=str):
+    for survey in sorted({embedder.survey_of(*one) for one in by_image.values()}, key=str):
         kept += [survey] * (not any(is_alike(survey, other, parent.beam_arcsec) for other in kept))
     return list(map(stored_survey, kept))
 

@@ -16,8 +16,11 @@ from radioclf.review.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
 from radioclf.schema import EMBEDDING
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
-from radioclf.sky.survey import Survey
+from radioclf.sky.survey import FIRST, Survey
 from radioclf.tables.catalogue import Catalogue
+
+_LOCAL = ""
+"""In the place of a survey to download from."""
 
 
 @dataclass
@@ -30,11 +33,11 @@ class Embedder:
     network: Network | None
     workers: int
     progress: Progress | None
-    _classifiers: dict[bool, Classifier] = field(default_factory=dict)
+    _classifiers: dict[str, Classifier] = field(default_factory=dict)
 
     def classify(self, catalogue: Catalogue) -> pa.Table:
         """Classify a catalogue, with the columns ``embedding`` and ``shape_features``."""
-        return self._classified(self._classifier(bool(self.images)), catalogue)
+        return self._classified(self._classifier(_LOCAL if self.images else FIRST.name), catalogue)
 
     def classify_again(
         self, rows: ResultTable, wanted: NDArray[np.intp]
@@ -47,13 +50,14 @@ class Embedder:
         is_local = ~np.isin(origins, (*servers.NAMES, "")) | bool(self.images)
         files = [] if self.images else [_file(rows, name) for name in np.unique(origins[is_local])]
         tables, order = [], []
-        for local in set(is_local.tolist()):
-            order += np.flatnonzero(is_local == local).tolist()
-            some = wanted[is_local == local]
+        surveys = np.where(is_local, _LOCAL, rows.take(wanted).downloaded_from)
+        for survey in np.unique(surveys).tolist():
+            order += np.flatnonzero(surveys == survey).tolist()
+            some = wanted[surveys == survey]
             positions = Catalogue(pa.table({"row": some}), rows.coordinates[some])
-            tables.append(self._classified(self._classifier(local, files), positions))
+            tables.append(self._classified(self._classifier(survey, files), positions))
         again = ResultTable(pa.concat_tables(tables).take(np.argsort(order)))
-        return again, self._lost(rows.take(wanted), again, is_local)
+        return again, self._lost(rows.take(wanted), again, surveys)
 
     def files_of(self, rows: ResultTable) -> list[Path]:
         """The FITS files that the rows' pixels would come from, and that are still there."""
@@ -63,17 +67,16 @@ class Embedder:
 
     def classifier_of(self, rows: ResultTable) -> Classifier:
         """Return the classifier for another source on the same sky as the rows'."""
-        if self.images or not servers.NAMES.isdisjoint(rows.text("image_source")):
-            return self._classifier(bool(self.images))
-        files = self.files_of(rows)
-        return self._classifier(bool(files), files)
+        downloaded = next(filter(None, rows.downloaded_from), None)
+        files = [] if self.images or downloaded else self.files_of(rows)
+        return self._classifier(_LOCAL if self.images or files else downloaded or FIRST.name, files)
 
-    def survey_of(self, origin: str, position: Position) -> Survey:
+    def survey_of(self, downloaded_from: str, position: Position) -> Survey:
         """Tell the survey of a row that this has classified."""
-        return self._classifier(origin not in servers.NAMES).cutout(position).survey
+        return self._classifier(downloaded_from).cutout(position).survey
 
     def _lost(
-        self, before: ResultTable, again: ResultTable, is_local: NDArray[np.bool_]
+        self, before: ResultTable, again: ResultTable, surveys: NDArray[np.str_]
     ) -> dict[int, str]:
         change = abs(again.result("peak_mjy") - before.result("peak_mjy"))
         has_changed = change > PEAK_TOLERANCE_SIGMA * again.result("rms_mjy")
@@ -82,28 +85,28 @@ class Embedder:
             if again.labels[row] == NO_CLASS:
                 lost[row] = f"at {again.positions[row]}: {messages[row]}"
             try:
-                cutout = self._classifier(bool(is_local[row])).cutout(before.positions[row])
-                pixels.check(row, cutout, is_same_file=is_local[row] and not self.images)
+                cutout = self._classifier(str(surveys[row])).cutout(before.positions[row])
+                pixels.check(row, cutout, is_same_file=not (surveys[row] or self.images))
             except BadInput as problem:
                 lost[row] = str(problem)
             except RadioclfError as problem:
                 lost.setdefault(row, str(problem))
         return lost
 
-    def _classifier(self, is_local: bool, files: list[Path] | None = None) -> Classifier:
-        if is_local not in self._classifiers:
-            images = (self.images or files) if is_local else None
+    def _classifier(self, survey: str, files: list[Path] | None = None) -> Classifier:
+        if survey not in self._classifiers:
             made = Classifier(
                 self.model,
-                images=images,
+                images=None if survey else self.images or files,
+                survey=survey,
                 beam=self.beam,
                 network=self.network,
                 workers=self.workers,
                 embeddings=True,
             )
             made.pipeline = replace(made.pipeline, extras=(EMBEDDING, "shape_features"))
-            self._classifiers[is_local] = made
-        return self._classifiers[is_local]
+            self._classifiers[survey] = made
+        return self._classifiers[survey]
 
     def _classified(self, classifier: Classifier, catalogue: Catalogue) -> pa.Table:
         results = classifier.classify_catalogue(catalogue, progress=self.progress)

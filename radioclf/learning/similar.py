@@ -6,24 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from radioclf import __version__
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.learning.embedder import Embedder, embeddings_of
 from radioclf.learning.kept import KeptEmbeddings
 from radioclf.model import likeness
 from radioclf.model.card import Card, find_model
 from radioclf.model.likeness import Embeddings
+from radioclf.review.extension import Extension, extended
 from radioclf.review.names import find
 from radioclf.review.reading import ResultsLike
 from radioclf.review.rows import ResultTable
-from radioclf.runs.results import Results, holds_embeddings, results_output
-from radioclf.schema import EMBEDDING, RANKS
+from radioclf.runs.results import Results
+from radioclf.schema import RANKS
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
-from radioclf.tables.arrow import declared
 
 if TYPE_CHECKING:
     from radioclf.classifier import Where
@@ -69,10 +67,8 @@ def similar(
     )
     if odd == bool(examples):
         raise UsageError("give either examples with --to, or --odd")
-    rows, path = ResultTable.load(results), Path(output) if output else None
-    inputs = [*filter(None, [rows.path]), *(as_paths(images) if images else [])]
-    if path:
-        results_output(path, overwrite, inputs)
+    extension = Extension.start(results, output, overwrite, as_paths(images or ()))
+    rows = extension.rows
     embedder = Embedder(model, images, beam, network, workers, progress)
     sources, embeddings = _embedded(rows, embedder, Card.load(find_model(model)))
     scores = np.full(len(rows), np.nan)
@@ -82,12 +78,9 @@ def similar(
         own = dict(zip(sources.tolist(), embeddings, strict=True))
         wanted = np.vstack([_example(one, rows, own, embedder) for one in examples])
         scores[sources] = likeness.similarity(embeddings, wanted)
-    table = _ranked(rows, "oddness" if odd else "similarity", scores[rows.source_of], path)
-    provenance = {"creator": f"radioclf {__version__}"}
-    ranked = Results(table, rows.classes, provenance, inputs=inputs)
-    if path:
-        ranked.deliver(path, overwrite)
-    return ranked
+    name, scores = "oddness" if odd else "similarity", scores[rows.source_of]
+    table = extended(rows, {name: scores.round(5)}, without=RANKS)
+    return extension.finish(table.take(np.argsort(-scores, kind="stable")))
 
 
 def _embedded(
@@ -152,16 +145,3 @@ def _example(
     if result.embedding is None:
         raise UsageError(f"{where} is not in {rows.name}, and has no source: {result.message}")
     return result.embedding
-
-
-def _ranked(
-    rows: ResultTable, name: str, scores: NDArray[np.float64], path: Path | None
-) -> pa.Table:
-    stale = [column for column in RANKS if column in rows.our_columns]
-    if EMBEDDING in rows.our_columns and not (path and holds_embeddings(path)):
-        stale.append(EMBEDDING)
-    table = rows.table.drop_columns(stale)
-    names = [f"input_{one}" if one.lower() == name else one for one in table.column_names]
-    column = pa.array(scores.round(5), mask=np.isnan(scores))
-    table = table.rename_columns(names).append_column(*declared({name: RANKS[name]}), column)
-    return table.take(np.argsort(-scores, kind="stable"))

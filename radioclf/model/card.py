@@ -12,7 +12,7 @@ from radioclf.errors import RadioclfError, UsageError
 from radioclf.schema import Classes
 from radioclf.sky.beam import Beam
 from radioclf.sky.survey import FIRST, Survey
-from radioclf.status import NETWORK_FLAGS
+from radioclf.status import NETWORK_FLAGS, Flag
 from radioclf.system.files import replacing
 
 FORMAT_VERSION = 2
@@ -44,6 +44,7 @@ class Card:
     doubts: dict[str, float] = field(default_factory=dict)
     mirror_below: float = 0
     resolved_arcsec: float | None = None
+    least_arcsec: dict[str, float] = field(default_factory=dict)
     surveys: list[dict[str, Any]] = field(default_factory=lambda: [stored_survey(FIRST)])
     head: dict[str, Any] | None = None
     pixel_arcsec: float = FIRST.pixel_arcsec
@@ -106,10 +107,9 @@ class Card:
             raise ValueError("it needs two or more classes, each with a name of its own")
         if len(self.calibration["bias"]) != len(self.classes):
             raise ValueError("its calibration needs one bias for each class")
-        if not all(
-            flag in NETWORK_FLAGS and 0 <= level <= 1 for flag, level in self.doubts.items()
-        ):
-            raise ValueError(f"its doubts must be probabilities for {', '.join(NETWORK_FLAGS)}")
+        flags = (*NETWORK_FLAGS, Flag.MARGINAL)
+        if not all(flag in flags and 0 <= level <= 1 for flag, level in self.doubts.items()):
+            raise ValueError(f"its doubts must be probabilities for {', '.join(flags)}")
         if not self.taught_on:
             raise ValueError("it must name the survey that it is for")
         if self.head and {len(row) for row in [self.head["bias"], *self.head["weights"]]} != {

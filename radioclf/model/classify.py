@@ -36,20 +36,19 @@ def add_classes(
     crowded = [row for row, one in enumerate(inputs) if len(one.neighbours)]
     shown = chain(inputs, (inputs[row].without(inputs[row].neighbours) for row in crowded))
     parts = map(model.classify, batched(shown, batch_size))
-    probabilities, chances, embeddings = Prediction._make(
+    probabilities, chances, embeddings, frii = Prediction._make(
         map(np.concatenate, zip(*parts, strict=True))
     )
-    was_point_like = np.isin(
-        objects(card.classes)[probabilities[:count].argmax(axis=1)], card.point_like
-    )
+    own_labels = objects(card.classes)[probabilities[:count].argmax(axis=1)]
     shown_sources = sources.take([*range(count), *crowded])
     probabilities = _held_to_size(probabilities, card, shown_sources).round(4)
     labels = objects(card.classes)[probabilities.argmax(axis=1)]
     sources["probabilities"], sources[EMBEDDING] = probabilities[:count], embeddings[:count]
+    _add_fr_types(sources, card, frii[:count])
     sources["shape_features"] = np.array([one.shape for one in inputs])
 
     found, sources["flags"] = sources["flags"], objects({} for _ in inputs)
-    flag_shapes(sources, card, was_point_like, chances[:count])
+    flag_shapes(sources, card, own_labels, chances[:count])
     surveys = (survey_flags(card, cutout.survey) for cutout in sources["cutout"])
     sources["flags"] = objects(
         a | b | c for a, b, c in zip(sources["flags"], surveys, found, strict=True)
@@ -67,6 +66,23 @@ def add_classes(
         sees_other_parts,
         "the model takes other components for the source",
     )
+
+
+def _add_fr_types(sources: SourceTable, card: Card, frii: np.ndarray) -> None:
+    """A label of FRI or FRII is the type too. `frii` deals out what the other classes hold."""
+    by_class, none = dict(zip(card.classes, sources["probabilities"].T, strict=True)), 0.0
+    one, two = by_class.get("FRI", none), by_class.get("FRII", none)
+    if frii.size:
+        chance = two + frii[:, 0] * (1 - one - two)
+    else:
+        has_both = {"FRI", "FRII"} <= by_class.keys()
+        chance = (two + 1e-9) / (one + two + 2e-9) if has_both else np.full(sources.size, np.nan)
+    labels = objects(card.classes)[sources["probabilities"].argmax(axis=1)]
+    is_frii = np.where(np.isin(labels, ["FRI", "FRII"]), labels == "FRII", chance > 0.5)
+    has_type = (sources["extent_arcsec"] > 0) & np.isfinite(chance)
+    sources["fr_type"] = objects(["", "FRI", "FRII"])[has_type * (1 + is_frii)]
+    confidence = np.where(is_frii, chance, 1 - chance).clip(0, 1).round(4)
+    sources["fr_confidence"] = np.where(has_type, confidence, np.nan)
 
 
 def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -> np.ndarray:
@@ -109,25 +125,25 @@ def is_alike(one: Survey, other: Survey, model_beam_arcsec: float) -> bool:
     )
 
 
-def flag_shapes(
-    sources: SourceTable, card: Card, is_point_like: np.ndarray, chances: np.ndarray
-) -> None:
+def flag_shapes(sources: SourceTable, card: Card, labels: np.ndarray, chances: np.ndarray) -> None:
     """Flag the sources that have none of the model's classes, or do not show which."""
+    is_point_like = np.isin(labels, card.point_like)
     raised = dict.fromkeys(NETWORK_FLAGS, np.zeros(sources.size, bool))
     for flag, chance in zip(NETWORK_FLAGS, chances.T, strict=False):
         raised[flag] = chance.astype(float) > card.doubts.get(flag, 1)
-    raised[Flag.ARTEFACT] = raised[Flag.ARTEFACT] & (
-        sources["peak_sigma"] <= _STRONGEST_ARTEFACT_SIGMA
-    )
+    is_weak = sources["peak_sigma"] <= _STRONGEST_ARTEFACT_SIGMA
+    raised[Flag.ARTEFACT] = raised[Flag.ARTEFACT] & is_weak
+    if Flag.MARGINAL in card.doubts:
+        is_marginal = chances[:, 0] > card.doubts[Flag.MARGINAL]
+        sources.flag(Flag.MARGINAL, is_marginal, "it may be a sidelobe, a stripe or noise")
     # A point should be indistinct, and a disc is better called unfamiliar.
     raised[Flag.INDISTINCT] = raised[Flag.INDISTINCT] & ~is_point_like & ~raised[Flag.UNFAMILIAR]
     for flag, where in raised.items():
         sources.flag(flag, where, _REASONS[flag])
     if card.resolved_arcsec is None:
         return
-    least = card.resolved_arcsec * np.array(
-        [cutout.survey.coarseness for cutout in sources["cutout"]]
-    )
+    coarseness = np.array([cutout.survey.coarseness for cutout in sources["cutout"]])
+    least = coarseness * [card.least_arcsec.get(label, card.resolved_arcsec) for label in labels]
     size, is_clear = sources["extent_arcsec"], ~np.any(list(raised.values()), axis=0)
     reason = 'it is {:.0f}" long, but too faint or smooth to classify'
     sources.flag(Flag.INDISTINCT, is_clear & is_point_like & (size >= least), reason, size)

@@ -32,7 +32,7 @@ def explain(model: Model, cutout: Cutout) -> NDArray[np.float64]:
     if not source.size:
         raise RadioclfError("there is no class to explain: there is no source at the position")
     (whole,), _ = inputs_for(source, model.card, with_shapes=True)
-    seen, emission = whole.cutout, Emission.of(whole.cutout)
+    seen, emission = whole.cutout, whole.emission
     size = min(source["size_arcsec"][0] / seen.survey.pixel_arcsec, _REACH_PIXELS)
     radius, places = max(_SMALLEST_RADIUS, size / _RADII_IN_A_SOURCE), emission.xy + seen.centre
     covers = abs(emission.xy - _patch_centres(emission)[:, None]) <= radius
@@ -59,10 +59,9 @@ def explain(model: Model, cutout: Cutout) -> NDArray[np.float64]:
 
 def _patch_centres(emission: Emission) -> NDArray[np.complex128]:
     """On the finest grid that keeps their number down."""
-    near = emission.where(abs(emission.xy) < _REACH_PIXELS)
-    if not len(near.xy):
+    if not len(emission.xy):
         raise RadioclfError("there is no class to explain: the model sees no emission")
-    xy = near.xy[near.excess >= min(near.excess.max(), _SPECK_SIGMA)]
+    xy = emission.xy[emission.excess >= min(emission.excess.max(), _SPECK_SIGMA)]
     step = 1
     while len(centres := np.unique(np.round((xy - xy[0]) / step)) * step + xy[0]) > _MOST_PATCHES:
         step += 1

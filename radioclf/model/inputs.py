@@ -3,8 +3,8 @@
 A name stands for fixed behaviour, since stored models depend on it. A change needs a new name.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,9 @@ from radioclf.images import resample
 from radioclf.images.cutout import Cutout
 from radioclf.images.projections import transformed
 from radioclf.model.card import Card
-from radioclf.model.preprocessing import PREPROCESSING
+from radioclf.model.model_input import POINT, ModelInput
+from radioclf.model.preprocessing.steps import OWN_VIEW, PREPROCESSING
+from radioclf.model.preprocessing.views import CLIP_SIGMA, Emission
 from radioclf.source_table import SourceTable, objects
 from radioclf.sources.background import Sky
 from radioclf.sources.finder import FINDERS
@@ -23,36 +25,8 @@ from radioclf.sources.segmentation import Segmentation
 from radioclf.sources.segments import Segments
 from radioclf.sources.shape import shapes_1
 
-POINT = np.array([0, 0, 1, 0, 1.0])
-"""The shape of an unresolved source."""
-
 # A neighbour with less than this share of a source's flux is not worth classifying it without.
 _LEAST_NEIGHBOUR = 0.03
-
-
-@dataclass(frozen=True)
-class ModelInput:
-    """One source, as a model sees it.
-
-    Attributes
-    ----------
-    cutout
-        The sky round it, less the background, with the noise as `local_rms`.
-    neighbours
-        The pixels of the cutout that belong to other sources, as ``column + i row``.
-    shape
-        The numbers that an adapted model's head takes. By default, those of a point.
-    """
-
-    cutout: Cutout
-    neighbours: Complex = field(default_factory=lambda: np.empty(0, complex))
-    shape: Real = field(default_factory=POINT.copy)
-
-    def without(self, places: Complex) -> "ModelInput":
-        """Hide some of the pixels."""
-        pixels = self.cutout.pixels.copy()
-        pixels[np.rint(places.imag).astype(np.intp), np.rint(places.real).astype(np.intp)] = 0
-        return replace(self, cutout=replace(self.cutout, pixels=pixels))
 
 
 def _central_peaks(segments: Segments) -> Complex:
@@ -102,11 +76,8 @@ def inputs_for(
     first, which = sources.distinct("segmentation")
     for number, segmentation in enumerate(sources["segmentation"][first]):
         rows, survey = np.flatnonzero(which == number), segmentation.survey
-        is_as_trained = (survey.beam, survey.pixel_arcsec) == (
-            card.resolution.beam,
-            card.pixel_arcsec,
-        )
-        if not is_as_trained:
+        is_other = (survey.beam, survey.pixel_arcsec) != (card.resolution.beam, card.pixel_arcsec)
+        if is_other and card.preprocessing != OWN_VIEW:
             images = segmentation.sources.image[sources["number"][rows]]
             for image in np.unique(images):
                 own, sky = rows[images == image], segmentation.skies[image]
@@ -133,9 +104,8 @@ def _resampled(
     try:
         skies = [sky if cutout is sky.cutout else Sky.of(cutout)]
     except Unclassifiable:
-        return objects(_at_peak(cutout, places, row) for row in range(places.size)), np.zeros(
-            places.size, bool
-        )
+        rows = range(places.size)
+        return objects(_at_peak(cutout, places, row) for row in rows), np.zeros(len(rows), bool)
     return _found_again(places, Segmentation(skies, FINDERS[card.finder]), card, with_shapes)
 
 
@@ -167,6 +137,28 @@ def _inputs(
     """Make the inputs of sources that the model's own finder has found, and give their centres."""
     numbers, which = np.unique(wanted, return_inverse=True)
     segments = segmentation.segments(numbers)
+    shapes = SHAPES[card.shape](segments) if with_shapes else [POINT] * len(numbers)
+    if card.preprocessing == OWN_VIEW:
+        inputs = own_inputs(segments, segmentation.sources.reliability[numbers], shapes)
+    else:
+        inputs = map(ModelInput, *_windows(segmentation, numbers, segments, card), shapes)
+    return objects(inputs)[which], segments.centre[which]
+
+
+def own_inputs(
+    segments: Segments, reliability: Real, shapes: Iterable[Real]
+) -> Iterator[ModelInput]:
+    each, xy, brightness = segments.body
+    cutouts, nothing = [sky.cutout for sky in segments.skies], np.empty(0, complex)
+    offsets = each.split(xy - each.spread(np.array([cutout.centre for cutout in cutouts])))
+    own = map(Emission, offsets, each.split(brightness / each.spread(segments.rms) - CLIP_SIGMA))
+    return map(ModelInput, cutouts, repeat(nothing), shapes, own, reliability.tolist())
+
+
+def _windows(
+    segmentation: Segmentation, numbers: Indices, segments: Segments, card: Card
+) -> tuple[list[Cutout], list[Complex]]:
+    """Cut out the sky round each source, and list its neighbours' pixels there."""
     centres = CENTRINGS[card.centring](segments)
     positions = segments.coordinates_at(centres[:, None])[:, 0].tolist()
     places = zip(segments.skies, centres.tolist(), positions, segments.rms.tolist(), strict=True)
@@ -182,8 +174,4 @@ def _inputs(
     offsets = segmentation.islands.places[pixels] - each.spread(centres)
     each, shown = each.where(abs(offsets) < segmentation.survey.cutout_pixels / 2 - 1)
     neighbours = each.split(offsets[shown] + each.spread(np.array([one.centre for one in cutouts])))
-
-    shapes = [SHAPES[card.shape](segments)] if with_shapes else []
-    return np.array(list(map(ModelInput, cutouts, neighbours, *shapes)))[which], segments.centre[
-        which
-    ]
+    return cutouts, neighbours

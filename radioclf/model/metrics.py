@@ -93,8 +93,10 @@ def spread(estimate: float, draws: NDArray[np.float64]) -> list[float]:
 
 
 def proportion(outcomes: Any) -> dict[str, Any]:
-    """The share of true `outcomes`, with Wilson's 95% interval."""
+    """The share of true `outcomes`, with Wilson's 95% interval. Empty if there are none."""
     count, total = int(np.count_nonzero(outcomes)), len(outcomes)
+    if not total:
+        return {}
     bounds = binom_conf_interval(count, total, 0.95, "wilson").clip(0, 1).round(4).tolist()
     return {"share": round(count / total, 4), "count": count, "of": total, "interval": bounds}
 

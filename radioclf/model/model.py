@@ -1,7 +1,7 @@
 """A model folder, loaded: its preprocessing, its ONNX network and its calibration."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.images.cutout import Cutout
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
 from radioclf.model.head import Head
-from radioclf.model.inputs import POINT, ModelInput, check_steps, inputs_for
+from radioclf.model.inputs import check_steps, inputs_for
+from radioclf.model.model_input import POINT, ModelInput
 from radioclf.model.network import OnnxNetwork
-from radioclf.model.preprocessing import PREPROCESSING
+from radioclf.model.preprocessing.steps import PREPROCESSING
 from radioclf.model.probabilities import calibrate
 from radioclf.model.reference import TOLERANCE, reference_cutouts
 from radioclf.model.trained_on import TrainedOn
@@ -27,12 +27,14 @@ from radioclf.system.machine import usable_cores
 class Prediction(NamedTuple):
     """A row for each input. What the network does not give has no columns.
 
-    `probabilities` are calibrated, and `flags` are those of the `NETWORK_FLAGS`.
+    `probabilities` are calibrated, and `flags` are those of the `NETWORK_FLAGS`. `frii` is the
+    chance of being FRII and not FRI, whatever the class.
     """
 
     probabilities: NDArray[np.float64]
     flags: NDArray
     embeddings: NDArray
+    frii: NDArray
 
 
 class Model:
@@ -60,11 +62,11 @@ class Model:
 
     def classify(self, inputs: Sequence[ModelInput]) -> Prediction:
         shapes = np.array([one.shape for one in inputs])
-        return self.predict(self.preprocess(one.cutout for one in inputs), shapes)
+        return self.predict(self.preprocess(inputs), shapes)
 
-    def preprocess(self, cutouts: Iterable[Cutout]) -> NDArray[np.float32]:
+    def preprocess(self, inputs: Sequence[ModelInput]) -> NDArray[np.float32]:
         """Make the batch of arrays that the network takes."""
-        return PREPROCESSING[self.card.preprocessing](cutouts, self.card.input_shape)
+        return PREPROCESSING[self.card.preprocessing](inputs, self.card.input_shape)
 
     def predict(self, arrays: NDArray[np.float32], shapes: NDArray | None = None) -> Prediction:
         """Run the network. An adapted head also takes the `shapes`, by default a point's."""
@@ -81,7 +83,8 @@ class Model:
             raise RadioclfError(f"the network in {self.folder} does not give its card's classes")
         if self.card.doubts and flags.shape[1:] != (len(NETWORK_FLAGS),):
             raise RadioclfError(f"the network in {self.folder} does not give its card's doubts")
-        return Prediction(calibrate(raw, **self.card.calibration), flags, embeddings)
+        calibrated = calibrate(raw, **self.card.calibration)
+        return Prediction(calibrated, flags, embeddings, outputs.get("frii", nothing))
 
     @cached_property
     def embedding_size(self) -> int:

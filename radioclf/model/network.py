@@ -7,7 +7,7 @@ from radioclf.model import runtime
 from radioclf.model.probabilities import softmax
 
 Outputs = dict[str, NDArray[np.float32]]
-"""By name: ``probabilities``, and perhaps ``doubts`` and ``embedding``."""
+"""By name: ``probabilities``, and perhaps ``doubts``, ``frii`` and ``embedding``."""
 
 # The rows and columns of an input, whose channels come last.
 _MIRRORS = ((-3,), (-2,), (-3, -2))

@@ -15,7 +15,7 @@ from radioclf import __version__
 from radioclf.errors import BadReply
 from radioclf.settings import CONNECT_TIMEOUT_S, MAX_CONNECTIONS
 
-USER_AGENT = f"radioclf/{__version__} (classifier of FIRST radio sources)"
+USER_AGENT = f"radioclf/{__version__} (classifier of radio sources)"
 
 T = TypeVar("T")
 
@@ -51,7 +51,8 @@ class Session(requests.Session):
         deadline = time.monotonic() + self._timeout
         with super().request(method, url, **options) as reply:
             if reply.status_code != 200:
-                raise BadReply(f"HTTP {reply.status_code}", _retry_after(reply))
+                page = reply.raw.read(2**14, True) if reply.status_code == 404 else b""
+                raise BadReply(f"HTTP {reply.status_code}", _retry_after(reply), page)
             body = bytearray()
             while piece := reply.raw.read1(2**18, decode_content=True):
                 body += piece

@@ -1,4 +1,4 @@
-"""FIRST cutouts from the cache, else SkyView, else the FIRST cutout server."""
+"""A survey's cutouts from the cache, else from the first of its servers that has them."""
 
 import threading
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from radioclf.remote.service import Service
 from radioclf.settings import Network
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
-from radioclf.sky.survey import FIRST_SERVER, SKYVIEW, Survey
+from radioclf.sky.survey import CADC, FIRST, FIRST_SERVER, LOFAR, SKYVIEW, Survey
 
 if TYPE_CHECKING:
     from radioclf.remote.http import Session
@@ -46,6 +46,8 @@ class RemoteImages:
         routes = {
             SKYVIEW: (servers.ask_skyview, network.skyview_url),
             FIRST_SERVER: (servers.ask_first_server, network.first_url),
+            CADC: (servers.ask_cadc, network.cadc_url),
+            LOFAR: (servers.ask_lofar, network.lotss_url),
         }
         self._servers = {Service(name): routes[name] for name in survey.services}
 
@@ -99,18 +101,17 @@ class RemoteImages:
         return Session(self.network.timeout, MAX_REPLY_BYTES)
 
     def _key(self, position: Position, server: str) -> str:
-        return f"{position.slug}_{server.split()[0].lower()}" + f"_x{self._scale}" * (
-            self._scale > 1
-        )
+        words = [position.slug, server.split()[0], *[self.survey.name] * (self.survey != FIRST)]
+        return "_".join(words + [f"x{self._scale}"] * (self._scale > 1)).lower()
 
     def _cached(self, position: Position, suffix: str = "") -> Iterator[Image]:
         for service in self._servers:
             if body := self._cache.get(self._key(position, service.name) + suffix):
                 with suppress(BadReply, NoCoverage):
-                    yield servers.read_reply(body, position, service.name, self._side)
+                    yield servers.read_reply(body, position, service.name, self.survey, self._side)
 
     def _download(self, position: Position) -> Image:
-        """Missing sky may be one server's passing fault, so it takes the word of both."""
+        """Missing sky may be one server's passing fault, so it takes the word of all."""
         partial_images: list[Image] = []
         findings, has_failed = [], False
         for service in self._servers:
@@ -137,7 +138,9 @@ class RemoteImages:
         if has_failed:
             raise FetchFailed("; ".join(findings))
         if not partial_images:
-            raise NoCoverage("the images from both servers are blank at this position")
+            if self.survey.services == (SKYVIEW,):
+                raise FetchFailed(f"{findings[0]}, where {self.survey.name} should have data")
+            raise NoCoverage("every server's image is blank at this position")
         image = max(partial_images, key=_fill)
         self._cache.put(self._key(position, image.cutout.source) + _CONFIRMED, image.body)
         return image
@@ -147,7 +150,7 @@ class RemoteImages:
         with self._connections:
             service.wait_for_turn()
             body = ask(self._session, url, position, self.survey, self._side)
-        return servers.read_reply(body, position, service.name, self._side)
+        return servers.read_reply(body, position, service.name, self.survey, self._side)
 
 
 def _fill(image: Image) -> float:

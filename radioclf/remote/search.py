@@ -22,6 +22,7 @@ from radioclf.sky.positions import Position
 
 CATALOGUE = "VIII/92/first14"
 MAX_REPLY_BYTES = 2**29
+_LESS = "Raise --max-rows, or search less sky."
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def _by_tap(session: Session, region: Region, max_rows: int) -> Table:
         f'SELECT * FROM "{CATALOGUE}" WHERE {region.adql()}', maxrec=max_rows + 1
     )
     try:
-        table = _rows(query.execute_raw(), max_rows)
+        table = votable_rows(query.execute_raw(), max_rows)
     except DALAccessError as error:
         raise BadReply(str(error)) from error
     if table is None:
@@ -128,7 +129,7 @@ def _by_vizier(session: Session, region: Region, max_rows: int) -> Table:
         get_query_payload=True,
     )
     reply = session.post(endpoint("VIZIER"), data=query)
-    table = _rows(reply.content, max_rows)
+    table = votable_rows(reply.content, max_rows)
     if table is None:
         return Table(names=("FIRST", "RAJ2000", "DEJ2000"), dtype=(str, float, float))
     # Here, unlike in TAP, RAJ2000 and DEJ2000 are sexagesimal.
@@ -138,7 +139,8 @@ def _by_vizier(session: Session, region: Region, max_rows: int) -> Table:
     return region.trim(table)
 
 
-def _rows(body: bytes, max_rows: int) -> Table | None:
+def votable_rows(body: bytes, max_rows: int, remedy: str = _LESS) -> Table | None:
+    """Read a reply's table, if it has one. A table that was cut short is an error."""
     document = _parse(body)
     infos = [(info.name, info.value) for info in document.iter_info()]
     if ("QUERY_STATUS", "ERROR") in infos or any(name == "Error" for name, _ in infos):
@@ -147,11 +149,9 @@ def _rows(body: bytes, max_rows: int) -> Table | None:
     table = found.to_table(use_names_over_ids=True) if found else None
     rows = 0 if table is None else len(table)
     if rows > max_rows:
-        raise RadioclfError(
-            f"overflow: more than {max_rows:,} rows. Raise --max-rows, or search less sky."
-        )
+        raise RadioclfError(f"overflow: more than {max_rows:,} rows. {remedy}")
     if ("QUERY_STATUS", "OVERFLOW") in infos:
-        raise RadioclfError(f"overflow: the service stopped at {rows:,} rows. Search less sky.")
+        raise RadioclfError(f"overflow: the service stopped at {rows:,} rows. {remedy}")
     return table
 
 

@@ -1,23 +1,26 @@
 """How to ask each cutout server, and how to tell a good reply: failures come with status 200."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from radioclf.errors import BadInput, BadReply, NoCoverage
 from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile
+from radioclf.images.origin import named_as
 from radioclf.sky.positions import Position
-from radioclf.sky.survey import FIRST_SERVER, SKYVIEW, Survey
+from radioclf.sky.survey import CADC, FIRST, FIRST_SERVER, LOFAR, SKYVIEW, Survey
 
 if TYPE_CHECKING:
     from radioclf.remote.http import Session
 
-NAMES = frozenset({SKYVIEW, FIRST_SERVER})
+NAMES = frozenset({SKYVIEW, FIRST_SERVER, CADC, LOFAR})
 
 NEAR_PIXELS = 100
 """Missing sky within 3' of a position may change its source."""
 
 _MAX_MISS_PIXELS = 2
+_NO_MOSAIC = b"No suitable mosaic"
 
 
 class Image(NamedTuple):
@@ -36,13 +39,17 @@ class SurveyEndsHere(NoCoverage):
     """The cutout server's own word, which unlike a blank image cannot be a passing fault."""
 
 
+class Missed(BadReply):
+    """A good image, of other sky."""
+
+
 def ask_skyview(
     session: "Session", url: str, position: Position, survey: Survey, side: int
 ) -> bytes:
     query = {
         # SkyView would take a number in exponent form for a name.
         "Position": f"{position.ra_deg:.6f},{position.dec_deg:.6f}",
-        "Survey": "VLA FIRST (1.4 GHz)",
+        "Survey": survey.skyview_name,
         "Coordinates": "J2000",
         "Projection": "Tan",
         "Pixels": str(side),
@@ -72,7 +79,45 @@ def ask_first_server(
     return body
 
 
-def read_reply(body: bytes, position: Position, server: str, side: int) -> Image:
+def ask_lofar(session: "Session", url: str, position: Position, survey: Survey, side: int) -> bytes:
+    from astropy.coordinates import SkyCoord
+
+    # The server would take decimal degrees for a name.
+    place = SkyCoord(*position, unit="deg").to_string("hmsdms", sep=":", precision=3)
+    query = {"pos": place, "size": f"{(side + 10) * survey.pixel_arcsec / 60:g}"}
+    try:
+        body = session.get(url, params=query).content
+    except BadReply as failure:
+        if _NO_MOSAIC not in (body := failure.page):
+            raise
+    if not body.startswith(b"SIMPLE  =") and _NO_MOSAIC in body:
+        raise SurveyEndsHere(f"{LOFAR} has no mosaic at this position")
+    return body
+
+
+def ask_cadc(session: "Session", url: str, position: Position, survey: Survey, side: int) -> bytes:
+    """Take the latest epoch that shows all the sky nearby, or else the one that shows most."""
+    from radioclf.remote.cadc import cutout_of, quick_look_images
+
+    if not (names := quick_look_images(session, url, position)):
+        raise SurveyEndsHere(f"{CADC} has no {survey.name} image at this position")
+    best, most, radius = b"", -1.0, side * survey.pixel_arcsec / 2 / 3600
+    for name in names:
+        # Any failure ends the attempt, or a rerun could get another epoch's answer.
+        body = cutout_of(session, url, name, position, radius)
+        try:
+            filled = read_reply(body, position, CADC, survey, side).cutout.filled(NEAR_PIXELS)
+        except (NoCoverage, Missed):
+            continue
+        best, most = max((best, most), (body, filled), key=lambda one: one[1])
+        if most == 1:
+            break
+    if not best:
+        raise NoCoverage("every epoch is blank at this position")
+    return best
+
+
+def read_reply(body: bytes, position: Position, server: str, survey: Survey, side: int) -> Image:
     """The image in a reply. Raises `NoCoverage` for a valid but blank image, else `BadReply`."""
     if not body.startswith(b"SIMPLE  ="):
         reason = re.search(rb"Reason: ([ -;=?-~]{1,100})", body)
@@ -89,8 +134,10 @@ def read_reply(body: bytes, position: Position, server: str, side: int) -> Image
             else:
                 right = image.contains(pixel)
             if not right:
-                raise BadReply("the image is not the one asked for")
+                raise Missed("the image is not the one asked for")
             cutout = image.cutout(position, side)
+            if survey != FIRST:  # Nothing in a header of LoTSS names it.
+                cutout = replace(cutout, survey=named_as(cutout.survey, survey))
             if "SV_ERROR" in image.header:
                 raise BadReply(f"SkyView reports an error ({image.header['SV_ERROR']})")
             is_partial = cutout.filled(NEAR_PIXELS) < 1

@@ -20,7 +20,7 @@ from radioclf.review.rows import ResultTable
 log = logging.getLogger(__name__)
 
 DECISION_COLUMN, SAMPLE_COLUMN, TIME_COLUMN = "reviewed_label", "random_sample", "decided_at"
-REVIEWER_COLUMN = "reviewer"
+REVIEWER_COLUMN, EDIT_COLUMN = "reviewer", "edit"
 # In the sample column: drawn by the page, or picked at random on the user's word.
 DRAWN, DECLARED = "drawn", "declared"
 
@@ -57,27 +57,32 @@ def latest_of_each(decisions: Iterable[Decision]) -> list[Decision]:
     return [d._replace(sample=picked) for d in distinct if d is latest[d.reviewer]]
 
 
+def read_file(path: Path, rows: ResultTable) -> tuple[ResultTable, list[Decision]]:
+    """Read a file of decisions, and place each of its lines on a row, or on -1."""
+    decided = ResultTable(restored(read_sheet(path), path).table, path)
+    if DECISION_COLUMN not in decided.table.column_names:
+        raise UsageError(f"{decided.name} holds no decisions: it has no {DECISION_COLUMN}")
+    found = sources_at(decided, rows).tolist()
+    if max(found, default=-1) < 0:
+        raise UsageError(f"none of the decisions in {decided.name} is on a row of {rows.name}")
+    # Every saved file starts out with one name, so a checksum tells them apart.
+    unnamed = f"{path.name} #{zlib.crc32(path.read_bytes()):08x}"
+    return decided, [Decision(row, "", "", 0, str(path), unnamed) for row in found]
+
+
 def read_decisions(
     path: Path, rows: ResultTable, read: Callable[[list[str]], list[str]], is_random: bool
 ) -> list[Decision]:
     """`read` turns cells into labels. `is_random` speaks for a file that records no sample."""
-    decided = ResultTable(restored(read_sheet(path), path).table, path)
-    if DECISION_COLUMN not in decided.table.column_names:
-        raise UsageError(f"{decided.name} holds no decisions: it has no {DECISION_COLUMN}")
-    labels = read(decided.text(DECISION_COLUMN))
-    samples = decided.text(SAMPLE_COLUMN)
+    decided, placed = read_file(path, rows)
+    labels, samples = read(decided.text(DECISION_COLUMN)), decided.text(SAMPLE_COLUMN)
     if is_random and SAMPLE_COLUMN not in decided.table.column_names:
         samples = [DECLARED] * len(decided)
-    found = sources_at(decided, rows).tolist()
-    if max(found, default=-1) < 0:
-        raise UsageError(f"none of the decisions in {decided.name} is on a row of {rows.name}")
-    if missing := found.count(-1):
+    if missing := sum(one.row < 0 for one in placed):
         log.warning("Decisions in %s that are on no row of %s: %d.", path, rows.name, missing)
-    # Every saved file starts out with one name, so a checksum tells them apart.
-    unnamed = f"{path.name} #{zlib.crc32(path.read_bytes()):08x}"
     decisions = [
-        Decision(row, label, sample.lower(), 0, str(path), unnamed)
-        for row, label, sample in zip(found, labels, samples, strict=True)
+        one._replace(label=label, sample=sample.lower())
+        for one, label, sample in zip(placed, labels, samples, strict=True)
     ]
     return [one for one in signed(decisions, decided) if one.row >= 0 and one.label]
 

@@ -16,15 +16,17 @@ from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
 from radioclf.review.rows import NO_CLASS
 from radioclf.review.truth import Truth
-from radioclf.status import Flag
+from radioclf.status import Flag, Status
 from radioclf.system.output import Output
 from radioclf.system.threads import batched
+from radioclf.tables.write import as_typed
 
 _COLUMNS, _ROWS = 4, 5
 # Four panels fill the 180 mm of a journal's two columns.
 _PANEL_INCHES = 1.77
 _MARGIN = 0.015
 _COLOURS = colormaps["gray_r"].with_extremes(bad="#dde6f0")
+_MARKS = {"core": ("x", "#f0e442"), "host": ("o", "#cc79a7"), "host2": ("s", "#56b4e9")}
 _PLATE = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.2}
 
 
@@ -53,6 +55,7 @@ def write_figure(output: Output, truth: Truth, pictures: dict[int, Picture]) -> 
 
 def _captions(truth: Truth, shown: list[int]) -> dict[int, str]:
     rows, captions = truth.rows, {}
+    final, by = map(rows.result_text, ("final_label", "decided_by"))
     for row in shown:
         if rows.labels[row] == NO_CLASS:
             captions[row] = str(rows.status[row])
@@ -60,8 +63,10 @@ def _captions(truth: Truth, shown: list[int]) -> dict[int, str]:
             captions[row] = Flag.ARTEFACT
         else:
             captions[row] = f"{rows.classes[rows.labels[row]]} {rows.probabilities[row].max():.2f}"
-        if decision := truth.by_source.get(row):
-            captions[row] = f"{decision.label} (model: {captions[row]})"
+            captions[row] += ", uncertain" * (rows.status[row] == Status.UNCERTAIN)
+        exported = final[row] * (not by[row].startswith("model"))
+        if label := truth.by_source[row].label if row in truth.by_source else exported:
+            captions[row] = f"{label} (model: {captions[row]})"
     return captions
 
 
@@ -82,12 +87,12 @@ def _draw_source(axes: Axes, picture: Picture, name: str, caption: str) -> None:
     _draw_curves(axes, picture.outline, color="#d55e00", linewidth=0.5)
     _draw_curves(axes, picture.ridge, color="#009e73", linewidth=0.5)
     axes.set(xlim=(frame, -frame), ylim=(-frame, frame), xticks=[], yticks=[])
-    for text, height in ((name.removeprefix("'"), 0.97), (caption, 0.885)):
+    for text, height in ((as_typed(name), 0.97), (caption, 0.885)):
         # Smaller type, and never a name cut short.
         size = max(min(7, 185 / max(len(text), 1)), 2)
         axes.text(0.03, height, text, size=size, va="top", bbox=_PLATE, transform=axes.transAxes)
 
-    length = max(step for step in (15, 30, 60, 120) if step < 0.6 * frame)
+    length = max(step for step in (15, 30, 60, 120, 300) if step < 0.6 * frame)
     axes.plot((0.88 * frame, 0.88 * frame - length), [-0.9 * frame] * 2, "k", linewidth=1)
     label = f"{length}″" if length < 60 else f"{length // 60}′"
     axes.text(0.88 * frame - length / 2, -0.87 * frame, label, ha="center", va="bottom")
@@ -95,6 +100,9 @@ def _draw_source(axes: Axes, picture: Picture, name: str, caption: str) -> None:
     # The axes have east as x, so an angle from north through east is a clockwise one.
     beam = Ellipse((major / 2 - 0.92 * frame,) * 2, minor, major, angle=-angle, color="k", lw=0)
     axes.add_patch(beam)
+    for mark, place in picture.marks.items():
+        symbol, colour = _MARKS[mark]
+        axes.plot(place.real, place.imag, symbol, color=colour, ms=4, mew=0.5, fillstyle="none")
 
 
 def _draw_curves(axes: Axes, curves: Curves, color: str, linewidth: float) -> None:

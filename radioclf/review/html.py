@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 from itertools import cycle, islice
 from typing import Any
 
-import jinja2
 import numpy as np
-from matplotlib import colormaps
+import pyarrow as pa
 from PIL import Image
 
 from radioclf import __version__
+from radioclf.errors import RadioclfError
 from radioclf.identity import PEAK_TOLERANCE, SAME_POSITION_ARCSEC
+from radioclf.review.edits import Edit
 from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
@@ -24,6 +25,7 @@ from radioclf.review.threshold import thresholds_of
 from radioclf.review.truth import Truth
 from radioclf.schema import probability_columns
 from radioclf.sky.matching import SAME_SOURCE_ARCSEC
+from radioclf.sky.survey import credited
 from radioclf.status import Flag, Status, rules_out_trust
 from radioclf.system.output import Output
 
@@ -47,6 +49,25 @@ _MEASURED = {
     "parts": "components",
     "kpc": "size_kpc",
     "power": "power_w_hz",
+    "frChance": "fr_confidence",
+    "coreError": "core_err_arcsec",
+    "coreFlux": "core_flux_mjy",
+    "hostChance": "host_p",
+    "secondChance": "host2_p",
+    "z": "z_used",
+    "index": "spectral_index",
+    "indexError": "spectral_index_err",
+    "missing": "missing_share",
+}
+_WORDED = {
+    "jName": "source_name",
+    "flags": "flags",
+    "message": "message",
+    "image": "image_source",
+    "frType": "fr_type",
+    "hostStatus": "host_status",
+    "host": "host_id",
+    "second": "host2_id",
 }
 _DECIDED = ("reviewer", "named", "label", "sample", "time", "rank")
 # Pictures are stored grey, which is smaller, and the page colours them.
@@ -57,21 +78,24 @@ _CURVE_STEPS_PER_ARCSEC = 4
 def write_page(
     output: Output,
     truth: Truth,
+    edits: list[Edit],
     order: list[int],
     ordered_by: str,
     drawn: list[int],
-    pictures: Iterable[tuple[int, Picture]],
-    wide: list[int],
+    pictures: Iterable[tuple[int, dict[str, Any]]],
 ) -> None:
     """`order` is that of the cards, and `drawn` that of the random sample."""
-    rows, with_contours = truth.rows, set(wide)
+    rows = truth.rows
     sources = _sources(rows, order)
     for place, row in enumerate(drawn):
         sources[row]["draw"] = place
     for row, decisions in truth.on_record.items():
         sources[row]["given"] = [[getattr(one, key) for key in _DECIDED] for one in decisions]
     for row, picture in pictures:
-        sources[row]["picture"] = _packed(picture, row in with_contours)
+        sources[row]["picture"] = picture
+    for time, reviewer, row, edit, part in edits:
+        said = {"reviewer": reviewer, "edit": edit, "part": part, "time": time}
+        sources[row].setdefault("givenEdits", []).append(said)
 
     now, thresholds = datetime.now(UTC), thresholds_of(rows)
     page = _template().stream(
@@ -81,7 +105,7 @@ def write_page(
         card=rows.card,
         models=rows.models,
         thresholds=thresholds.recorded,
-        other_survey=rows.flagged(Flag.OTHER_SURVEY).any(),
+        surveys=credited(rows.surveys),
         palette=_palette(),
         version=__version__,
         date=now.date(),
@@ -99,6 +123,7 @@ def write_page(
             "made": round(1000 * now.timestamp()),
             "curveSteps": _CURVE_STEPS_PER_ARCSEC,
             "firstStorageKey": _first_storage_key(rows),
+            "columns": _sortable(rows, order),
             "sources": list(sources.values()),
         },
     )
@@ -108,23 +133,19 @@ def write_page(
 
 def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
     """What is empty is left out, as the page may hold very many."""
-    names, flags, messages = names_of(rows), rows.text("flags"), rows.text("message")
-    j_names = rows.text("source_name")
+    names, flags = names_of(rows), rows.text("flags")
+    worded = {key: rows.result_text(name) for key, name in _WORDED.items()}
     measured = {key: rows.result(column).tolist() for key, column in _MEASURED.items()}
-    point_like, origins = rows.card.point_like if rows.card else (), rows.text("image_source")
+    point_like = rows.card.point_like if rows.card else ()
     sources: dict[int, dict[str, Any]] = {}
     for row in order:
         label = rows.classes[rows.labels[row]] if rows.labels[row] != NO_CLASS else ""
         source = {
             "name": names[row],
-            "jName": j_names[row],
             "status": rows.status[row],
             "label": label,
             "p": rows.probabilities[row].tolist() if label else None,
-            "flags": flags[row],
-            "message": messages[row],
-            "image": origins[row],
-        }
+        } | {key: cells[row] for key, cells in worded.items()}
         raised = set(flags[row].split()) - {Flag.LOW_CONFIDENCE}
         if rows.status[row] == Status.UNCERTAIN and rules_out_trust(raised, label in point_like):
             source["flagged"] = True
@@ -137,41 +158,71 @@ def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
     return sources
 
 
-def _packed(picture: Picture, with_contours: bool) -> dict[str, Any]:
+def _sortable(rows: ResultTable, order: list[int]) -> list[tuple[str, str | list[Any]]]:
+    """For each column, its key in a source, or else its values. Those of text are ranks."""
+    keys, columns = {name: key for key, name in (_MEASURED | _WORDED).items()}, []
+    for name in rows.table.column_names:
+        if name in keys or pa.types.is_nested(rows.table[name].type):
+            columns += [(name, keys[name])] if name in keys else []
+            continue
+        try:
+            values = [
+                value if value == value else None for value in rows.numbers(name)[order].tolist()
+            ]
+        except RadioclfError:
+            ranks = np.unique(np.array(rows.text(name), object)[order], return_inverse=True)[1]
+            values = [f"{rank:06}" for rank in ranks.tolist()]
+        if len(set(values)) > 1:
+            columns.append((name, values))  # type: ignore[arg-type]
+    return columns  # type: ignore[return-value]
+
+
+def packed(picture: Picture) -> dict[str, Any]:
     """In the page's coordinates: arcseconds to the west and south."""
-    grey = np.rint(255 * np.nan_to_num(picture.stretched()))
-    opacity = 255 * np.isfinite(picture.sigmas)
-    stream = io.BytesIO()
-    Image.fromarray(np.dstack([grey, opacity]).astype(np.uint8)).save(
-        stream, "WEBP", quality=85, method=2
-    )
+    shades, stream = picture.stretched(), io.BytesIO()
+    grey, has_data = (255 * np.fmax(shades, 0) + 0.5).astype(np.uint8), shades == shades
+    # JPEG is many times quicker to write, but has no way to show what is blank.
+    if kind := "jpeg" * bool(has_data.all()):
+        Image.fromarray(grey).save(stream, kind, quality=80, optimize=True)
+    else:
+        with_blanks = Image.fromarray(np.dstack([grey, np.uint8(255) * has_data]))
+        with_blanks.save(stream, kind := "webp", quality=80, method=0)
     corner = -picture.middle - picture.reach * (1 + 1j)
-    packed = {
-        "webp": base64.b64encode(stream.getvalue()).decode(),
-        "square": np.round([corner.real, corner.imag, 2 * picture.reach], 2).tolist(),
+    return {
+        "url": f"data:image/{kind};base64,{base64.b64encode(stream.getvalue()).decode()}",
+        "square": [*_pair(-corner), round(2 * picture.reach, 2)],
         "frame": round(picture.frame, 1),
-    }
-    if with_contours:
-        packed |= {"contours": _svg_path(picture.contours()), "outline": _svg_path(picture.outline)}
-        packed["ridge"] = _svg_path(picture.ridge)
+        "isWide": picture.is_wide,
+        "contours": _svg_path(picture.contours()),
+        "outline": _svg_path(picture.outline),
+        "ridge": _svg_path(picture.ridge),
+        "parts": [[*_pair(place), *position, int(own)] for place, position, own in picture.parts],
+        "marks": {name: _pair(place) for name, place in picture.marks.items()},
         # The shade at which the smoothed view clips, and the sigma of its blur in arcseconds.
-        packed["smoothing"] = np.round(
-            [picture.shade(5), 1.2 * picture.beam.major_arcsec], 3
-        ).tolist()
-    return packed
+        "smoothing": [round(float(picture.shade(5)), 3), round(1.2 * picture.beam.major_arcsec, 2)],
+    }
+
+
+def _pair(place: complex) -> list[float]:
+    return [round(-float(place.real), 2), round(-float(place.imag), 2)]
 
 
 def _svg_path(curves: Curves) -> str:
-    moves = []
+    if not curves:
+        return ""
+    points = np.rint(-_CURVE_STEPS_PER_ARCSEC * np.concatenate(curves).view(float)).astype(int)
+    steps, start, moves = list(map(str, (points[2:] - points[:-2]).tolist())), 0, []
     for curve in curves:
-        points = np.rint(-_CURVE_STEPS_PER_ARCSEC * np.column_stack([curve.real, curve.imag]))
-        x, y, *steps = np.diff(points.astype(int), axis=0, prepend=0).ravel().tolist()
-        moves.append(f"M{x} {y}l" + " ".join(map(str, steps or (0, 0))))
+        own = steps[start : start + 2 * len(curve) - 2]
+        moves.append(f"M{points[start]} {points[start + 1]}l{' '.join(own) or '0 0'}")
+        start += 2 * len(curve)
     return "".join(moves).replace(" -", "-")
 
 
 def _palette() -> dict[str, str]:
     """By channel, the colour of each shade."""
+    from matplotlib import colormaps
+
     table = colormaps["magma"](np.linspace(0, 1, _SHADES))[:, :3].round(3)
     return {name: " ".join(map(str, column)) for name, column in zip("RGB", table.T, strict=True)}
 
@@ -191,7 +242,9 @@ def _first_storage_key(rows: ResultTable) -> str:
     return "radioclf-" + hashlib.sha256(repr(rows.positions).encode()).hexdigest()[:20]
 
 
-def _template() -> jinja2.Template:
+def _template() -> Any:
+    import jinja2
+
     loader = jinja2.PackageLoader("radioclf.review")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

@@ -4,11 +4,13 @@ import re
 from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 
 from radioclf.errors import UsageError
 from radioclf.review.rows import ResultTable
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position, parse_angle, parse_j_name
+from radioclf.tables.arrow import about
 
 NEAR_ARCSEC = 60
 
@@ -18,17 +20,19 @@ _LOOKED_AT = 1000
 
 def names_of(rows: ResultTable) -> list[str]:
     """Each row's name: the user's own, or else its source's, or else its number."""
-    given = rows.text(name_column(rows))
+    given = rows.text(name_column(rows.table, rows.own_columns))
     return [
         own or ours or f"row {number}"
         for number, (own, ours) in enumerate(zip(given, rows.text("source_name"), strict=True), 1)
     ]
 
 
-def name_column(rows: ResultTable) -> str:
+def name_column(table: pa.Table, columns: list[str]) -> str:
     """One that is headed like a name, or else one of text that differs from row to row."""
-    head, candidates = ResultTable(rows.table.slice(0, _LOOKED_AT)), []
-    for column in rows.own_columns:
+    head, candidates = ResultTable(table.slice(0, _LOOKED_AT)), []
+    for column in columns:
+        if about(table.field(column), "ucd") == "meta.id;meta.main":
+            return column
         cells = [cell for cell in head.text(column) if cell]
         if _NAME_HEADING.search(column.lower()):
             fits = not all(re.fullmatch(r"[+-]?\d*[.,]\d+", cell) for cell in cells)

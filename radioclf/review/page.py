@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from itertools import chain, islice
 from pathlib import Path
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from radioclf.errors import UsageError
 from radioclf.images.folders import find_fits
+from radioclf.review.edits import read_edits
 from radioclf.review.fractions import draw
-from radioclf.review.html import MAX_ROWS, write_page
+from radioclf.review.html import MAX_ROWS, packed, write_page
 from radioclf.review.names import find
+from radioclf.review.originals import Originals
 from radioclf.review.pictures import Pictures
 from radioclf.review.reading import ResultsLike
 from radioclf.review.rows import ResultTable
@@ -32,6 +35,7 @@ log = logging.getLogger(__name__)
 MAX_PICTURES = 20_000
 DEFAULT_PANELS, MAX_PANELS = 20, 1000
 _SAMPLE_SHARE = 0.4
+_POINT_ARCSEC, _MOST_EXTENDED = 8, 4000
 
 
 def write_report(
@@ -48,6 +52,7 @@ def write_report(
     truth_is_random: bool = False,
     model: str | Path | None = None,
     network: Network | None = None,
+    workers: int = 1,
     progress: Progress | None = None,
     overwrite: bool = False,
 ) -> None:
@@ -68,7 +73,7 @@ def write_report(
         Names, positions or classes. The page has these sources first, and the figure only these.
     pictures
         How many sources get one. By default, up to 20,000 on the page and 20 in the figure.
-    beam, network, progress, overwrite
+    beam, network, workers, progress, overwrite
         As for `Classifier` and its `classify_catalogue`.
     """
     files = find_fits(as_paths(images)) if images else []
@@ -84,7 +89,7 @@ def write_report(
     drawn, wanted = draw(rows), [choose] if isinstance(choose, str) else list(map(str, choose))
     order, ordered_by = _order(rows, sort or rows.ranked_by or "confidence", drawn)
     chosen = find(rows, wanted, order)
-    artist = Pictures(rows, files, network or Network(), as_beam(beam))
+    artist = Pictures(rows, Originals(rows, files, network or Network(), as_beam(beam)), workers)
 
     def first(count: int, *candidates: Iterable[int]) -> list[int]:
         return list(islice(filter(artist.can_draw, dict.fromkeys(chain(*candidates))), count))
@@ -96,7 +101,7 @@ def write_report(
         shown = first(count, chosen if wanted else order)
         if len(chosen) > len(shown):
             log.warning("Drawing %d of the %d chosen: see --pictures.", len(shown), len(chosen))
-        found = dict(artist.draw(shown, [], progress))
+        found = dict(artist.draw(shown, [], copy, progress, []))
         write_figure(report, given, {row: found[row] for row in shown if row in found})
         return
 
@@ -106,15 +111,23 @@ def write_report(
     to_draw, to_see = ([row for row in one if row not in given.by_source] for one in (drawn, order))
     sample = first(int(_SAMPLE_SHARE * count), to_draw)
     wide = first(count, chosen[: count - len(sample)], sample, to_see, order)
-    narrow = first(MAX_PICTURES, wide, to_draw[:count], order)[len(wide) :] * (pictures is None)
+    others = first(MAX_PICTURES, wide, to_draw[:count], order)[len(wide) :] * (pictures is None)
+    # A reviewer needs the sky round a lobe, to find the rest of its galaxy.
+    is_extended = rows.counted & (rows.result("las_arcsec") > _POINT_ARCSEC)
+    wide += [row for row in others if is_extended[row]][:_MOST_EXTENDED]
+    narrow = sorted(set(others) - set(wide))
     ordered_by = "the chosen sources, then " * bool(chosen) + ordered_by
-    write_page(report, given, order, ordered_by, drawn, artist.draw(wide, narrow, progress), wide)
+    drawings = artist.draw(wide, narrow, packed, progress, cached_only=others)
+    write_page(report, given, read_edits(given.files, rows), order, ordered_by, drawn, drawings)
 
 
 def _is_figure(output: Path, pictures: int | None) -> bool:
     suffix = output.suffix.lower()
     if suffix not in (".html", ".htm", ".pdf"):
-        raise UsageError(f"{output} must end in .html for the page, or .pdf for a figure")
+        raise UsageError(
+            f"{output} must end in .html for the page, or .pdf for a figure. For a catalogue, use "
+            "radioclf export"
+        )
     kind, least, most = ("figure", 1, MAX_PANELS) if suffix == ".pdf" else ("page", 0, MAX_PICTURES)
     if pictures is not None and pictures not in range(least, most + 1):
         raise UsageError(f"a {kind} holds {least} to {most:,} pictures")

@@ -1,40 +1,42 @@
 """Pictures of the rows' sources, from the pixels that they were classified from."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
-from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from contourpy import contour_generator
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 
-from radioclf.errors import BadInput, RadioclfError, Unclassifiable
-from radioclf.images.cache import Cache
-from radioclf.images.cutout import Cutout, ImageSource
-from radioclf.images.local import LocalImages
-from radioclf.remote import servers
-from radioclf.remote.images import RemoteImages
+from radioclf.errors import Unclassifiable
+from radioclf.images.cutout import Cutout
+from radioclf.review.originals import Originals, Refound
+from radioclf.review.parts import PartInView, Parts
 from radioclf.review.rows import NO_CLASS, ResultTable
-from radioclf.review.staleness import PixelCheck
-from radioclf.settings import Network, Progress
+from radioclf.runs.workers import on_this_machine
+from radioclf.settings import Progress
+from radioclf.sky import tangent
 from radioclf.sky.beam import Beam
-from radioclf.sky.survey import FIRST
-from radioclf.source_table import SourceTable
-from radioclf.sources.matching import source_at
-from radioclf.sources.outline import outline, ridge
-from radioclf.system.threads import map_ahead
+from radioclf.sky.positions import Position
+from radioclf.sources.background import Sky
+from radioclf.sources.outline import outlines
+from radioclf.sources.ridges import RIDGE_FROM_ARCSEC, Ridges
+from radioclf.system.machine import single_threaded_blas
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Curves = list[NDArray[np.complex128]]
 """Each in arcseconds from the row's position, as ``east + i north``."""
 
-_MOST_PIXELS_TO_EDGE = 150
+MARKS = ("core", "host", "host2")
+
+_MOST_PIXELS_TO_EDGE = 200
 _CONTOUR_SIGMAS = 3 * 2.0 ** np.arange(16)
+_PICTURES_FOR_A_PROCESS = 300
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,13 @@ class Picture:
         How far from the position a view must reach to hold the source, in arcseconds.
     peak
         The source's own, over the noise: a brighter neighbour should not dim it.
+    marks
+        Where those of the `MARKS` are that the row has.
+    is_wide
+        Whether it shows the sky beyond the frame.
     """
 
-    sigmas: NDArray[np.float64]
+    sigmas: NDArray[np.floating]
     middle: complex
     frame: float
     peak: float
@@ -61,6 +67,9 @@ class Picture:
     ridge: Curves
     beam: Beam
     pixel_arcsec: float
+    parts: list[PartInView]
+    marks: dict[str, complex]
+    is_wide: bool
 
     @property
     def reach(self) -> float:
@@ -80,105 +89,141 @@ class Picture:
         """At 3, 6, 12... times the noise."""
         steps = _steps(len(self.sigmas) // 2, self.pixel_arcsec)
         lines = contour_generator(steps, steps, self.sigmas, line_type="Separate").lines
-        levels = _CONTOUR_SIGMAS[np.nan_to_num(self.sigmas).max() > _CONTOUR_SIGMAS]
+        levels = _CONTOUR_SIGMAS[np.fmax.reduce(self.sigmas, axis=None) > _CONTOUR_SIGMAS]
         found = chain.from_iterable(map(lines, levels))
         return [np.asarray(line) @ (1, 1j) + self.middle for line in found]
 
 
 class Pictures:
-    """From `images` if there are any, else from the file or service that each row names."""
-
-    def __init__(
-        self, rows: ResultTable, images: list[Path], network: Network, beam: Beam | None
-    ) -> None:
-        self._beam = beam
-        self._rows = rows
-        self._origins = rows.text("image_source")
-        self._names = rows.text("source_name")
-        self._given = LocalImages(images, Cache(network.cache_dir), beam) if images else None
-        self._remote = RemoteImages(network, FIRST)
-        self._cached = RemoteImages(replace(network, offline=True), FIRST)
-        self._local = lru_cache(1)(self._open)
-        self._sizes, self._offsets = (
-            np.nan_to_num(rows.result(name)) for name in ("size_arcsec", "offset_arcsec")
+    def __init__(self, rows: ResultTable, originals: Originals, workers: int = 1) -> None:
+        self._originals, self._workers, self._positions = originals, workers, rows.coordinates
+        self._sizes, self._offsets, self._las = (
+            np.nan_to_num(rows.result(f"{name}_arcsec")) for name in ("size", "offset", "las")
         )
         self._peaks, self._has_source = rows.result("peak_mjy"), rows.labels != NO_CLASS
-        self._pixels = PixelCheck(rows)
-        self._problems: list[str] = []
+        self._marks = {
+            name: tangent.offsets_of(
+                np.column_stack([rows.result(f"{name}_{axis}_deg") for axis in ("ra", "dec")]),
+                rows.coordinates,
+            )
+            for name in MARKS
+        }
 
     def can_draw(self, row: int) -> bool:
-        is_seen = self._origins[row] or (self._given and self._has_source[row])
-        return row in self._rows.positions and bool(is_seen)
+        return self._originals.has(row)
 
     def draw(
-        self, wide: list[int], narrow: list[int], progress: Progress | None
-    ) -> Iterator[tuple[int, Picture]]:
-        """Those that can be had. A narrow one has only its frame, and is never downloaded."""
-        jobs = [(row, True) for row in wide] + [(row, False) for row in narrow]
-        # Neighbours share a file, and a packed file is dear to open.
-        jobs.sort(key=lambda job: (self._origins[job[0]], self._rows.positions[job[0]].dec_deg))
-        # Threads only serve downloads. Over files, each would unpack the same one.
-        downloads = not self._given and not servers.NAMES.isdisjoint(self._origins)
-        threads = self._remote.concurrency if downloads else 1
-        drawn = chain.from_iterable(map_ahead(self._draw, jobs, threads, 128))
-        for done, ((row, _), picture) in enumerate(zip(jobs, drawn, strict=True), 1):
-            if picture:
-                yield row, picture
-            if progress:
-                progress(done, len(jobs))
-        if self._problems:
-            log.warning(
-                "Pictures missing: %d. The first: %s.", len(self._problems), self._problems[0]
-            )
+        self,
+        wide: list[int],
+        narrow: list[int],
+        finish: Callable[[Picture], T],
+        progress: Progress | None,
+        cached_only: list[int],
+    ) -> Iterator[tuple[int, T]]:
+        """Draw those that can be had, and `finish` each in the process that drew it."""
+        total, done, problems = len(wide) + len(narrow), 0, list[str]()
+        processes = min(self._workers, total // _PICTURES_FOR_A_PROCESS)
+        job = partial(self._draw_some, set(wide), set(cached_only), finish)
+        chunks = self._originals.in_chunks(wide + narrow)
+        with single_threaded_blas():
+            for drawn, causes in on_this_machine(
+                job, chunks, processes * (not self._originals.downloads)
+            ):
+                yield from drawn
+                done, problems = done + len(drawn) + len(causes), problems + causes
+                if progress:
+                    progress(done, total)
+        if problems:
+            log.warning("Pictures missing: %d. The first: %s.", len(problems), problems[0])
 
-    def _draw(self, job: tuple[int, bool]) -> Picture | None:
-        row, is_wide = job
-        origin = self._origins[row]
-        try:
-            cutout = self._source(origin, is_wide).cutout(self._rows.positions[row])
-            self._pixels.check(row, cutout, not (self._given or origin in servers.NAMES))
-            # A row with no source_name was measured in another way, which no outline would show.
-            source = source_at(cutout) if is_wide and self._names[row] else SourceTable()
-        except (Unclassifiable, RadioclfError) as problem:
-            self._problems.append(str(problem))
-            return None
-        curves, line = outline(source, cutout.position), ridge(source, cutout.position)
+    def _draw_some(
+        self, wide: set[int], cached_only: set[int], finish: Callable[[Picture], T], rows: list[int]
+    ) -> tuple[list[tuple[int, T]], list[str]]:
+        problems: dict[int, Unclassifiable] = {}
+        batches = self._originals.search(rows, problems, cached_only)
+        drawn = [(row, finish(one)) for found in batches for row, one in self._of(found, wide)]
+        return drawn, list(map(str, problems.values()))
+
+    def _of(self, found: Refound, wide: set[int]) -> Iterator[tuple[int, Picture]]:
+        traced, parts = self._traced(found), Parts(found.segmentation)
+        for row, image, number in zip(*(one.tolist() for one in found[1:4]), strict=True):
+            sky = found.segmentation.skies[image]
+            pixel = sky.cutout.pixel_of(Position(*self._positions[row].tolist()))
+            outline, ridge = (
+                [sky.cutout.east_north(curve - pixel) for curve in some]
+                for some in traced.get(row, ([], []))
+            )
+            in_view = parts.round(image, pixel, number)
+            yield row, self._picture(row, sky, pixel, outline, ridge, in_view, row in wide)
+
+    def _traced(self, found: Refound) -> dict[int, tuple[Curves, Curves]]:
+        """Trace outlines and ridges in pixels, for the sources that are found as they were."""
+        rows = found.rows[found.is_same]
+        if not len(rows):
+            return {}
+        numbers, which = np.unique(found.number[found.is_same], return_inverse=True)
+        segments = found.segmentation.segments(numbers)
+        long = np.unique(which[self._las[rows] >= RIDGE_FROM_ARCSEC * segments.survey.coarseness])
+        nodes = Ridges.of(segments, long).nodes[:, None].tolist() if len(long) else []
+        ridges, edges = dict(zip(long.tolist(), np.array(nodes), strict=True)), outlines(segments)
+        pairs = zip(rows.tolist(), which.tolist(), strict=True)
+        return {row: (edges[one], list(ridges.get(one, []))) for row, one in pairs}
+
+    def _picture(
+        self,
+        row: int,
+        sky: Sky,
+        pixel: complex,
+        outline: Curves,
+        ridge: Curves,
+        parts: Iterator[PartInView],
+        is_wide: bool,
+    ) -> Picture:
+        cutout, rms = sky.cutout, sky.rms_at(pixel)
         survey, scale = cutout.survey, cutout.survey.coarseness
-        widest = survey.cutout_pixels * survey.pixel_arcsec / 2
         # The centre is weighted by flux, so a tail can lie almost a whole size from it.
         extent = (
             self._offsets[row] + 0.8 * self._sizes[row] if self._has_source[row] else 45 * scale
         )
-        extent = max((1.1 * abs(curve).max() for curve in curves), default=extent)
-        frame = min(max(extent + 12 * scale, 40 * scale), widest)
+        extent = max((1.1 * abs(curve).max() for curve in outline), default=extent)
+        frame = max(extent + 12 * scale, 40 * scale)
+        widest = max(survey.cutout_pixels * survey.pixel_arcsec / 2, frame)
         reach = min(max(2 * frame, 150 * scale), widest) if is_wide else frame
         step = max(survey.pixel_arcsec, reach / _MOST_PIXELS_TO_EDGE)
-        sigmas, middle = _north_up(cutout, reach, step)
-        peak = self._peaks[row] / ((cutout.mjy_per_unit or np.nan) * (cutout.rms or 1))
-        peak = np.fmin(peak, np.nan_to_num(sigmas).max())
-        return Picture(sigmas, middle, float(frame), float(peak), curves, line, cutout.beam, step)
+        whole = complex(round(pixel.real), round(pixel.imag))
+        sigmas = _north_up(cutout, whole, int(np.ceil(reach / step)), step) / np.float32(rms)
+        peak = self._peaks[row] / ((cutout.mjy_per_unit or np.nan) * rms)
+        return Picture(
+            sigmas,
+            cutout.east_north(whole - pixel),
+            float(frame),
+            float(np.nan_to_num(np.fmin(peak, np.fmax.reduce(sigmas, axis=None)))),
+            outline,
+            ridge,
+            cutout.beam,
+            step,
+            [one for one in parts if max(abs(one.place.real), abs(one.place.imag)) < reach],
+            {name: at[row] for name, at in self._marks.items() if at[row] == at[row]},
+            is_wide,
+        )
 
-    def _source(self, origin: str, may_download: bool) -> ImageSource:
-        if self._given:
-            return self._given
-        if origin in servers.NAMES:
-            return self._remote if may_download else self._cached
-        return self._local(origin)
 
-    def _open(self, name: str) -> LocalImages:
-        if path := self._rows.image_file(name):
-            return LocalImages([path], beam=self._beam)
-        raise BadInput(f"{name} is not there any more, so say where it is with --images")
+def _north_up(cutout: Cutout, middle: complex, half: int, step: float) -> NDArray[np.floating]:
+    """About a whole pixel, so that an image that is not turned is not blurred."""
+    to_pixels = np.linalg.inv(cutout.to_sky) * step
+    if abs(to_pixels - np.diag([-1, 1])).max() * half < 0.3:
+        top, left = int(middle.imag) - half, int(middle.real) - half
+        inside = cutout.pixels[
+            max(top, 0) : max(top + 2 * half + 1, 0), max(left, 0) : max(left + 2 * half + 1, 0)
+        ]
+        square = np.full((2 * half + 1,) * 2, np.nan, np.float32)
+        square[max(-top, 0) :, max(-left, 0) :][: len(inside), : inside.shape[1]] = inside
+        return square[::-1]
+    from scipy import ndimage
 
-
-def _north_up(cutout: Cutout, reach: float, step: float) -> tuple[NDArray[np.float64], complex]:
-    """About the nearest whole pixel, so that an image that is not turned is not blurred."""
-    middle = complex(round(cutout.centre.real), round(cutout.centre.imag))
-    steps = _steps(int(np.ceil(reach / step)), step)
-    columns, rows = np.tensordot(np.linalg.inv(cutout.to_sky), np.meshgrid(steps, steps), 1)
+    columns, rows = np.tensordot(to_pixels, np.meshgrid(_steps(half, 1), _steps(half, 1)), 1)
     where = rows + middle.imag, columns + middle.real
-    pixels = ndimage.map_coordinates(cutout.pixels, where, float, order=1, cval=np.nan)
-    return pixels / (cutout.rms or 1), cutout.east_north(middle - cutout.centre)
+    return ndimage.map_coordinates(cutout.pixels, where, order=1, cval=np.nan)
 
 
 def _steps(count: int, step: float) -> NDArray[np.float64]:

@@ -3,7 +3,6 @@
 import io
 import textwrap
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -25,6 +24,7 @@ from radioclf.model.explain import explain
 from radioclf.pipeline import Pipeline
 from radioclf.result import Result
 from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sky.positions import Position
 from radioclf.sources.outline import outline, ridge
 from radioclf.sources.smoothing import SMOOTHED_BEAMS
 from radioclf.status import Status
@@ -72,7 +72,9 @@ def plot_output(path: Path, overwrite: bool, inputs: list[Path]) -> Output:
     return Output(path, overwrite, inputs)
 
 
-def figure_of(pipeline: Pipeline, target: Target, result: Result, with_map: bool) -> Figure:
+def figure_of(
+    pipeline: Pipeline, target: Target, result: Result, with_map: bool, into: Axes | None = None
+) -> Figure:
     """Draw a result, with a second row for the RA read as hours if that found a source."""
     shown = [(target, result)] if result.image_source else []
     if other := result.hours_reading:
@@ -80,16 +82,15 @@ def figure_of(pipeline: Pipeline, target: Target, result: Result, with_map: bool
     if not shown:
         raise RadioclfError(f"there is no image to plot: {result.message}")
     panels = [Panel.of(pipeline, *one, with_map) for one in shown]
+    if into:
+        (_draw_importance if with_map else _draw_source)(into, panels[0])
+        return into.figure  # type: ignore[return-value]
     widths = (5, 5, *[5] * any(panel.importance is not None for panel in panels), 4)
     figure = _NotebookFigure(figsize=(1.05 * sum(widths), 4.6 * len(panels)), layout="constrained")
     rows = figure.subplots(len(panels), len(widths), squeeze=False, width_ratios=widths)
     for (sky, smooth, *middle, bars), panel in zip(rows, panels, strict=True):
-        _draw_sky(sky, panel.result, panel.cutout)
+        _draw_source(sky, panel)
         _draw_smoothed(smooth, panel)
-        for path, axes in product(panel.outline, (sky, smooth)):
-            axes.plot(path.real, path.imag, color="white", linewidth=0.7)
-        for path in panel.ridge:
-            sky.plot(path.real, path.imag, color="deepskyblue", linewidth=1)
         for axes in middle:
             _draw_importance(axes, panel)
         _draw_probabilities(bars, panel.result)
@@ -153,6 +154,24 @@ def _draw_importance(axes: Axes, panel: Panel) -> None:
     axes.figure.colorbar(image, ax=axes, label="Fall in probability when hidden", shrink=0.8)
 
 
+def _draw_source(axes: Axes, panel: Panel) -> None:
+    """The circle holds the host 68% of the time."""
+    result, cutout = panel.result, panel.cutout
+    _draw_sky(axes, result, cutout)
+    _draw_outline(axes, panel)
+    for path in panel.ridge:
+        axes.plot(path.real, path.imag, color="deepskyblue", linewidth=1)
+    if result.core_ra_deg is not None:
+        core = cutout.pixel_of(Position(result.core_ra_deg, result.core_dec_deg))
+        at, width = cutout.east_north(core - cutout.centre), 2 * result.core_err_arcsec
+        axes.add_patch(Ellipse((at.real, at.imag), width, width, fill=False, color="lime"))
+
+
+def _draw_outline(axes: Axes, panel: Panel) -> None:
+    for path in panel.outline:
+        axes.plot(path.real, path.imag, color="white", linewidth=0.7)
+
+
 def _draw_sky(axes: Axes, result: Result, cutout: Cutout) -> None:
     unit = cutout.mjy_per_unit or 1
     rms = cutout.rms * unit or 1
@@ -178,6 +197,7 @@ def _draw_smoothed(axes: Axes, panel: Panel) -> None:
     image = _draw_map(
         axes, panel.result, cutout, pixels / (noise_rms(pixels) or 1), "magma", Normalize(-2, 8)
     )
+    _draw_outline(axes, panel)
     axes.set_title(f'Clipped at {_CLIP_SIGMA} sigma, smoothed to {width:.0f}"')
     axes.figure.colorbar(image, ax=axes, label="Sigma", shrink=0.8)
 

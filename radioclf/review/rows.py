@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
@@ -15,17 +16,28 @@ from radioclf.identity import Places, source_of_rows
 from radioclf.model.card import Card, find_model, shipped_models
 from radioclf.model.metrics import Labels, Probabilities
 from radioclf.model.trained_on import TrainedOn
+from radioclf.remote.servers import NAMES
 from radioclf.review import upgrade
 from radioclf.review.reading import MISSING, ResultsLike, read_sheet, restored
-from radioclf.schema import EMBEDDING, PHYSICAL, RANKS, Classes, probability_columns, result_columns
+from radioclf.schema import (
+    ADDED,
+    COMPARED,
+    EMBEDDING,
+    PHYSICAL,
+    RANKS,
+    Classes,
+    probability_columns,
+    result_columns,
+)
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import FIRST, SURVEYS
 from radioclf.status import Flag, Status
 from radioclf.tables.arrow import Sheet, as_text
+from radioclf.tables.numbers import as_numbers, is_numeric, plain_text
 
 NO_CLASS = -1
-
-_PLAIN = str.maketrans(",−", ".-")
+HOST_PREFIX = "host_"
 
 
 @dataclass(frozen=True)
@@ -63,10 +75,13 @@ class ResultTable:
     def our_columns(self) -> list[str]:
         names = self.table.column_names
         # The user's columns may have the names of those that only some commands add.
-        ranks = {*RANKS, *PHYSICAL}.intersection(dropwhile(lambda name: name != "status", names))
+        later = list(dropwhile(lambda name: name != "status", names))
+        added = [name for name in later if name in ADDED or name.startswith(tuple(COMPARED))]
+        hosts = dropwhile(lambda name: name != "host_status", later)
+        added += [name for name in hosts if name.startswith(HOST_PREFIX)]
         physical = list(PHYSICAL) * ("assumptions" in names)
         has_embeddings = EMBEDDING in names and pa.types.is_nested(self.table[EMBEDDING].type)
-        added = [*ranks, *physical, *[EMBEDDING] * has_embeddings]
+        added += [*physical, *[EMBEDDING] * has_embeddings]
         return [*result_columns(()), *added, *self._probability_columns]
 
     @property
@@ -84,6 +99,20 @@ class ResultTable:
         folders = (Path(), *([self.path.parent] if self.path else []))
         return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
+    @cached_property
+    def downloaded_from(self) -> list[str]:
+        """The survey of each row whose pixels came from a service, and "" for the others."""
+        names = self.result_text("survey")
+        rows = zip(self.text("image_source"), names, strict=True)
+        known = {survey.name for survey in SURVEYS.values()}
+        return [(name if name in known else FIRST.name) * (by in NAMES) for by, name in rows]
+
+    @property
+    def surveys(self) -> list[str]:
+        if "survey" in self.table.column_names:
+            return self.text("survey")
+        return [FIRST.name] * (not self.flagged(Flag.OTHER_SURVEY).any())
+
     def column(self, name: str) -> str | None:
         """The column that the user means, in any letter case."""
         names = self.table.column_names
@@ -96,18 +125,26 @@ class ResultTable:
         """Numbers that the run wrote, or NaN."""
         return self.numbers(column if column in self.our_columns else "")
 
+    def result_text(self, column: str) -> list[str]:
+        """Text that the run wrote, or nothing."""
+        return self.text(column if column in self.our_columns else "")
+
     def text(self, column: str) -> list[str]:
         if column not in self.table.column_names:
             return [""] * len(self)
-        return [cell.strip() for cell in as_text(self.table[column]).to_pylist()]
+        return pc.utf8_trim_whitespace(as_text(self.table[column])).to_numpy().tolist()
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where a cell is empty. A spreadsheet may have saved decimal commas."""
-        try:
-            cells = ("nan" if cell in MISSING else cell for cell in self.text(column))
-            found = np.array([float(cell.translate(_PLAIN)) for cell in cells])
-        except ValueError as error:
-            raise RadioclfError(f"{column} in {self.name} must be numbers: {error}") from error
+        if column not in self.table.column_names:
+            return np.full(len(self), np.nan)
+        found = as_numbers(cells := self.table[column])
+        if not is_numeric(cells):
+            unread = pc.unique(plain_text(cells.filter(np.isnan(found)))).to_pylist()
+            if words := [cell for cell in unread if cell not in MISSING and cell.lower() != "nan"]:
+                raise RadioclfError(
+                    f"{column} in {self.name} must be numbers, not {words[0][:40]!r}"
+                )
         return np.where(np.isfinite(found), found, np.nan)
 
     @cached_property
@@ -144,6 +181,15 @@ class ResultTable:
         return dict(
             zip(rows.tolist(), map(Position._make, self.coordinates[rows].tolist()), strict=True)
         )
+
+    @cached_property
+    def centres(self) -> Coordinates:
+        """Those of the rows' sources, as far as the table tells them."""
+        centres = self.places.centre.copy()
+        unknown = np.flatnonzero(np.isnan(centres[:, 0]) & (self.labels != NO_CLASS))
+        named = upgrade.named_centres(self.take(unknown).text("source_name"))
+        centres[unknown] = np.where(np.isnan(named), self.coordinates[unknown], named)
+        return centres
 
     @cached_property
     def places(self) -> Places:
@@ -220,7 +266,9 @@ class ResultTable:
         return tuple(name for name in ours if name.startswith("p_"))
 
     def flagged(self, flag: Flag) -> NDArray[np.bool_]:
-        return np.array([flag in cell.split() for cell in self.text("flags")], bool)
+        if "flags" not in self.table.column_names:
+            return np.zeros(len(self), bool)
+        return pc.match_substring_regex(as_text(self.table["flags"]), rf"\b{flag}\b").to_numpy()
 
     def _check(self) -> None:
         needed = ("status", "label", *(self._probability_columns or ["probabilities"]))

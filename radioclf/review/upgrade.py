@@ -6,7 +6,9 @@ import pyarrow as pa
 from radioclf import identity
 from radioclf.identity import Places
 from radioclf.schema import result_columns
+from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import parse_j_name
+from radioclf.sky.survey import FIRST
 from radioclf.tables.numbers import as_numbers
 
 # 0.2.0 numbered its groups from 1 in every run. Later releases number them by their place.
@@ -35,11 +37,20 @@ def column_names(table: pa.Table) -> list[str]:
     return [f"input_{name}" if name.lower() in later else name for name in own] + names[len(own) :]
 
 
+def named_centres(source_names: list[str]) -> Coordinates:
+    return np.reshape([parse_j_name(name) or (np.nan, np.nan) for name in source_names], (-1, 2))
+
+
+def frequencies(is_other_survey: np.ndarray) -> np.ndarray:
+    """Before the column ``frequency_mhz``, only a flag told that an image was not FIRST's."""
+    return np.where(is_other_survey, np.nan, FIRST.mhz)
+
+
 def places(stored: Places, source_names: list[str]) -> Places:
     """Take 0.3.0's centres from their names, and tell apart 0.2.0's groups of one number."""
     centre = stored.centre.copy()
-    for row in np.flatnonzero(np.isnan(centre[:, 0])).tolist():
-        centre[row] = parse_j_name(source_names[row]) or np.nan
+    unknown = np.flatnonzero(np.isnan(centre[:, 0]))
+    centre[unknown] = named_centres([source_names[row] for row in unknown])
     is_old = stored.group < _MOST_GROUPS_IN_A_RUN
     if not is_old.any():
         return stored._replace(centre=centre)

@@ -49,7 +49,7 @@ class CatalogueWork(Work):
 
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
         if self.redshifts is not None:
-            results = distances.with_physical_columns(results, self.redshifts)
+            results = side_by_side(results, distances.physical_columns(results, self.redshifts))
         return side_by_side(self.catalogue.table, results)
 
 

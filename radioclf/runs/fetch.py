@@ -8,8 +8,7 @@ from typing import NamedTuple
 from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.images.fits_file import central_cutout
 from radioclf.remote.images import RemoteImages
-from radioclf.settings import Network, Progress
-from radioclf.sky.survey import FIRST
+from radioclf.settings import Network, Progress, as_survey
 from radioclf.status import Status
 from radioclf.system.files import replacing
 from radioclf.system.output import Output
@@ -34,6 +33,7 @@ def fetch_cutouts(
     network: Network | None = None,
     progress: Progress | None = None,
     *,
+    survey: str = "first",
     overwrite: bool = False,
 ) -> list[Fetched]:
     """Save each row's cutout in `folder`, as its server sent it.
@@ -44,18 +44,18 @@ def fetch_cutouts(
         As for `Classifier.classify_catalogue`.
     folder, overwrite
         Cutouts that are there already are kept. Any other file of such a name takes `overwrite`.
-    network
-        How to fetch them.
+    survey, network
+        Whose cutouts to fetch, and how.
     """
     rows = Catalogue.load(catalogue, columns or ColumnChoice())
-    remote = RemoteImages(network or Network(), FIRST)
+    remote = RemoteImages(network or Network(), as_survey(survey))
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise RadioclfError(f"cannot make the folder {folder}: {error.strerror}") from error
     targets = list(map(rows.target, range(len(rows))))
     paths = {
-        target.position: Path(folder, f"FIRST_{target.position.slug}.fits")
+        target.position: Path(folder, f"{remote.survey.name}_{target.position.slug}.fits")
         for target in targets
         if target.position
     }

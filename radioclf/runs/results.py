@@ -2,28 +2,30 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
-from radioclf.result import Result
+from radioclf.result import Draw, Result
 from radioclf.schema import EMBEDDING, Classes, result_columns
 from radioclf.status import Flag, Status
 from radioclf.system.output import Output
-from radioclf.tables.arrow import declared, from_rows, to_astropy, with_numbers
+from radioclf.tables.arrow import BATCH_ROWS, declared, from_rows, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
 from radioclf.tables.regions_out import is_regions, write_regions
 from radioclf.tables.write import write_table
 
 if TYPE_CHECKING:
-    from astropy.table import Table
+    from astropy.table import Column, Table
+    from pandas import DataFrame
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Results:
     """One row for each input row, in order, or for each source of a survey.
+
+    It can be indexed and iterated, and each row is a `Result` with all its columns.
 
     Attributes
     ----------
@@ -44,6 +48,8 @@ class Results:
         The cause for each row that a rerun may mend.
     inputs
         The files that the results must not be written over.
+    methods
+        From `export`: a paragraph for a paper.
     """
 
     arrow: pa.Table
@@ -53,6 +59,8 @@ class Results:
     seconds: float = 0.0
     unfinished: tuple[str, ...] = ()
     inputs: Sequence[Path | str] = ()
+    methods: str = ""
+    draw: "Draw | None" = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of_one(
@@ -105,6 +113,12 @@ class Results:
         """The number of rows that a rerun may yet mend."""
         return len(self.unfinished)
 
+    def to_pandas(self) -> "DataFrame":
+        return with_numbers(self.arrow).to_pandas()
+
+    def with_methods(self, methods: str) -> Self:
+        return replace(self, methods=methods)
+
     def first_message(self, status: Status) -> str:
         return self.arrow["message"][pc.index(self.arrow["status"], status.value).as_py()].as_py()
 
@@ -131,8 +145,31 @@ class Results:
         log.info("Wrote %s", path)
         return True
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"draw": None}
+
     def __len__(self) -> int:
         return len(self.arrow)
+
+    @overload
+    def __getitem__(self, key: int) -> Result: ...
+    @overload
+    def __getitem__(self, key: str) -> "Column": ...
+    @overload
+    def __getitem__(self, key: slice | ArrayLike) -> Self: ...
+    def __getitem__(self, key: Any) -> Any:
+        """Take a row as a `Result`, a column by name, or some rows by slice, mask or numbers."""
+        if isinstance(key, str):
+            return self.table[key]
+        if isinstance(key, int | np.integer):
+            return next(iter(self[[range(len(self))[key]]]))
+        return replace(self, arrow=self.arrow.take(np.arange(len(self))[key]))
+
+    def __iter__(self) -> Iterator[Result]:
+        for batch in with_numbers(self.arrow).to_batches(BATCH_ROWS):
+            for cells in batch.to_pylist():
+                embedding = np.array(cells.pop(EMBEDDING), "f") if cells.get(EMBEDDING) else None
+                yield Result(cells, self.classes, embedding, draw=self.draw)
 
     def __repr__(self) -> str:
         return f"<Results: {len(self):,} rows on {self.groups:,} sources>"

@@ -4,9 +4,10 @@ import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -145,7 +146,9 @@ class Run:
         if self.scheduler and len(tasks):
             yield from on_cluster(pipeline, chunks, self.scheduler, schedule.most_chunks)
         elif processes > 1:
-            yield from on_this_machine(pipeline, chunks, processes)
+            # A copy of a model keeps to one core.
+            job = partial(run_chunk, replace(pipeline, model=copy(pipeline.model)))
+            yield from on_this_machine(job, chunks, processes)
         elif schedule.threads > 1:
             numbers = map(int, tasks)
             for rows in pipeline.stream(map(target, map(int, tasks)), schedule.threads):

@@ -6,12 +6,11 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from copy import copy
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from radioclf.errors import RadioclfError, ignore_astropy_warnings
@@ -22,31 +21,36 @@ from radioclf.target import Target
 Chunk = tuple[list[int], list[Target]]
 
 
-_pipeline: Pipeline
+T = TypeVar("T")
+R = TypeVar("R")
+
+_job: Callable[[Any], Any]
 
 
 def run_chunk(pipeline: Pipeline, chunk: Chunk) -> Block:
     return Block(chunk[0], pipeline.run(chunk[1]))
 
 
-def on_this_machine(pipeline: Pipeline, chunks: Iterable[Chunk], processes: int) -> Iterator[Block]:
-    """Yield each chunk's results as it is finished.
+def on_this_machine(job: Callable[[T], R], chunks: Iterable[T], processes: int) -> Iterator[R]:
+    """Yield each chunk's outcome as it is finished. The `job` must be one that can be pickled.
 
     This process is one of them, so work begins while the others are still loading.
     """
+    if processes < 2:
+        yield from map(job, chunks)
+        return
     # A fork would copy the locks of threads that it leaves behind.
     context, others = multiprocessing.get_context("spawn"), pool_size(processes - 1)
-    pool = futures.ProcessPoolExecutor(others, context, _start_worker, (pickle.dumps(pipeline),))
-    own = replace(pipeline, model=copy(pipeline.model))
+    pool = futures.ProcessPoolExecutor(others, context, _start_worker, (pickle.dumps(job),))
     remaining = iter(chunks)
     try:
-        running = {pool.submit(_run, chunk) for chunk in islice(remaining, 3 * others)}
+        running = {pool.submit(_run, chunk) for chunk in islice(remaining, 2 * others)}
         while running:
             finished, running = futures.wait(running, 0)
             running |= {pool.submit(_run, chunk) for chunk in islice(remaining, len(finished))}
             yield from (future.result() for future in finished)
             if chunk := next(remaining, None):
-                yield run_chunk(own, chunk)
+                yield job(chunk)
             else:
                 futures.wait(running, return_when="FIRST_COMPLETED")
     except futures.BrokenExecutor as error:
@@ -86,11 +90,11 @@ def on_cluster(
 
 
 def _start_worker(pickled: bytes) -> None:
-    global _pipeline
+    global _job
     ignore_astropy_warnings()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _pipeline = pickle.loads(pickled)
+    _job = pickle.loads(pickled)
     keep_freed_memory()
     single_threaded_blas()
     # Or the collector would keep going through everything that was imported.
@@ -103,8 +107,8 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _run(chunk: Chunk) -> Block:
-    return run_chunk(_pipeline, chunk)
+def _run(chunk: Any) -> Any:
+    return _job(chunk)
 
 
 def _run_job(sent: tuple[str, bytes], chunk: bytes) -> Block:

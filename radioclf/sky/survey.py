@@ -1,6 +1,7 @@
-"""What radioclf knows of a radio survey, and the facts of VLA FIRST."""
+"""What radioclf knows of a radio survey, and the facts of those that it can download."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -42,12 +43,18 @@ class Survey:
         The usual noise, in Jy/beam.
     clean_bias_mjy
         How much too low the peak of a faint source is.
+    flux_scale, scale_error
+        Its total fluxes over the true ones, and the uncertainty of that as a share.
+    largest_arcsec
+        The size above which it resolves much of a source's flux out.
     other_beams
         The parts of the sky that have another beam. The first that holds a position counts.
     footprint
         Boxes that hold all of it, and may have gaps.
     services
         The servers that give cutouts of it, in the order in which to ask them.
+    skyview_name, credit
+        What SkyView calls it, and the paper to cite.
     """
 
     name: str
@@ -57,9 +64,14 @@ class Survey:
     is_beam_known: bool = True
     rms_jy: float = 0
     clean_bias_mjy: float = 0
+    flux_scale: float = 1
+    scale_error: float = 0
+    largest_arcsec: float = math.inf
     other_beams: tuple[tuple[SkyBox, Beam], ...] = ()
     footprint: tuple[SkyBox, ...] = ()
     services: tuple[str, ...] = ()
+    skyview_name: str = ""
+    credit: str = ""
 
     @cached_property
     def beam_arcsec(self) -> float:
@@ -93,7 +105,7 @@ class Survey:
         return (self.name or "an unnamed survey") + f" ({', '.join(facts)})" * bool(facts)
 
 
-SKYVIEW, FIRST_SERVER = "SkyView", "FIRST cutout server"
+SKYVIEW, FIRST_SERVER, CADC, LOFAR = "SkyView", "FIRST cutout server", "CADC", "lofar-surveys.org"
 
 FIRST = Survey(
     "FIRST",
@@ -102,9 +114,54 @@ FIRST = Survey(
     mhz=1400,
     rms_jy=0.15e-3,
     clean_bias_mjy=0.25,
+    scale_error=0.05,
     # The VLA sees the southern sky foreshortened. FIRST's notes give 6.8" for the far south, but
     # bright points there are narrower than that, and its catalogue uses 6.4".
     other_beams=((SkyBox(0, 360, -90, 4 + 33 / 60 + 21 / 3600), Beam(6.4, 5.4)),),
     footprint=(SkyBox(98.9, 266.5, -8.15, 64.75), SkyBox(-54.8, 59.7, -11.45, 15.4)),
     services=(SKYVIEW, FIRST_SERVER),
+    skyview_name="VLA FIRST (1.4 GHz)",
+    credit="Becker, White & Helfand 1995",
 )
+VLASS = Survey(
+    "VLASS",
+    Beam(2.5, 2.5),
+    pixel_arcsec=1,
+    mhz=3000,
+    rms_jy=0.15e-3,
+    scale_error=0.05,
+    largest_arcsec=30,
+    footprint=(SkyBox(0, 360, -40, 90),),
+    services=(CADC,),
+    credit="Lacy et al. 2020",
+)
+LOTSS = Survey(
+    "LoTSS",
+    Beam(6, 6),
+    pixel_arcsec=1.5,
+    mhz=144,
+    rms_jy=0.083e-3,
+    scale_error=0.1,
+    footprint=(SkyBox(0, 360, -3, 90),),
+    services=(LOFAR,),
+    credit="Shimwell et al. 2022",
+)
+NVSS = Survey(
+    "NVSS",
+    Beam(45, 45),
+    pixel_arcsec=15,
+    mhz=1400,
+    rms_jy=0.45e-3,
+    scale_error=0.03,
+    footprint=(SkyBox(0, 360, -40, 90),),
+    services=(SKYVIEW,),
+    skyview_name="NVSS",
+    credit="Condon et al. 1998",
+)
+SURVEYS = {survey.name.lower(): survey for survey in (FIRST, VLASS, LOTSS, NVSS)}
+
+
+def credited(names: Iterable[str]) -> list[str]:
+    """Name each survey once, with its paper if that is known."""
+    papers = {survey.name: f" ({survey.credit})" for survey in SURVEYS.values()}
+    return [name + papers.get(name, "") for name in sorted(set(names) - {""})]

@@ -8,6 +8,7 @@ import numpy as np
 from radioclf.sources.artefacts import island_features
 from radioclf.sources.background import Sky
 from radioclf.sources.components import Components
+from radioclf.sources.deblending import deblended
 from radioclf.sources.diffuse import Diffuse
 from radioclf.sources.finder import Finder
 from radioclf.sources.islands import Islands
@@ -31,6 +32,15 @@ class Detections(NamedTuple):
         reliability = OddsRule.load(finder.artefact_rule).probability(island_features(islands))
         components = Components.of(islands, reliability)
         return cls(islands, components, components[:0])
+
+    def deblended(self, finder: Finder) -> Self:
+        """Split the islands of crowded images. Elsewhere, touching peaks are mostly one source."""
+        crowded = np.flatnonzero(self.components.crowding > finder.deblends_from)
+        if not len(crowded):
+            return self
+        islands, parent = deblended(self.islands, crowded)
+        reliability = self.components.reliability[parent]
+        return self._replace(islands=islands, components=Components.of(islands, reliability))
 
     def with_diffuse(self, finder: Finder) -> Self:
         """Search the smoothed images too, if the finder does."""

@@ -1,5 +1,6 @@
 """The settings of source finding, by name and version."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -18,6 +19,8 @@ class Finder:
         with over the second has, however faint it is beside the peak.
     reach_arcsec
         The greatest distance between two components that are joined.
+    deblends_from
+        Islands are split in an image whose sources are so many times as dense as FIRST's.
     """
 
     artefact_rule: str
@@ -28,11 +31,12 @@ class Finder:
     minor_share: float = 0
     major_share: float = 1
     reach_arcsec: float = 420
+    deblends_from: float = math.inf
 
 
 FINDERS = {
     "islands-1": Finder("artefacts-1", "association-1", 0.5, 0.5),
-    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.5, "diffuse-2", 0.015, 0.03, 600),
+    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.5, "diffuse-2", 0.015, 0.03, 600, 3),
 }
 """Those that a model's card may name. Stored models depend on them: never change one."""
 

@@ -15,6 +15,8 @@ FAINT_SIGMA = 10.0
 MAX_SIZE_ARCSEC = 300.0
 SURROUNDINGS_ARCSEC = 60.0
 
+# A point is seldom part of something larger, so more of the sky round it may be missing.
+_BLANK_SIZES, _MOST_BLANK = (6, 15), (0.6, 0.05)
 _LEAST_FLUX_IN_PEAKS = 0.4
 _LARGE_ARCSEC, _DIFFUSE_SIGMA, _FAINTER_SPAN = 20.0, 5.0, 1.2
 # What may be a lobe: it lies so near, and has this share of the source's flux.
@@ -49,16 +51,21 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     rival, is_rival = np.full(len(numbers), np.inf), others.flux > flux[place] / 2
     np.minimum.at(rival, place[is_rival], arcsec[is_rival])
     around, widest = SURROUNDINGS_ARCSEC * survey.coarseness, MAX_SIZE_ARCSEC * survey.coarseness
-    sources.flag(Flag.CROWDED, rival < around, 'another source as bright lies {:.0f}" away', rival)
+    sources.flag(
+        Flag.CROWDED, rival < around / 2, 'another source as bright lies {:.0f}" away', rival
+    )
 
     reason = f'the source is wider than the {widest:.0f}" that a model sees'
     sources.flag(Flag.OVERSIZED, sources["size_arcsec"] > widest, reason)
-    sources.flag(Flag.TRUNCATED, segments.runs_off, "the source runs off the edge of the data")
     _flag_lower_limits(sources, segmentation, segments)
+    is_cut = _is_cut(sources, segments)
+    sources.flag(Flag.TRUNCATED, is_cut, "the source runs off the edge of the data")
+    sources.flag(Flag.LOWER_LIMIT, is_cut, "its size and flux are lower limits")
     places = zip(sources["cutout"], segments.centre.tolist(), strict=True)
     filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
-    sources.flag(Flag.PARTLY_BLANK, filled < 0.95, reason, 1 - filled)
+    most = np.interp(sources["extent_arcsec"] / survey.coarseness, _BLANK_SIZES, _MOST_BLANK)
+    sources.flag(Flag.PARTLY_BLANK, 1 - filled > most, reason, 1 - filled)
     no_beam = (
         "" if survey.is_beam_known else "the header gives no beam: add --beam MAJOR[,MINOR,PA]"
     )
@@ -73,6 +80,9 @@ def _flag_lower_limits(
     size, survey = sources["extent_arcsec"], segmentation.survey
     is_faint = (size > _LARGE_ARCSEC * survey.coarseness) & (mean_sigma(segments) < _DIFFUSE_SIGMA)
     sources.flag(Flag.LOWER_LIMIT, is_faint, "much of the source may be lost in the noise")
+
+    reason = f'{survey.name} misses emission that is wider than {survey.largest_arcsec:.0f}"'
+    sources.flag(Flag.LOWER_LIMIT, size > survey.largest_arcsec, reason)
 
     own = segmentation.sources[sources["number"]]
     width = sources["size_arcsec"] + 2 * survey.beam_arcsec
@@ -95,4 +105,12 @@ def _flag_lower_limits(
     np.minimum.at(nearest, one[matters], apart[matters])
     reason = 'diffuse emission {:.0f}" away may belong to the source'
     sources.flag(Flag.LOWER_LIMIT, nearest < reach, reason, nearest)
-    sources.flag(Flag.LOWER_LIMIT, segments.runs_off, "its size and flux are lower limits")
+
+
+def _is_cut(sources: SourceTable, segments: Segments) -> np.ndarray:
+    """A point loses nothing to an edge that lies over a beam from its centre."""
+    is_cut, survey = segments.runs_off.copy(), segments.survey
+    reach = survey.beam.major_arcsec / survey.pixel_arcsec
+    for row in np.flatnonzero(is_cut & (sources["extent_arcsec"] < survey.beam_arcsec)).tolist():
+        is_cut[row] = sources["cutout"][row].filled(reach, segments.centre[row]) < 1
+    return is_cut

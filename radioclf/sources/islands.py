@@ -21,6 +21,7 @@ _PEAK_OVER_EDGE = 1.0
 _FEWEST_PIXELS, _DIFFUSE_PIXELS, _PLAIN_SIGMA = 3, 12, 10
 # More than any image's side, so that a pixel's image, row and column fit into one number.
 _STRIDE = 2**16
+STEPS_AROUND = np.add.outer(_STRIDE * np.arange(-1, 2), np.arange(-1, 2)).ravel()
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,15 @@ class Islands:
         order = both.image.argsort(kind="stable")
         return both.take(order), order
 
+    def regrouped(self, peak: Indices) -> tuple[Self, Indices]:
+        """Make an island of the pixels of each `peak`. Also gives the island that each was in."""
+        peaks, counts = np.unique(peak, return_counts=True)
+        parts, parent = (
+            self._with(Ragged(counts), peak.argsort(kind="stable")),
+            self.pixels.owner[peaks],
+        )
+        return replace(parts, image=self.image[parent], gain=self.gain[parent]), parent
+
     def _with(self, pixels: Ragged, kept: Indices) -> Self:
         names = "rows", "columns", "brightness", "rms"
         return replace(self, pixels=pixels, **{name: getattr(self, name)[kept] for name in names})
@@ -109,7 +119,7 @@ class Islands:
     @cached_property
     def cells(self) -> Indices:
         """A number for each pixel, which no other in the batch has."""
-        return (self.pixels.spread(self.image) * _STRIDE + self.rows) * _STRIDE + self.columns
+        return cell_numbers(self.pixels.spread(self.image), self.rows, self.columns)
 
     @cached_property
     def xy(self) -> NDArray[np.complex128]:
@@ -154,6 +164,10 @@ class Islands:
         return brightness
 
 
+def cell_numbers(image: Indices, rows: Indices, columns: Indices) -> Indices:
+    return (image * _STRIDE + rows) * _STRIDE + columns
+
+
 def connected(rows: Indices, columns: Indices) -> Indices:
     """Number the patches that these pixels form. They come in order, and so do the patches."""
     cells = rows * _STRIDE + columns
@@ -166,8 +180,14 @@ def connected(rows: Indices, columns: Indices) -> Indices:
     one, other, root = touching.owner, touching.ranges(low), np.arange(len(runs))
     while len(one):
         np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
-        while ((higher := root[root]) != root).any():
-            root = higher
+        root = roots(root)
         is_apart = root[one] != root[other]
         one, other = root[one[is_apart]], root[other[is_apart]]
     return runs.spread(((root == np.arange(len(root))).cumsum() - 1)[root])
+
+
+def roots(parent: Indices) -> Indices:
+    """Follow each item's links to their end."""
+    while ((further := parent[parent]) != parent).any():
+        parent = further
+    return parent

@@ -25,6 +25,7 @@ SEARCH_ARCSEC = 30.0
 
 # A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
 _MATCH_ARCSEC, _MATCH_SHARE_OF_SIZE = 3.5, 0.15
+_CORE_ERRORS, _CENTRE_SHARE, _RIDGE_SHARE = 1.5, 0.08, 0.6
 _UNDER_IT_ARCSEC = 2.5
 _EDGE_ARCSEC = 15.0
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
@@ -115,6 +116,35 @@ def is_on_source(
     from_outline = (along(pixel) - sources["hull"]).max(axis=1) * scale + beam / 2
     miss = np.where(size < 2 * beam, from_centre, from_outline)
     return miss <= _MATCH_ARCSEC * coarseness + _MATCH_SHARE_OF_SIZE * size + slack_arcsec
+
+
+def is_host_or_component(sources: SourceTable, pixel: Complex, slack_arcsec: Real) -> NDArray:
+    """Tell whether each place on a source is likely for its host, or for a catalogue's row."""
+    surveys = (cutout.survey for cutout in sources["cutout"])
+    scale, beam, coarseness = np.transpose(
+        [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
+    )
+    size, slack = sources["extent_arcsec"], _MATCH_ARCSEC * coarseness + slack_arcsec
+    to_core, to_centre = (abs(pixel - sources[name]) * scale for name in ("core", "centre"))
+    to_peak = np.nanmin(abs(pixel[:, None] - sources["peak_pixels"]), axis=1) * scale
+    is_near = (
+        (size < 2 * beam)
+        | (to_core <= slack + _CORE_ERRORS * sources["core_err_arcsec"])
+        | (to_centre <= slack + _CENTRE_SHARE * size)
+        | (to_peak <= beam + slack_arcsec)
+    )
+    for row in np.flatnonzero(~is_near).tolist():
+        is_near[row] = _is_on_ridge(sources["cutout"][row], pixel[row], beam[row] / scale[row])
+    return is_near
+
+
+def _is_on_ridge(cutout: Cutout, pixel: complex, beam: float) -> bool:
+    """Whether a place is nearly as bright as any within a beam, as a Gaussian's centre is."""
+    here, around = (
+        np.nan_to_num(cutout.pixels[cutout.square(pixel, reach)]).max(initial=0)
+        for reach in (0.5, beam)
+    )
+    return bool(here > max(_RIDGE_SHARE * around, 3 * cutout.rms))
 
 
 def may_go_on(sources: SourceTable) -> NDArray[np.bool_]:

@@ -7,11 +7,12 @@ from radioclf.sky import tangent
 from radioclf.source_table import SourceTable, objects
 from radioclf.sources import uncertainties
 from radioclf.sources.background import EDGE_SIGMA
+from radioclf.sources.cores import FROM_ARCSEC, find_cores
 from radioclf.sources.flags import add_flags
 from radioclf.sources.hulls import opposite
 from radioclf.sources.peaks import interpolated
 from radioclf.sources.ragged import Indices, Real
-from radioclf.sources.ridges import NODES, Ridges
+from radioclf.sources.ridges import NODES, RIDGE_FROM_ARCSEC, Ridges
 from radioclf.sources.segmentation import Segmentation
 from radioclf.sources.segments import Segments
 from radioclf.sources.shape import axis_ratios, least_resolved
@@ -21,7 +22,7 @@ from radioclf.sources.smoothing import SMOOTHED_BEAMS
 # One large source widens the canvas of all that are measured with it.
 _MEASURED_AT_ONCE = 128
 _STEP_PIXELS = 10
-_RIDGE_FROM_ARCSEC, _WIDEST_GAP = 20.0, 0.12
+_WIDEST_GAP = 0.12
 
 
 def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
@@ -36,7 +37,7 @@ def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
         some = numbers[start : start + _MEASURED_AT_ONCE]
         segments = segmentation.segments(some)
         sources = SourceTable(segmentation=np.full(len(some), segmentation), number=some)
-        for add in (_add_place, _add_shape, _add_brightness, _add_ridge, _add_view):
+        for add in (_add_place, _add_shape, _add_brightness, _add_ridge, _add_core, _add_view):
             add(sources, segments)
         add_flags(sources, segmentation, segments)
         tables.append(sources)
@@ -84,6 +85,7 @@ def _add_place(sources: SourceTable, segments: Segments) -> None:
     sources["survey"] = np.full(len(segments), segments.survey.name, object)
     sources["frequency_mhz"] = np.full(len(segments), segments.survey.mhz or np.nan)
     sources["centre"], sources["peak"] = segments.centre, peaks[each.starts]
+    sources["peak_pixels"] = each.padded(peaks, identity.MOST_PEAKS)
     sources["source_ra_deg"], sources["source_dec_deg"] = centres.T
     sources["group_id"] = identity.group_ids(sources["peaks"][:, 0])
 
@@ -93,7 +95,7 @@ def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     cutouts, survey = sources["cutout"], segments.survey
     unit = np.array([cutout.mjy_per_unit or np.nan for cutout in cutouts])
     is_per_beam = np.array([cutout.brightness.is_per_beam for cutout in cutouts])
-    per_beam = np.where(survey.is_beam_known | is_per_beam, unit, np.nan)
+    sources["mjy_per_beam"] = per_beam = np.where(survey.is_beam_known | is_per_beam, unit, np.nan)
     peaks = interpolated(
         segments.around_brightest(), survey.beam.minor_arcsec / survey.pixel_arcsec
     )
@@ -113,7 +115,8 @@ def _add_brightness(sources: SourceTable, segments: Segments) -> None:
 
 def _add_shape(sources: SourceTable, segments: Segments) -> None:
     """``extent_arcsec`` is the size even where the beam is only assumed, for matching and flags."""
-    axis, survey = long_axes(segments, sources["to_sky"]), segments.survey
+    survey = segments.survey
+    axis, sources["between_ends"] = long_axes(segments, sources["to_sky"])
     sources["hull"], sources["components"] = segments.hull, segments.components
     widths = (segments.hull + opposite(segments.hull)).max(axis=1) + 1
     sources["size_arcsec"] = (widths * np.sqrt(_pixel_areas(sources))).round(1)
@@ -138,7 +141,7 @@ def _add_ridge(sources: SourceTable, segments: Segments) -> None:
     sources["ridge"] = np.full((len(segments), NODES), np.nan + 0j)
     sources["ridge_shape"] = np.full(len(segments), "", object)
     long = np.flatnonzero(
-        sources["extent_arcsec"] >= _RIDGE_FROM_ARCSEC * segments.survey.coarseness
+        sources["extent_arcsec"] >= RIDGE_FROM_ARCSEC * segments.survey.coarseness
     )
     if not len(long):
         return
@@ -151,6 +154,19 @@ def _add_ridge(sources: SourceTable, segments: Segments) -> None:
     sources["bend_err_deg"] = uncertainties.bend_errors(segments, sources["bend_deg"]).round(1)
     apart = ridges.between_brightest * np.sqrt(_pixel_areas(sources))[long]
     sources["fr_ratio"][long] = (apart / sources["size_arcsec"][long]).round(2)
+
+
+def _add_core(sources: SourceTable, segments: Segments) -> None:
+    """``core`` is its pixel. A source that is hardly resolved is all core."""
+    sources["core"], error, brightness = find_cores(sources, segments)
+    cores = np.column_stack([sources["source_ra_deg"], sources["source_dec_deg"]])
+    if len(moved := np.flatnonzero(sources["core"] != segments.centre)):
+        cores[moved] = segments.coordinates_at(sources["core"][moved, None], moved)[:, 0]
+    sources["core_ra_deg"], sources["core_dec_deg"] = cores.T
+    sources["core_err_arcsec"] = error.round(1)
+    is_small = sources["extent_arcsec"] < FROM_ARCSEC * segments.survey.coarseness
+    flux = _rounded(brightness * sources["mjy_per_beam"])
+    sources["core_flux_mjy"] = np.where(is_small, sources["peak_mjy"], flux)
 
 
 def _add_view(sources: SourceTable, segments: Segments) -> None:

@@ -7,20 +7,29 @@ from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
 from radioclf.sources.measurements import segments_of
 from radioclf.sources.ragged import Complex
+from radioclf.sources.segments import Segments
+
+
+def outlines(segments: Segments) -> list[list[Complex]]:
+    """Trace each part of each source, in pixels."""
+    found = []
+    for aperture in segments.aperture.each.split(segments.aperture.xy):
+        corner = complex(aperture.real.min() - 1, aperture.imag.min() - 1)
+        inside = aperture - corner
+        rows, columns = inside.imag.astype(np.intp), inside.real.astype(np.intp)
+        mask = np.zeros((rows.max() + 2, columns.max() + 2))
+        mask[rows, columns] = 1
+        paths = contour_generator(z=mask).lines(0.5)
+        found.append([np.asarray(path) @ (1, 1j) + corner for path in paths])
+    return found
 
 
 def outline(source: SourceTable, seen_from: Position) -> list[Complex]:
-    """Trace each part of a table's one source, if it has one, in arcseconds from a position."""
+    """Trace a table's one source, if it has one, in arcseconds from a position."""
     if not source.size:
         return []
-    cutout, aperture = source["cutout"][0], segments_of(source).aperture.xy
-    corner = complex(aperture.real.min() - 1, aperture.imag.min() - 1)
-    origin, inside = cutout.pixel_of(seen_from) - corner, aperture - corner
-    rows, columns = inside.imag.astype(np.intp), inside.real.astype(np.intp)
-    mask = np.zeros((rows.max() + 2, columns.max() + 2))
-    mask[rows, columns] = 1
-    paths = contour_generator(z=mask).lines(0.5)
-    return [cutout.east_north(np.asarray(path) @ (1, 1j) - origin) for path in paths]
+    cutout, (paths,) = source["cutout"][0], outlines(segments_of(source))
+    return [cutout.east_north(path - cutout.pixel_of(seen_from)) for path in paths]
 
 
 def ridge(source: SourceTable, seen_from: Position) -> list[Complex]:

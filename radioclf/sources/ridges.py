@@ -14,6 +14,7 @@ from radioclf.sources.ragged import Complex, Indices, Real
 from radioclf.sources.segments import Segments
 
 NODES = 11
+RIDGE_FROM_ARCSEC = 20.0
 
 _STEPS = np.linspace(0, 1, NODES)
 _FROM_MIDDLE = abs(np.arange(NODES) - NODES // 2)

@@ -1,15 +1,19 @@
 """The islands of a batch of images, gathered into sources that are not yet measured."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from radioclf.sources.association import associate
 from radioclf.sources.background import Sky
+from radioclf.sources.components import Components
+from radioclf.sources.deblending import deblended
 from radioclf.sources.detection import Detections
 from radioclf.sources.finder import Finder
 from radioclf.sources.hulls import along
+from radioclf.sources.islands import Islands
 from radioclf.sources.neighbours import side_by_side, within
 from radioclf.sources.ragged import Complex, Indices, Ragged, Real
 from radioclf.sources.segments import Segments
@@ -39,6 +43,8 @@ class Segmentation:
         The islands and the sources, each summed up.
     source_of
         Each island's.
+    whole
+        For each island, the one that it was before any cut.
     doubt
         The chance that each source has the wrong components.
     hints
@@ -53,17 +59,59 @@ class Segmentation:
         self.skies, self.finder, self.survey = skies, finder, skies[0].cutout.survey
         self._others: dict[Finder, Segmentation] = {}
         self._sharp = sharp or Detections.of(skies, finder)
-        self.islands, self.components, self.hints = self._sharp.with_diffuse(finder)
-        islands, reliability = self.islands, self.components.reliability
-        self.sources, self.source_of, self.doubt = associate(self.components, finder)
+        self.islands, self.components, self.hints = self._sharp.deblended(finder).with_diffuse(
+            finder
+        )
+        self.whole = np.arange(len(self.islands))
+        self._gather(*associate(self.components, finder))
 
+    def regrouped(self, labels: Indices) -> "Segmentation":
+        """Overrule the association: the islands of one label and image make a source."""
+        keys = np.column_stack([self.islands.image, labels])
+        _, first, source_of = np.unique(keys, return_index=True, return_inverse=True, axis=0)
+        sources, before = self.components.joined(source_of), self.source_of[first]
+        is_same = sources.islands == self.sources.islands[before]
+        is_same &= np.bincount(source_of, self.source_of != before[source_of]) == 0
+        changed = copy(self)
+        changed._gather(sources, source_of, self.doubt[before] * is_same)
+        return changed
+
+    def in_parts(self) -> "Segmentation":
+        """Cut the islands at the saddles between their peaks. Every source keeps its pixels."""
+        parts, whole = deblended(self.islands, np.flatnonzero(~self.islands.is_diffuse))
+        return self._with_islands(parts, whole)
+
+    def rejoined(self) -> "Segmentation":
+        """Undo `in_parts`, as far as an island's parts are still in one source."""
+        keys = np.column_stack([self.whole, self.source_of])
+        _, first, joined = np.unique(keys, return_index=True, return_inverse=True, axis=0)
+        marks = self.islands.pixels.spread(self.islands.peaks[first[joined]])
+        return self._with_islands(*self.islands.regrouped(marks))
+
+    def _with_islands(self, islands: Islands, came_from: Indices) -> "Segmentation":
+        changed, source_of = copy(self), self.source_of[came_from]
+        changed.islands, changed.whole = islands, self.whole[came_from]
+        changed.components = Components.of(islands, self.components.reliability[came_from])
+        changed._gather(changed.components.joined(source_of), source_of, self.doubt)
+        return changed
+
+    def island_at(self, image: int, pixel: complex) -> int:
+        """Find the island that comes within a beam of a place, or -1."""
+        each, pixels = self.islands.pixels.pick(own := np.flatnonzero(self.islands.image == image))
+        arcsec = abs(self.islands.places[pixels] - pixel) * self.survey.pixel_arcsec
+        is_near = arcsec.min(initial=np.inf) < self.survey.beam_arcsec
+        return int(own[each.owner[arcsec.argmin()]]) if is_near else -1
+
+    def _gather(self, sources: Components, source_of: Indices, doubt: Real) -> None:
+        self.sources, self.source_of, self.doubt = sources, source_of, doubt
+        islands, reliability = self.islands, self.components.reliability
         self._members = self.source_of.argsort(kind="stable")
         self._islands = Ragged.of(self.source_of)
         is_secure = (reliability >= SECURE_RELIABILITY) & ~islands.is_diffuse
         # A weaker peak is worth an answer only to somebody who points at it.
         is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | is_secure
         self.is_listed = np.bincount(self.source_of, is_plain) > 0
-        self.is_galaxy = self.is_listed & (self.sources.reliability > finder.min_reliability)
+        self.is_galaxy = self.is_listed & (self.sources.reliability > self.finder.min_reliability)
 
     def by(self, finder: Finder) -> "Segmentation":
         """Search the same images with another finder."""

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from radioclf.images.masks import dilated
 from radioclf.sky.matching import Coordinates
+from radioclf.sources.background import EDGE_SIGMA
 from radioclf.sources.finder import Finder
 from radioclf.sources.hulls import DIRECTIONS, hulls_of, opposite
-from radioclf.sources.islands import Islands
+from radioclf.sources.islands import Islands, cell_numbers
 from radioclf.sources.ragged import Complex, Indices, Ragged, Real
 
 # Fainter than this beside its peak, FIRST's sidelobes are as likely as the source's own emission.
@@ -19,7 +20,7 @@ DYNAMIC_RANGE = 100
 _RIM_PIXELS = 2
 # Diffuse emission is in the shape from the first share of the flux, and leads it from the second.
 _LEAST_DIFFUSE_SHARE, _DIFFUSE_SHARE = 0.08, 0.25
-_AROUND = np.add.outer(1j * np.arange(-1, 2), np.arange(-1, 2)).ravel()
+AROUND = np.add.outer(1j * np.arange(-1, 2), np.arange(-1, 2)).ravel()
 
 
 class PixelLists(NamedTuple):
@@ -40,7 +41,7 @@ class Canvas:
         self._rows = Ragged(each.max(y) + margin + 1 - top)
         self.shape = self._rows.counts.sum(), (each.max(x) + margin + 1 - left).max()
         self._corners = left + 1j * (top - self._rows.starts)
-        self.steps_around = (_AROUND.imag * self.shape[1] + _AROUND.real).astype(np.intp)
+        self.steps_around = (AROUND.imag * self.shape[1] + AROUND.real).astype(np.intp)
 
     def cells(self, source: Indices, xy: Complex) -> Indices:
         offset = xy - self._corners[source]
@@ -134,18 +135,31 @@ class Segments:
         """`own` with a rim, for the flux under the islands' edges. NaN is no data."""
         each, xy = self._canvas.pixels_in(self._aperture_mask)
         where = each.spread(self.image), xy.imag.astype(np.intp), xy.real.astype(np.intp)
-        return PixelLists(each, xy, self._islands.read(*where).astype(float))
+        brightness = self._islands.read(*where).astype(float)
+        # Where two sources touch, neither takes the other's pixels for its rim.
+        is_rim = ~self._canvas.painted(self._own_cells, np.array(True))[self._aperture_mask]
+        is_taken = is_rim & (brightness > EDGE_SIGMA * each.spread(self.rms))
+        is_taken[is_taken] = np.isin(cell_numbers(*where)[is_taken], self._islands.cells)
+        each, kept = each.where(~is_taken)
+        return PixelLists(each, xy[kept], brightness[kept])
 
     @cached_property
     def runs_off(self) -> NDArray[np.bool_]:
         """Whether each reaches the edge of the data."""
         return self.aperture.each.max(np.isnan(self.aperture.brightness))
 
+    def read(self, source: Indices, xy: Complex) -> NDArray[np.float32]:
+        """Read the pixels nearest to a row of places for each `source`. NaN is no data."""
+        rows, columns = np.rint(xy.imag).astype(np.intp), np.rint(xy.real).astype(np.intp)
+        return self._islands.read(self.image[source], rows, columns)
+
+    def around(self, source: Indices, xy: Complex) -> NDArray[np.float32]:
+        """Read the 3 x 3 pixels round one place for each `source`."""
+        return self.read(source, np.round(xy)[:, None] + AROUND).reshape(-1, 3, 3)
+
     def around_brightest(self) -> NDArray[np.float32]:
-        """Read the 3 x 3 pixels round each source's brightest."""
-        xy = self.own.xy[self.own.each.argmax(self.own.brightness), None] + _AROUND
-        rows, columns = xy.imag.astype(np.intp), xy.real.astype(np.intp)
-        return self._islands.read(self.image, rows, columns).reshape(-1, 3, 3)
+        brightest = self.own.xy[self.own.each.argmax(self.own.brightness)]
+        return self.around(np.arange(len(self)), brightest)
 
     def is_in_aperture(self, source: Indices, xy: Complex) -> NDArray[np.bool_]:
         """For places within a source's bounds."""
@@ -155,7 +169,7 @@ class Segments:
     def is_peak(self) -> NDArray[np.bool_]:
         """Which pixels of the `body` are brighter than all their neighbours."""
         candidates, image = np.arange(len(self._body_cells)), self._body_image
-        for step in self._canvas.steps_around[_AROUND != 0]:
+        for step in self._canvas.steps_around[AROUND != 0]:
             cells = self._body_cells[candidates]
             candidates = candidates[image[cells] >= image[cells + step]]
         return np.bincount(candidates, minlength=len(self._body_cells)) > 0
@@ -172,11 +186,11 @@ class Segments:
         near = self._body_image[self._body_cells[pixels, None] + self._canvas.steps_around]
         faintest = near.astype(float).min(axis=1, where=near > 0, initial=np.inf, keepdims=True)
         weights = np.maximum(near - 0.99 * faintest, 0)
-        return self.body.xy[pixels] + weights @ _AROUND / weights.sum(axis=1)
+        return self.body.xy[pixels] + weights @ AROUND / weights.sum(axis=1)
 
-    def coordinates_at(self, places: Complex) -> Coordinates:
+    def coordinates_at(self, places: Complex, some: Indices | slice = slice(None)) -> Coordinates:
         """Turn places of shape (sources, places) into coordinates: (sources, places, 2)."""
-        runs = self._islands.by_image(self.image)
+        runs = self._islands.by_image(self.image[some])
         found = [sky.cutout.coordinates_at(places[own].ravel()) for sky, own in runs]
         return np.concatenate(found).reshape(*places.shape, 2)
 

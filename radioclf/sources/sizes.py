@@ -26,10 +26,13 @@ _TAIL_BEAMS, _TAIL_SHARE = 1.2, 0.015
 _DIFFUSE_TAIL_SHARE = 0.06
 
 
-def long_axes(segments: Segments, to_sky: Complex) -> Complex:
-    """Measure each from end to end, in arcseconds east + i north. It is 0 if unresolved."""
-    direction = segments.longest
-    between_ends = on_sky(_end(segments, direction) - _end(segments, -direction), to_sky)
+def long_axes(segments: Segments, to_sky: Complex) -> tuple[Complex, Complex]:
+    """Measure each from end to end, and find the pixel half way.
+
+    The axis is in arcseconds east + i north, and is 0 if the source is unresolved.
+    """
+    one, other = (_end(segments, sign * segments.longest) for sign in (1, -1))
+    between_ends = on_sky(one - other, to_sky)
     gaussian = deconvolved_axes(segments, to_sky)
     share = np.interp(_misfits(segments), _MISFITS, (0, 1)) * (gaussian != 0)
     share *= np.interp(abs(between_ends) / segments.survey.beam_arcsec, _LENGTHS_BEAMS, (0, 1))
@@ -37,7 +40,8 @@ def long_axes(segments: Segments, to_sky: Complex) -> Complex:
     length = (1 - share) * abs(gaussian) + share * abs(between_ends)
     # An axis points both ways, so its angle is doubled to be averaged.
     doubled = [np.exp(2j * np.angle(axis)) for axis in (gaussian, between_ends)]
-    return length * np.exp(0.5j * np.angle((1 - share) * doubled[0] + share * doubled[1]))
+    turn = np.exp(0.5j * np.angle((1 - share) * doubled[0] + share * doubled[1]))
+    return length * turn, (one + other) / 2
 
 
 def _end(segments: Segments, outwards: Complex) -> Complex:

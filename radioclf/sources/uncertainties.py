@@ -23,7 +23,7 @@ _BEND_DEG_AT_ONE_SIGMA = 70.0
 def flux_errors(segments: Segments, sums: Real, is_resolved: NDArray[np.bool_]) -> Real:
     """In the unit of the `sums` over the apertures."""
     areas = segments.aperture.each.counts.tolist()
-    scatter = list(map(_scatter, segments.skies, segments.centre.tolist(), areas))
+    scatter = list(map(scatter_of_sums, segments.skies, segments.centre.tolist(), areas))
     return np.hypot(segments.rms * scatter, sums * _unseen(segments) * is_resolved)
 
 
@@ -48,7 +48,7 @@ def _unseen(segments: Segments) -> Real:
     return np.minimum(_UNSEEN / mean_sigma(segments) ** 2, _MOST_UNSEEN)
 
 
-def _scatter(sky: Sky, centre: complex, area: int) -> float:
+def scatter_of_sums(sky: Sky, centre: complex, area: int) -> float:
     """Measure how much sums over so many pixels vary nearby, in sigmas, stripes included."""
     survey = sky.cutout.survey
     side = min(round(math.sqrt(area)), round(_LARGEST_BLOCK * survey.oversampling))

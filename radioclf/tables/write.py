@@ -109,6 +109,11 @@ def neutralise(cell: str) -> str:
     return cell if is_safe else f"'{cell}"
 
 
+def as_typed(cell: str) -> str:
+    """Undo `neutralise`. Any other apostrophe is the user's own."""
+    return cell[1:] if cell == f"'{cell[1:]}" == neutralise(cell[1:]) else cell
+
+
 def _without_nan(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}

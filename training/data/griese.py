@@ -15,14 +15,15 @@ import catalogs
 from catalogs import CLASSES
 from radioclf.images.brightness import Brightness
 from radioclf.images.cutout import Cutout
-from radioclf.model.inputs import CENTRINGS
+from radioclf.model.inputs import CENTRINGS, inputs_for
 from radioclf.model.model import Model
+from radioclf.model.model_input import ModelInput
+from radioclf.model.preprocessing.steps import OWN_VIEW
 from radioclf.model.preprocessing.views import CLIP_SIGMA
 from radioclf.simulation.sky import simulate_field
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
-from radioclf.source_table import SourceTable
-from radioclf.sources.finder import FINDERS, Finder
+from radioclf.sources.finder import FINDERS
 from radioclf.sources.matching import source_at
 from radioclf.sources.measurements import segments_of
 from radioclf.system.threads import batched
@@ -68,20 +69,23 @@ class Galaxy:
         sigmas = (self.pixels + np.float32(0.5)) / self._noise_levels + CLIP_SIGMA
         return replace(self.cutout, pixels=np.where(self.pixels, sigmas, 0), local_rms=1.0)
 
-    def source(self, finder: Finder) -> SourceTable:
-        """As the runtime finds it, with simulated noise under the clip, which it needs."""
+    @property
+    def in_noise(self) -> Cutout:
+        """With simulated noise under the clip, which the runtime needs to find it."""
         clipped, noise = self.in_sigmas, np.minimum(_simulated_noise(), CLIP_SIGMA - 0.1)
         pixels = np.where(self.pixels, clipped.pixels, noise)
-        brightness = Brightness(1e3 * FIRST.rms_jy)
-        return source_at(replace(clipped, pixels=pixels, brightness=brightness), finder)
+        return replace(clipped, pixels=pixels, brightness=Brightness(1e3 * FIRST.rms_jy))
 
-    def shown_to(self, model: Model) -> Cutout:
-        """As the runtime would centre it."""
+    def shown_to(self, model: Model) -> ModelInput:
+        """As the runtime would find and centre it."""
         # Becker's networks learnt from the images as they are stored.
         cutout = self.cutout if "becker" in model.card.preprocessing else self.in_sigmas
-        if not (source := self.source(FINDERS[model.card.finder])).size:
-            return cutout
-        return replace(cutout, centre=CENTRINGS[model.card.centring](segments_of(source))[0])
+        if not (source := source_at(self.in_noise, FINDERS[model.card.finder])).size:
+            return ModelInput(cutout)
+        if model.card.preprocessing == OWN_VIEW:
+            return inputs_for(source, model.card, with_shapes=False)[0][0]
+        centre = CENTRINGS[model.card.centring](segments_of(source))[0]
+        return ModelInput(replace(cutout, centre=centre))
 
     @cached_property
     def _noise_levels(self) -> float:
@@ -114,9 +118,7 @@ def predict(model: Model, galaxies: Sequence[Galaxy]) -> NDArray[np.float64]:
     An empty image gets all zeros, which scores as a miss.
     """
     shown = batched((galaxy.shown_to(model) for galaxy in galaxies), 32)
-    probabilities = np.concatenate(
-        [model.predict(model.preprocess(some)).probabilities for some in shown]
-    )
+    probabilities = np.concatenate([model.classify(some).probabilities for some in shown])
     probabilities[[not galaxy.pixels.any() for galaxy in galaxies]] = 0
     return probabilities
 

@@ -51,6 +51,13 @@ def published_size(position: Position) -> float:
     return float(galaxies["size_arcsec"][row]) if row >= 0 else 0
 
 
+def published_type(position: Position) -> str:
+    """The FR type of the MiraBest galaxy there, if there is one."""
+    galaxies = table("mirabest_labels.csv")
+    row = SkyIndex(coordinates(galaxies)).nearest(position)[0]
+    return str(galaxies["fr"][row]) if row >= 0 else ""
+
+
 def mirabest_labels(datasets: tuple[str, ...] = ("first_raw", "first_sky")) -> Table:
     """From the names of its files, with the finer positions of their headers."""
     names = [name for dataset in datasets for name in catalogs.names(f"{dataset}/mirabest")]

@@ -1,24 +1,28 @@
-"""An endless stream of examples: the labelled galaxies, and what else the sky holds.
+"""The examples of one fold: its galaxies, copies of them, and what else the sky holds.
 
-A target has a column for each class and one for each doubt. What is not known is `UNKNOWN`, and
-teaches nothing. Those of the simulated and unlabelled sources are model-labelled.
+Each is what the runtime finds in an image, mistakes of source finding included. Only a galaxy's
+class and type are people's labels. All other targets are model-labelled.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from catalogs import CLASSES
-from radioclf.model.preprocessing import views
-from radioclf.model.preprocessing.views import Emission
+from radioclf.images.cutout import Cutout
+from radioclf.sky.matching import SkyIndex
 from radioclf.sky.survey import FIRST
-from training.data.specimens import Specimen
-from training.data.training_set import TrainingSet
+from radioclf.sources.background import Sky
+from training.data import specimens
+from training.data.fields import SkyField, cutouts, is_set_aside
+from training.data.griese import Galaxy
+from training.data.sky_tables import coordinates, published_type, table
+from training.data.specimens import Specimen, at_centres
 from training.default import shapes
-from training.default.backgrounds import Backgrounds, redrawn
 from training.default.chance import Chance
+from training.default.copies import RealNoise, peak_within, shrunk, unclipped
 from training.default.recipe import Recipe
 
 COMPACT, FRI, FRII, BENT = map(CLASSES.index, ("Compact", "FRI", "FRII", "Bent"))
@@ -26,172 +30,203 @@ UNKNOWN = -1
 
 # Above this a labelled galaxy shows its shape, and below it some do and some do not.
 _PLAIN_ARCSEC = 18
-_CORE_ARCSEC = 8
+RESOLVED_ARCSEC = 2 * FIRST.beam_arcsec
+# The catalogues call a barely resolved source FRII where sharper images have shown it double.
+_POINT_ARCSEC, _STUDIED_SIGMA = 4, 50
+_FAINTEST_SIGMA, _BRIGHTEST_SIGMA = 8, 300
+_OWN_GALAXY_PIXELS = 50
+
+
+class Target(NamedTuple):
+    """What is `UNKNOWN` teaches nothing. The flags are in the order of `NETWORK_FLAGS`."""
+
+    label: int = UNKNOWN
+    artefact: float = 0
+    indistinct: float = UNKNOWN
+    unfamiliar: float = 0
+    frii: float = UNKNOWN
+
+    @property
+    def row(self) -> list[float]:
+        classes = range(len(CLASSES))
+        return [*(UNKNOWN if self.label < 0 else self.label == k for k in classes), *self[1:]]
 
 
 class Example(NamedTuple):
-    """The doubts are in the order of `DOUBTS`."""
+    """`kind` is a key of the recipe's `batch`, and `galaxy` the number of one in its fold."""
 
-    emission: Emission
-    label: int
-    artefact: int = 0
-    indistinct: int = 0
-    unfamiliar: int = 0
-
-    @property
-    def target(self) -> list[int]:
-        one_hot = [int(self.label == label) for label in range(len(CLASSES))]
-        return [*(one_hot if any(one_hot) else [UNKNOWN] * len(CLASSES)), *self[2:]]
+    specimen: Specimen
+    target: Target
+    kind: str
+    fold: int
+    galaxy: int = -1
+    is_copy: bool = False
+    is_raw: bool = False
 
 
-class Examples:
-    """Draws examples from `data` alone."""
+_ARTEFACT = Target(COMPACT, artefact=1)
+"""It is taught as Compact, so that a missed one claims no structure."""
 
-    def __init__(self, recipe: Recipe, data: TrainingSet, seed: tuple[int, int]) -> None:
-        self.recipe, self.chance = recipe, Chance(np.random.PCG64(seed))
-        self.by_class = [
-            [one.specimen for one in data.galaxies if one.label == label and one.specimen.own.any()]
-            for label in range(len(CLASSES))
-        ]
-        self.doubles = [one for one in self.by_class[FRII] if 30 < one.size_arcsec < 130]
-        self.points = [point for patch in data.patches for point in patch.points]
-        self.artefacts = [artefact for patch in data.patches for artefact in patch.artefacts]
-        noises = [patch.noise for patch in data.patches if patch.noise is not None]
-        self.backgrounds = Backgrounds(self.chance, noises)
+Simulated = tuple[Cutout, Callable[[Specimen], Target | None]]
 
-    def batches(self) -> Iterator[tuple[views.Images, NDArray[np.float32]]]:
-        """Yield views and targets for ever."""
-        recipe = self.recipe
-        labels = np.repeat(np.arange(len(CLASSES)), recipe.galaxies).tolist()
-        while True:
-            examples = [
-                *map(self._galaxy, labels),
-                *(self._small_source() for _ in range(recipe.small_sources)),
-                *(self._smooth_source() for _ in range(recipe.smooth_sources)),
-                *(self._artefact() for _ in range(recipe.artefacts)),
-                *(self._oddity() for _ in range(recipe.oddities)),
-                *(self._two_arms() for _ in range(recipe.simulated_galaxies)),
-            ]
-            batch = views.Batch.of([example.emission for example in examples])
-            poses = list(map(self._shaken, views.find_poses(batch)))
-            targets = np.array([example.target for example in examples], np.float32)
-            yield views.render(batch, poses), targets
 
-    def _galaxy(self, label: int) -> Example:
-        chance, recipe = self.chance, self.recipe
-        galaxy = chance.one_of(self.by_class[label])
-        emission, size = galaxy.emission, galaxy.size_arcsec
-        # Where the runtime finds only a core, the rest is what earned the label, and must stay.
-        is_whole = label == COMPACT or size > _CORE_ARCSEC
-        if is_whole and chance.happens(recipe.moved_away):
-            scale = chance.uniform(max(0.5, 28 / size), 1) if size > 28 else 1
-            # Any fainter, and it would lose what earned it its label.
-            brightest = emission.excess[galaxy.own].max()
-            peak = max(brightest * chance.log_uniform(0.15, 1), min(brightest, 20)) + 2
-            image = redrawn(emission.where(galaxy.own), scale)
-            emission, size = self.backgrounds.in_noise(image * peak), size * scale
-        elif chance.happens(recipe.on_its_host):
-            emission = emission._replace(xy=emission.xy - galaxy.host)
-        if label != COMPACT and chance.happens(recipe.warped):
-            emission = self.backgrounds.warped(emission)
-        emission = self._placed(emission, size, recipe.neighbour)
-        indistinct = 1 if label == COMPACT else 0 if size > _PLAIN_ARCSEC else UNKNOWN
-        return Example(emission, label, indistinct=indistinct)
+class Fold:
+    """Its examples owe nothing to another fold, not even their noise."""
 
-    def _small_source(self) -> Example:
+    def __init__(self, recipe: Recipe, galaxies: list[Galaxy], fields: list[SkyField]) -> None:
+        self.recipe, self.galaxies, self.number = recipe, galaxies, galaxies[0].fold or 0
+        self.chance = Chance(np.random.PCG64(self.number))
+        index = SkyIndex([galaxy.position for galaxy in galaxies])
+        own = [field for field in fields if index.nearest(field.centre)[0] >= 0]
+        raw = cutouts(sorted(own, key=lambda field: field.side))
+        self.raw = {index.nearest(cutout.position)[0]: cutout for cutout in raw}
+        # The rest of the set-aside sky is kept for scoring.
+        self.fields = [specimens.searched(one) for one in raw if not is_set_aside(*one.position)]
+
+    def examples(self) -> list[Example]:
+        found = [one for number in range(len(self.galaxies)) for one in self._galaxy(number)]
+        return [*found, *self._real_sky(), *self._simulated()]
+
+    @cached_property
+    def _noise(self) -> RealNoise:
+        def is_whole(cutout: Cutout) -> bool:
+            return cutout.pixels.shape == (FIRST.cutout_pixels,) * 2 and not cutout.has_blanks
+
+        whole = (field for field in self.fields if is_whole(field.skies[0].cutout))
+        return RealNoise(self.chance, list(map(specimens.noise_of, whole)))
+
+    def _galaxy(self, number: int) -> Iterator[Example]:
+        galaxy, raw = self.galaxies[number], self.raw.get(number)
+        images, sigmas = [galaxy.in_noise], [unclipped(galaxy)]
+        if raw:
+            sky = Sky.of(raw)
+            images.append(raw)
+            sigmas.append(np.nan_to_num(sky.cutout.pixels) / sky.rms_at(raw.centre))
+        originals = {is_raw: one for is_raw, one in enumerate(at_centres(images)) if one}
+        frii = {FRI: 0, FRII: 1}.get(galaxy.label, UNKNOWN)
+        if galaxy.label == BENT:
+            frii = {"FRI": 0, "FRII": 1}.get(published_type(galaxy.position), UNKNOWN)
+
+        def example(found: Specimen, is_copy: bool, is_raw: int) -> Example:
+            target, kind = _galaxy_target(galaxy.label, frii, found), CLASSES[galaxy.label]
+            return Example(found, target, kind, self.number, number, is_copy, bool(is_raw))
+
+        yield from (example(one, False, is_raw) for is_raw, one in originals.items())
+        if not originals:
+            return
+        size = max(one.size_arcsec for one in originals.values())
+        bases = self.chance.choice(list(originals), self.recipe.copies[galaxy.label]).tolist()
+        made = [self._copy(sigmas[raw], originals[raw], size, bool(raw)) for raw in bases]
+        found = at_centres(cutout for cutout, _ in made)
+        for copy, (_, scale), is_raw in zip(found, made, bases, strict=True):
+            if copy and _keeps_its_class(galaxy.label, copy, size * scale):
+                yield example(copy, True, is_raw)
+
+    def _copy(
+        self, image: specimens.Sigmas, original: Specimen, size: float, is_raw: bool
+    ) -> tuple[Cutout, float]:
+        chance, peak, scale = self.chance, original.peak_sigma, 1.0
+        brightest = min(peak * (1 if is_raw else 1.3), _BRIGHTEST_SIGMA)
+        if size > 24 and chance.happens(self.recipe.shrunk):
+            image = shrunk(image, scale := chance.uniform(max(0.5, 24 / size), 1))
+            peak = float(np.clip(peak_within(image, size * scale), 1, peak))
+        gain = chance.log_uniform(min(_FAINTEST_SIGMA, 0.8 * brightest), brightest) / peak
+        return self._noise.under(image * gain, size, own_noise=gain * scale * is_raw), scale
+
+    def _real_sky(self) -> Iterator[Example]:
+        """The FIRST catalogue tells which of the other sources in the fields are real."""
+        rows = table("components.csv")
+        possible, sure = (SkyIndex(coordinates(rows[rows["p(S)"] < p])) for p in (0.5, 0.1))
+        for field in self.fields:
+            cutout = field.skies[0].cutout
+            down, across = np.indices(cutout.pixels.shape)
+            is_blind = np.abs(across + 1j * down - cutout.centre) > _OWN_GALAXY_PIXELS
+            for one in specimens.negated(field):
+                yield Example(one, _ARTEFACT, "artefact", self.number)
+            for one in specimens.listed(field, is_blind):
+                near, is_point = (one.position, 4 + one.size_arcsec / 2), one.size_arcsec < 5.4
+                if sure.nearest(*near)[0] >= 0:
+                    target = Target(COMPACT, 0, 1) if is_point else Target(unfamiliar=UNKNOWN)
+                    yield Example(one, target, "real", self.number)
+                elif possible.nearest(*near)[0] < 0:
+                    yield Example(one, _ARTEFACT, "artefact", self.number)
+
+    def _simulated(self) -> Iterator[Example]:
+        makers = {
+            "small": self._small,
+            "smooth": self._smooth,
+            "artefact": self._artefact,
+            "oddity": self._oddity,
+            "simulated": self._radio_galaxy,
+        }
+        for kind, make in makers.items():
+            for _ in range(self.recipe.simulations[kind] // 20):
+                images, targets = zip(*(make() for _ in range(20)), strict=True)
+                for one, target_of in zip(at_centres(images), targets, strict=True):
+                    if one and (target := target_of(one)):
+                        yield Example(one, target, kind, self.number)
+
+    def _small(self) -> Simulated:
         """With the sky's mix of fluxes, and more than its share of those that are resolved."""
-        chance, label = self.chance, COMPACT
-        if self.points and chance.happens(0.2):
-            emission, size = chance.one_of(self.points).emission, 0.0
-        else:
-            peak = min(4.5 / (1 - chance.random()) ** 1.25, 400)
-            size = chance.uniform(0, chance.one_of((3, 6, 10, 14)))
-            is_pair = size < 9 and chance.happens(0.25)
-            image = (shapes.close_pair if is_pair else shapes.blob)(chance, size)
-            plant = (
-                self.backgrounds.on_stripes if chance.happens(0.2) else self.backgrounds.in_noise
-            )
-            emission = plant(image * peak)
-            # The catalogues call such a source FRII where sharper images have shown it double.
-            label = UNKNOWN if size > 4 and peak > 50 else COMPACT
-        return Example(self._placed(emission, size, 0.35), label, indistinct=1)
-
-    def _smooth_source(self) -> Example:
-        """Resolved, but with no structure to tell a class by."""
-        size, peak = self.chance.uniform(8, 26), self.chance.log_uniform(6, 300)
-        emission = self.backgrounds.in_noise(shapes.blob(self.chance, size) * peak)
-        label = COMPACT if size < 13 and peak < 50 else UNKNOWN
-        emission = self._placed(emission, 2 * size, self.recipe.neighbour)
-        return Example(emission, label, indistinct=1, unfamiliar=UNKNOWN if size > 18 else 0)
-
-    def _artefact(self) -> Example:
-        """It is taught as Compact, so that a missed one claims no structure."""
-        is_found = self.artefacts and self.chance.happens(0.6)
-        found = self.chance.one_of(self.artefacts).emission if is_found else None
-        emission = self._placed(found or self.backgrounds.raised_noise(), 0, 0.3)
-        return Example(emission, COMPACT, artefact=1, indistinct=UNKNOWN)
-
-    def _oddity(self) -> Example:
         chance = self.chance
-        draw = chance.one_of((shapes.ring, shapes.disc, shapes.cross, self._winged))
-        image = draw(chance)
-        peak = chance.log_uniform(7 if draw in (shapes.ring, shapes.disc) else 25, 250)
-        emission = self.backgrounds.in_noise(image * peak)
-        emission = self._placed(
-            emission, len(image) * FIRST.pixel_arcsec / 2, self.recipe.neighbour
-        )
-        return Example(emission, UNKNOWN, indistinct=UNKNOWN, unfamiliar=1)
+        peak = min(4.5 / (1 - chance.random()) ** 1.25, 400)
+        size = chance.uniform(0, chance.one_of((3, 6, 10, 14)))
+        is_pair = size < 9 and chance.happens(0.25)
+        image = (shapes.close_pair if is_pair else shapes.blob)(chance, size) * peak
+        if chance.happens(0.15):
+            ridges = shapes.stripes(chance) * min(chance.uniform(1.5, 4), peak / 4)
+            image = ridges + np.pad(image, (len(ridges) - len(image)) // 2)
+        return self._noise.under(image, size), lambda found: _blob_target(size, found)
 
-    def _two_arms(self) -> Example:
-        """The catalogues call many a bright, bent source FRI, and a plain bend should be Bent."""
-        chance, bright_at = self.chance, self.chance.random()
-        if chance.happens(0.6):
-            bend, label = chance.uniform(50, 150), BENT
-        else:
-            bend, label = chance.uniform(0, 15), FRI if bright_at < 0.15 else UNKNOWN
-        image = shapes.two_arms(chance, bend, bright_at)
-        emission = self.backgrounds.in_noise(image * chance.log_uniform(15, 400))
-        emission = self._placed(
-            emission, len(image) * FIRST.pixel_arcsec / 2, self.recipe.neighbour
-        )
-        return Example(emission, label, indistinct=UNKNOWN if len(image) < 50 else 0)
+    def _smooth(self) -> Simulated:
+        """Resolved, but with no structure to tell a class by."""
+        size = self.chance.uniform(8, 26)
+        image = shapes.blob(self.chance, size) * self.chance.log_uniform(5, _BRIGHTEST_SIGMA)
+        return self._noise.under(image, size), lambda found: _blob_target(size, found)
 
-    def _winged(self, chance: Chance) -> shapes.Image:
-        """Two real doubles, one across the other."""
-        pair = [chance.one_of(self.doubles or self.by_class[FRII]) for _ in range(2)]
-        turns = (1, np.exp(1j * np.radians(chance.uniform(55, 125))))
-        size = min(one.size_arcsec for one in pair) + 1
-        parts = []
-        for one, turn, gain in zip(pair, turns, (1, chance.uniform(0.3, 1)), strict=True):
-            xy, excess = one.emission.where(one.own)
-            level = np.exp(-0.5j * np.angle(excess @ xy**2))
-            step = complex(level * turn * size / (one.size_arcsec + 1))
-            parts.append(Emission(xy * step, excess * (100 * gain * abs(step) ** 2 / excess.max())))
-        return redrawn(Emission(*map(np.concatenate, zip(*parts, strict=True))), 0.9)
+    def _artefact(self) -> Simulated:
+        if self.chance.happens(0.6):
+            return self._noise.raised(), lambda _: _ARTEFACT
+        image = shapes.stripes(self.chance) * self.chance.uniform(3, 6)
+        return self._noise.under(image, 0), lambda _: _ARTEFACT
 
-    def _placed(self, emission: Emission, size_arcsec: float, neighbour: float) -> Emission:
-        """A little off centre, and with the chance `neighbour` of having one."""
-        chance, pixels = self.chance, size_arcsec / FIRST.pixel_arcsec
-        if chance.happens(neighbour):
-            other = self._neighbour()
-            emission = self.backgrounds.beside(emission, other, nearest=10 + 0.75 * pixels)
-        miss = complex(*chance.normal(0, 0.4 + self.recipe.off_centre * min(pixels, 60), 2))
-        return emission._replace(xy=emission.xy + miss)
+    def _oddity(self) -> Simulated:
+        draw = self.chance.one_of((shapes.ring, shapes.disc, shapes.cross, shapes.winged))
+        faintest = {shapes.cross: 20, shapes.winged: 50}.get(draw, 7)
+        image = draw(self.chance) * self.chance.log_uniform(faintest, _BRIGHTEST_SIGMA)
+        cutout = self._noise.under(image, len(image) * FIRST.pixel_arcsec / 2)
+        return cutout, lambda found: Target(unfamiliar=1) if found.size_arcsec > 15 else None
 
-    def _neighbour(self) -> Specimen:
-        label = COMPACT if self.chance.happens(0.7) else self.chance.integers(len(CLASSES))
-        return self.chance.one_of(self.by_class[label])
+    def _radio_galaxy(self) -> Simulated:
+        """The catalogues have few faint doubles, bright jets or bent FRIIs."""
+        chance = self.chance
+        length, is_frii, is_bent = chance.log_uniform(9, 60), *(chance.random(2) < (0.5, 0.35))
+        bend = chance.uniform(55, 150) if is_bent else chance.uniform(0, 18)
+        image = shapes.radio_galaxy(chance, length, is_frii, bend)
+        label = BENT if is_bent else FRII if is_frii else FRI
 
-    def _shaken(self, poses: views.Poses) -> views.Poses:
-        """Noise can tip a real pose: a round source has no clear axis."""
-        chance, count = self.chance, len(poses.zoom)
-        any_angle = chance.random(count) < self.recipe.any_angle
-        turn = np.where(
-            any_angle, chance.uniform(0, 2 * np.pi, count), chance.normal(0, 0.15, count)
-        )
-        flips = chance.random((2, count)) < self.recipe.flipped
-        return views.Poses(
-            axis=poses.axis * np.exp(1j * turn) * np.where(flips[0], -1, 1),
-            mirrored=poses.mirrored ^ flips[1],
-            zoom=poses.zoom * np.exp(chance.uniform(-0.13, 0.13, count)),
-        )
+        def target(found: Specimen) -> Target | None:
+            is_kept = _keeps_its_class(label, found, 2 * length)
+            return _galaxy_target(label, int(is_frii), found) if is_kept else None
+
+        peak = chance.log_uniform(_FAINTEST_SIGMA, _BRIGHTEST_SIGMA)
+        return self._noise.under(image * peak, 2 * length), target
+
+
+def _galaxy_target(label: int, frii: int, found: Specimen) -> Target:
+    indistinct = 1 if label == COMPACT else 0 if found.size_arcsec > _PLAIN_ARCSEC else UNKNOWN
+    return Target(label, indistinct=indistinct, frii=frii)
+
+
+def _blob_target(size: float, found: Specimen) -> Target:
+    is_small = size <= _POINT_ARCSEC or (size < 13 and found.peak_sigma < _STUDIED_SIGMA)
+    label = COMPACT if is_small and found.size_arcsec < 15 else UNKNOWN
+    return Target(label, 0, 1, UNKNOWN if size > _PLAIN_ARCSEC else 0, frii=0.5)
+
+
+def _keeps_its_class(label: int, found: Specimen, size: float) -> bool:
+    """Whether enough of a galaxy is left to show what earned it its label."""
+    if label == COMPACT:
+        return found.size_arcsec < max(15, 1.6 * size)
+    is_resolved = found.size_arcsec > RESOLVED_ARCSEC or found.peak_sigma > _STUDIED_SIGMA
+    return is_resolved and 0.55 * size - 3 < found.size_arcsec < 1.6 * size + 10

@@ -13,44 +13,49 @@ from export.assemble import onnx_of
 from export.checkpoint import Checkpoint, Predictions, Record
 from export.folder import card_fields, write_model
 from export.merge import member_of
+from radioclf.model.card import stored_survey
 from radioclf.model.network import OnnxNetwork
-from radioclf.model.preprocessing.views import posed_views
+from radioclf.model.preprocessing.steps import OWN_VIEW
 from radioclf.sky.survey import FIRST
 from radioclf.status import Flag
-from training.data.training_set import TrainingSet
+from training.data.specimens import views_of
 from training.default import fit
+from training.default.examples import RESOLVED_ARCSEC
 from training.default.folders import checkpoints
 from training.default.recipe import Recipe
+from training.default.training_set import TrainingSet
 from training.jobs.runner import run_jobs
 
 # A row that is taken for an artefact leaves every count, so that takes the most evidence.
-DOUBT_LEVELS = {Flag.ARTEFACT: 0.8, Flag.INDISTINCT: 0.5, Flag.UNFAMILIAR: 0.5}
-RESOLVED_ARCSEC = 2 * FIRST.beam_arcsec
+DOUBT_LEVELS = {Flag.ARTEFACT: 0.7, Flag.MARGINAL: 0.12, Flag.INDISTINCT: 0.5, Flag.UNFAMILIAR: 0.5}
+# Two beams can show a double, but a jet or a bend takes more.
+LEAST_ARCSEC = {"FRI": 20, "Bent": 20}
+SURVEYS = (FIRST,)
 # This gains as much on the folds as showing every source four ways, at under half the cost.
 MIRROR_BELOW = 0.8
 
 
 def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jobs: int) -> None:
-    folders = {fold: checkpoints(work, fold) for fold in (*data.folds, None)}
+    folders = {fold: checkpoints(work, fold) for fold in (*data.positions, None)}
     run_jobs([fit.job(recipe, data, fold, folder) for fold, folder in folders.items()], jobs)
     *members, whole = map(Checkpoint, folders.values())
-    examples = posed_views([galaxy.specimen.emission for galaxy in data.galaxies[::7]])
+    examples = views_of(one.specimen for one in data.examples[:: len(data.examples) // 250 + 1])
     default, ensemble = onnx_of([whole], examples), onnx_of(members, examples)
     fields = _card_fields(recipe, whole, _out_of_fold(ensemble, data))
     for name, weights, description in (
         ("default", default, "One network, trained on all five folds."),
-        ("ensemble", ensemble, "The mean of the five fold networks, and five times slower."),
+        ("ensemble", ensemble, "The mean of the five fold networks, which is slower."),
     ):
         write_model(models / name, weights, description, whole.trained_on, fields)
 
 
 def _out_of_fold(ensemble: bytes, data: TrainingSet) -> Predictions:
     truth, raw = [], []
-    for number, fold in enumerate(data.folds):
-        network, valid = OnnxNetwork(member_of(ensemble, number)), data.hold_out(fold)[1]
-        inputs = posed_views([galaxy.specimen.emission for galaxy in valid])
+    for number, fold in enumerate(data.positions):
+        network, valid = OnnxNetwork(member_of(ensemble, number)), data.as_published(fold)
+        inputs = views_of(one.specimen for one in valid)
         raw.append(network.run(inputs, MIRROR_BELOW)["probabilities"])
-        truth += [galaxy.label for galaxy in valid]
+        truth += [one.target.label for one in valid]
     return np.array(truth), np.concatenate(raw, dtype=float)
 
 
@@ -61,8 +66,10 @@ def _card_fields(recipe: Recipe, whole: Checkpoint, out_of_fold: Predictions) ->
         "recipe": asdict(recipe),
     }
     held_out = {"fold_models_out_of_fold": out_of_fold}
-    return card_fields(fit.PREPROCESSING, whole.input_shape, training, held_out) | {
+    return card_fields(OWN_VIEW, whole.input_shape, training, held_out) | {
         "doubts": DOUBT_LEVELS,
         "resolved_arcsec": RESOLVED_ARCSEC,
+        "least_arcsec": LEAST_ARCSEC,
+        "surveys": list(map(stored_survey, SURVEYS)),
         "mirror_below": MIRROR_BELOW,
     }

@@ -1,50 +1,57 @@
 """The settings of a training run."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The defaults made ``default`` and ``ensemble``, and were chosen on the validation folds."""
 
-    steps: int = 8000
+    steps: int = 4000
     learning_rate: float = 1e-2
     weight_decay: float = 0.1
     width: int = 16
     dropout: float = 0.2
     label_smoothing: float = 0.05
-    doubt_weight: float = 0.5
+    flag_weight: float = 0.5
 
-    # What a batch holds. The galaxies are by class.
-    galaxies: tuple[int, ...] = (3, 9, 10, 8)
-    small_sources: int = 4
-    smooth_sources: int = 2
-    artefacts: int = 2
-    oddities: int = 2
-    simulated_galaxies: int = 2
+    teacher: str = "timm/resnet18.a1_in1k"
+    teacher_steps: int = 1000
+    teacher_learning_rate: float = 1e-3
+    teacher_share: float = 0.6
+    """How much of a galaxy's target is the teacher's answer, and not its label."""
+    bfloat16: bool = False
 
-    # The chance that each change is made to an example.
-    moved_away: float = 0.3
-    on_its_host: float = 0.5
+    copies: tuple[int, ...] = (8, 30, 20, 44)
+    """Of each galaxy, by class."""
+    simulations: dict[str, int] = field(
+        default_factory=lambda: {
+            "small": 1200,
+            "smooth": 500,
+            "artefact": 400,
+            "oddity": 1000,
+            "simulated": 2000,
+        }
+    )
+    """For each fold."""
+    batch: dict[str, int] = field(
+        default_factory=lambda: {
+            "Compact": 4,
+            "FRI": 14,
+            "FRII": 15,
+            "Bent": 13,
+            "real": 3,
+            "small": 4,
+            "smooth": 2,
+            "artefact": 3,
+            "oddity": 3,
+            "simulated": 3,
+        }
+    )
+
+    # Shares of a class's examples. Few Bent galaxies have raw pixels, so no class gets many.
+    originals: float = 0.4
+    raw: float = 0.25
+    shrunk: float = 0.4
     warped: float = 0.7
-    neighbour: float = 0.15
     any_angle: float = 0.15
-    flipped: float = 0.5
-
-    # How far the centre is moved, as a share of the source's size.
-    off_centre: float = 0.03
-
-    def for_galaxies_alone(self) -> Self:
-        """Eight of each class, and nothing that needs raw fields or a source's outline."""
-        return replace(
-            self,
-            galaxies=(8,) * len(self.galaxies),
-            small_sources=0,
-            smooth_sources=0,
-            artefacts=0,
-            oddities=0,
-            simulated_galaxies=0,
-            moved_away=0,
-            neighbour=0,
-        )

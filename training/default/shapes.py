@@ -62,30 +62,57 @@ def cross(chance: Chance) -> Image:
     return _dressed(chance, image, core=0.3)
 
 
-def two_arms(chance: Chance, bend_deg: float, bright_at: float) -> Image:
-    """Jets whose ends are so far from lying in a line, and brightest at that share of the way."""
-    length, along = chance.log_uniform(14, 75), np.linspace(0.02, 1, 24)
-    curving, widening = chance.uniform(0, 1.2), chance.uniform(0.02, 0.2)
-    bright_for, roughness = chance.uniform(0.15, 0.8), chance.uniform(0, 1)
-    places, widths, fluxes = [np.zeros(1)], [np.zeros(1)], [np.full(1, chance.log_uniform(0.05, 6))]
+def radio_galaxy(chance: Chance, length: float, is_frii: bool, bend_deg: float) -> Image:
+    """Jets that fade outwards, or lobes that end in hot spots, `length` arcseconds each way."""
+    along = np.linspace(0.03, 1, 16)
+    curving, roughness, widening = chance.uniform((0, 0, 0.03), (1.2, 1, 0.22))
+    if is_frii:
+        profile = (along - chance.uniform(0.7, 1)) / chance.uniform(0.1, 0.4)
+        core = chance.log_uniform(0.02, 1.5) * chance.happens(0.5)
+        hot_spot = chance.log_uniform(0.05, 4) * chance.happens(0.85)
+    else:
+        profile = (along - chance.uniform(0, 0.25)) / chance.uniform(0.2, 0.6)
+        core, hot_spot = chance.log_uniform(0.02, 3), 0
+    places, widths, fluxes = [np.zeros(1)], [np.zeros(1)], [np.full(1, core)]
     for side in (1, -1):
-        reach = length * chance.uniform(0.7, 1.15) * along
-        turn = (
-            np.radians(bend_deg / 2) * along**curving
-            + chance.normal(0, 0.025 * roughness, 24).cumsum()
-        )
-        places.append(reach * (side * np.cos(turn) + 1j * np.sin(turn)))
-        widths.append(widening * reach)
-        flux = np.exp(
-            -0.5 * ((along - bright_at) / bright_for) ** 2 + chance.normal(0, 0.5 * roughness, 24)
-        )
-        fluxes.append(flux * chance.log_uniform(0.6, 1.6))
+        reach, gain = length * chance.uniform(0.7, 1.2) * along, chance.log_uniform(0.6, 1.6)
+        wander = chance.normal(0, 0.02 * roughness, len(along)).cumsum()
+        turn = np.radians(bend_deg / 2) * along**curving + wander
+        arm = reach * (side * np.cos(turn) + 1j * np.sin(turn))
+        flux = np.exp(chance.normal(0, 0.4 * roughness, len(along)) - profile**2 / 2)
+        places += [arm, arm[-1:]]
+        widths += [widening * (0.7 * length * np.sqrt(1.15 - along) if is_frii else reach)]
+        widths += [chance.uniform(0, 1.5, 1)]
+        fluxes += [gain * flux / flux.sum(), gain * hot_spot * 2 ** chance.uniform(-1, 1, 1)]
     xy, flux = np.concatenate(places) * chance.direction(), np.concatenate(fluxes)
-    xy -= np.average(xy, weights=flux**0.5)
     width = np.hypot(np.concatenate(widths), FIRST.beam_arcsec / FWHM_PER_SIGMA)
     steps = _grid(1.5 * length + 10)[0].real[:, None]
     down, across = (np.exp(-0.5 * ((steps - at) / width) ** 2) + 1e-20 for at in (xy.imag, xy.real))
     return _unit((down * flux / width**2) @ across.T)
+
+
+def winged(chance: Chance) -> Image:
+    """A double, with a fainter pair of wings across it."""
+    length, turn = chance.log_uniform(18, 60), np.exp(1j * np.radians(chance.uniform(50, 130)))
+    xy = _grid(1.6 * length + 10) * chance.direction() / length
+    lobes, wings = abs(xy.real) + 1j * xy.imag, xy * turn / chance.uniform(0.7, 1.2)
+    width = chance.uniform(0.12, 0.25)
+    image = np.exp(-(((lobes.real - 0.6) / 0.4) ** 2) - (lobes.imag / width) ** 2)
+    image += chance.log_uniform(0.3, 8) * np.exp(-((abs(lobes - 0.9) * length / 3) ** 2))
+    image += chance.uniform(0.2, 0.7) * np.exp(-(wings.real**4) - (wings.imag / width) ** 2)
+    return _dressed(chance, image, core=0.3)
+
+
+def stripes(chance: Chance) -> Image:
+    """Up to three ridges through the middle, such as the VLA's arms leave."""
+    xy = _grid(90) / FIRST.pixel_arcsec
+    image = np.zeros(xy.shape)
+    for _ in range(chance.integers(1, 4)):
+        along, across = _turned(chance, xy)
+        ripple = 1 + chance.uniform(0, 0.6) * np.cos(along / chance.uniform(1.2, 5))
+        reach = (across / chance.uniform(1, 1.6)) ** 2 + (along / chance.uniform(10, 30)) ** 2
+        image += chance.uniform(0.4, 1) * ripple * np.exp(-0.5 * np.minimum(reach, 40))
+    return _unit(image)
 
 
 def _grid(arcsec: float) -> NDArray[np.complex128]:

@@ -8,30 +8,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 import keras
+import numpy as np
 
 from catalogs import CLASSES
 from export.checkpoint import Checkpoint, Record
-from radioclf.model.preprocessing.views import Emission, posed_views
+from radioclf.model.preprocessing.steps import OWN_VIEW
 from training.becker.batches import ROTATIONS, Batches
 from training.becker.samples import from_griese
 from training.data import griese
-from training.data.specimens import Specimen
-from training.data.training_set import Labelled, TrainingSet
+from training.data.specimens import at_centres, views_of
+from training.default import batches as default_batches
 from training.default import fit
-from training.default.examples import Examples
+from training.default.examples import Example, Target
 from training.default.recipe import Recipe
+from training.default.training_set import TrainingSet
 from training.fatehi.race import Batch, Contender, race
 from training.jobs.backend import start_afresh
 from training.jobs.runner import Job
 from training.networks.architectures import ARCHITECTURES
 from training.networks.costs import BATCH_SIZE, costs
 from training.networks.filters import with_filter_layer, with_trainable_twin
-from training.networks.two_view import two_view_network
+from training.networks.own_view import small_network
 
 DEFAULT = "default"
 COMPARED = ("MCRG", "CXP", DEFAULT)
 
-_DEFAULT_SECONDS_A_STEP = 0.14
+_DEFAULT_SECONDS_A_STEP = 0.03
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def job(key: str, folder: Path, budget: Budget, fold: int, seed: int) -> Job:
         "normalisation": "measured each epoch",
         "fold": fold,
         "seed": seed,
-        "preprocessing": fit.PREPROCESSING if key == DEFAULT else "griese-becker-1",
+        "preprocessing": OWN_VIEW if key == DEFAULT else "griese-becker-1",
     }
     name = f"radio {key} fold {fold}"
     return Job(name, folder, partial(_train, name, key, budget, fold, seed), settings, 15 + seconds)
@@ -121,22 +123,28 @@ def _default(
     steps: int, train: list[griese.Galaxy], valid: list[griese.Galaxy], seed: int
 ) -> _Setup:
     """With its own views, warps and optimiser, but only the labelled images and their classes."""
-    recipe = Recipe(steps=steps).for_galaxies_alone()
-    logits = two_view_network(recipe.width, recipe.dropout)
-    data = TrainingSet([Labelled(_as_published(one), one.label, one.fold) for one in train], [])
+    recipe = Recipe(steps=steps, batch=dict.fromkeys(CLASSES, 8))
+    logits = small_network(recipe.width, recipe.dropout)
+    data, held_out = TrainingSet(_as_published(train), {}), _as_published(valid)
+    source = default_batches.Batches(recipe, data, data.targets)
 
     def batches(epoch: int) -> Iterable[Batch]:
-        for views, targets in Examples(recipe, data, (seed, epoch)).batches():
+        for views, targets in source.stream((seed, epoch)):
             yield views, targets[:, : len(CLASSES)].argmax(axis=1)
 
+    truth = np.array([one.target.label for one in held_out])
     return _Setup(
         keras.Model(logits.input, keras.ops.softmax(logits.output[:, : len(CLASSES)])),
         partial(fit.optimizer, recipe),
         batches,
-        [(posed_views([_as_published(one).emission for one in valid]), griese.labels(valid))],
+        [(views_of(one.specimen for one in held_out), truth)],
     )
 
 
-def _as_published(galaxy: griese.Galaxy) -> Specimen:
-    emission = Emission.of(galaxy.in_sigmas)
-    return Specimen(emission, abs(emission.xy) < 40, 0, galaxy.position)
+def _as_published(galaxies: list[griese.Galaxy]) -> list[Example]:
+    found = zip(galaxies, at_centres(galaxy.in_noise for galaxy in galaxies), strict=True)
+    return [
+        Example(one, Target(galaxy.label), CLASSES[galaxy.label], 0, number)
+        for number, (galaxy, one) in enumerate(found)
+        if one
+    ]

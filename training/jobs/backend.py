@@ -9,7 +9,7 @@ from export.command import show_progress
 from export.workers import worker_pool
 from radioclf.system.machine import keep_freed_memory, single_threaded_blas, usable_cores
 
-BFLOAT16_HELP = "Train Becker's networks in mixed precision: faster if the hardware has bfloat16."
+BFLOAT16_HELP = "Train the large networks in mixed precision: faster if the hardware has bfloat16."
 
 
 def training_pool(processes: int) -> AbstractContextManager[ProcessPoolExecutor]:

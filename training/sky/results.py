@@ -1,6 +1,7 @@
 """The runtime's answers on the raw fields, as tables that can be scored."""
 
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from radioclf import Classifier, Flag
 from radioclf.sky.matching import SkyIndex
 from radioclf.system.machine import usable_cores
+from training.data import griese
 from training.data.fields import SkyField
 from training.data.sky_tables import coordinates
 
@@ -30,6 +32,27 @@ def classified(classifier: Classifier, positions: Table) -> Table:
 def at_centres(model: Path, fields: list[SkyField]) -> Table:
     classifier = Classifier(model, workers=usable_cores())
     return classifier.classify_images([field.path for field in fields]).table.filled(0)
+
+
+def by_blind_model(models: list[Path], fields: list[SkyField]) -> list[tuple[Path, list[SkyField]]]:
+    """Give each galaxy's widest field to a model that never saw that galaxy.
+
+    `models` are those of the folds, and then one for galaxies that no fold holds.
+    """
+    fields = sorted(fields, key=lambda field: -field.side)
+    places = [field.centre for field in fields]
+    known = griese.training_galaxies()
+    match = SkyIndex([one.position for one in known]).nearest(places)
+    groups, seen = defaultdict(list), set()
+    for field, row in zip(fields, match.tolist(), strict=True):
+        if row < 0 or row not in seen:
+            groups[models[-1 if row < 0 else known[row].fold or 0]].append(field)
+        seen.add(row)
+    return list(groups.items())
+
+
+def peak_sigmas(rows: Table) -> NDArray[np.float64]:
+    return np.asarray(rows["peak_mjy"] / np.maximum(rows["rms_mjy"], 1e-6))
 
 
 def negated_survey(fields: list[SkyField], model: str | Path = "default") -> Table:

@@ -63,8 +63,9 @@ def _sample(rows: Table, column: str, classifier: Classifier, models: list[Model
         if (source := classifier.pipeline.lookup.source(Target(Position(*place)))).size:
             said.setdefault(group := source["group_id"][0], set()).add(label)
             (shown,), _ = inputs_for(source, models[0].card, with_shapes=True)
-            arrays = models[0].preprocess([shown.cutout])[0]
-            seen_as[group] = arrays, shown.shape, source["size_arcsec"][0], shown.cutout.position
+            arrays = models[0].preprocess([shown])[0]
+            centre = source["source_ra_deg"][0], source["source_dec_deg"][0]
+            seen_as[group] = arrays, shown.shape, source["size_arcsec"][0], centre
     groups = [group for group, labels in said.items() if len(labels) == 1]
     inputs, shapes, sizes, centres = map(
         np.array, zip(*map(seen_as.__getitem__, groups), strict=True)

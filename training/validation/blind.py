@@ -11,6 +11,7 @@ from catalogs import CLASSES, POINT_LIKE
 from radioclf import Flag
 from radioclf.model.metrics import proportion
 from radioclf.sky.matching import SkyIndex
+from radioclf.sky.survey import FIRST
 from training.data.fields import SkyField
 from training.data.sky_tables import coordinates, table
 from training.sky import results
@@ -31,14 +32,20 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
     asked["chance"] = catalogue["p(S)"]
     rows = results.classified(classifier, asked)
     rows.rename_column("chance", "p(S)")
-    is_point = (rows["Maj"] < _UNRESOLVED_ARCSEC) & ~has(rows, Flag.PARTLY_BLANK)
+    is_point = (rows["Maj"] < _UNRESOLVED_ARCSEC) & ~has(rows, Flag.TRUNCATED)
     points = rows[results.lone_rows(rows, centres) & is_point]
     is_real = (rows["p(S)"] < 0.1) & (centres.nearest(coordinates(rows), results.BLIND_ARCSEC) < 0)
     false, found = results.negated_survey(fields, model), classifier.survey().table.filled(0)
     places = np.column_stack([found["ra_deg"], found["dec_deg"]])
     lone = coordinates(rows[results.lone_rows(rows, centres) & (rows["Fint"] > 2)])
     oks = [np.count_nonzero(some["status"] == "ok") for some in (false, found)]
+    blind = found[centres.nearest(places, results.BLIND_ARCSEC) < 0]
+    # In the smaller fields, only a strip along the edge is so far from the galaxy.
+    whole = [str(field.path) for field in fields if field.side == FIRST.cutout_pixels]
+    is_plain = (results.peak_sigmas(blind) > 7) & ~has(blind, Flag.ARTEFACT)
+    is_plain &= np.isin(blind["image_source"], whole)
     return {
+        "is_not_ok": proportion(blind["status"][is_plain] != "ok"),
         "lone_row_is_listed": proportion(SkyIndex(places).nearest(lone, 5) >= 0),
         "negated_ok_for_each_real": proportion(np.arange(oks[1]) < oks[0]),
         "negated_peak_is_ok": proportion(false["status"] == "ok"),
@@ -50,14 +57,12 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
             (points["status"] == "ok") & np.isin(points["label"], POINT_LIKE)
         ),
         "real_row_is_an_artefact": proportion(has(rows[is_real], Flag.ARTEFACT)),
-        "survey": _census(found[centres.nearest(places, results.BLIND_ARCSEC) < 0]),
+        "survey": _census(blind),
     }
 
 
 def _census(rows: Table) -> Scores:
     """What a survey lists, by flux. Nobody has labelled these, so it says nothing of accuracy."""
-    # Much of these small fields is near an edge, as little of a mosaic is.
-    rows = rows[~has(rows, Flag.PARTLY_BLANK)]
     real = rows[~has(rows, Flag.ARTEFACT)]
     fluxes = np.maximum(real["flux_mjy"], 0)
     by_flux = {

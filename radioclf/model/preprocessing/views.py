@@ -38,8 +38,6 @@ SHAPE = (len(LENSES), SIDE, SIDE, 4)
 _DYNAMIC_RANGE, _MOST_SIGMAS = 255, 400
 _OWN_PEAK_PIXELS = 36
 _SPECK_SIGMA = 0.8
-# Pixels are dropped on a grid twice as fine as a view's, and blurred until no grid shows through.
-_FINE = 2 * SIDE + 2
 _GRID = np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2
 _TAPER = 1 / (1 + (np.hypot(*np.meshgrid(_GRID, _GRID)) / (0.4 * SIDE)) ** 8)
 
@@ -78,11 +76,17 @@ class Batch(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, emissions: Sequence[Emission]) -> Self:
+    def joined(cls, emissions: Sequence[Emission]) -> Self:
         xy = np.concatenate([one.xy for one in emissions], dtype=np.complex64)
         excess = np.concatenate([one.excess for one in emissions], dtype=np.float32)
         source = np.repeat(np.arange(len(emissions)), [len(one.xy) for one in emissions])
-        peak = cls(xy, excess, source, len(emissions)).own_peak()
+        return cls(xy, excess, source, len(emissions))
+
+    @classmethod
+    def of(cls, emissions: Sequence[Emission]) -> Self:
+        """Keep what lies within reach, and is bright enough beside each source's peak."""
+        xy, excess, source, _ = whole = cls.joined(emissions)
+        peak = whole.own_peak()
         seen = (abs(xy) < REACH_PIXELS) & (excess * _DYNAMIC_RANGE >= peak)
         excess /= np.maximum(peak / _MOST_SIGMAS, 1)
         return cls(xy[seen], excess[seen], source[seen], len(emissions))
@@ -119,12 +123,12 @@ def find_poses(batch: Batch) -> list[Poses]:
     # Capped at the source's own peak, so that a brighter neighbour pulls by its area only.
     weight = np.minimum(batch.excess, batch.own_peak()) ** 0.7
     weight *= 1 - 1 / (1 + (batch.excess / _SPECK_SIGMA) ** 4)
-    return [_poses(batch, weight * _window(batch.xy, lens.reach), lens) for lens in LENSES]
+    return [poses_of(batch, weight * _window(batch.xy, lens.reach), lens, SIDE) for lens in LENSES]
 
 
 def render(batch: Batch, poses: Sequence[Poses]) -> Images:
     """The channels: brightness beside the peak, that stretched, brightness in sigmas, and zoom."""
-    sigmas = np.stack([_draw(batch, pose) for pose in poses], axis=1)
+    sigmas = np.stack([draw(batch, pose, SIDE) for pose in poses], axis=1)
     peak = (sigmas * _TAPER).max(axis=(2, 3), keepdims=True)
     relative = np.minimum(sigmas / np.maximum(peak, 1e-6), 1.5)
     views = np.empty((batch.size, *SHAPE), np.float32)
@@ -141,7 +145,7 @@ def _window(xy: NDArray[np.complex64], reach: float) -> NDArray[np.float32]:
     return np.exp2(-np.minimum(squared * squared * squared, 60))
 
 
-def _poses(batch: Batch, weight: NDArray, lens: Lens) -> Poses:
+def poses_of(batch: Batch, weight: NDArray, lens: Lens, side: int) -> Poses:
     xy = batch.xy
     radius2 = xy.real**2 + xy.imag**2
     axis = np.exp(0.5j * np.angle(batch.total(weight * xy * xy)))
@@ -149,30 +153,34 @@ def _poses(batch: Batch, weight: NDArray, lens: Lens) -> Poses:
     sign = np.where(skew.real < 0, -1, 1)
     # The fourth moment follows the outer lobes, which a bright core would outweigh in the second.
     extent = (batch.total(weight * radius2**2) / (batch.total(weight) + 1e-30)) ** 0.25
-    zoom = np.clip(3.3 * extent / SIDE, lens.min_zoom, lens.max_zoom)
+    zoom = np.clip(3.3 * extent / side, lens.min_zoom, lens.max_zoom)
     return Poses(axis * sign, skew.imag * sign < 0, zoom)
 
 
-def _draw(batch: Batch, poses: Poses) -> Images:
-    """One view of each source, in sigmas."""
+def draw(batch: Batch, poses: Poses, side: int) -> Images:
+    """One view of each source, in sigmas.
+
+    Pixels are dropped on a grid twice as fine as a view's, and blurred until no grid shows through.
+    """
+    cells = 2 * side + 2
     turned = batch.xy * (2 / (poses.axis * poses.zoom)).astype(np.complex64)[batch.source]
     x, y = turned.real, np.where(poses.mirrored[batch.source], -turned.imag, turned.imag)
-    inside = np.maximum(abs(x), abs(y)) < (_FINE - 1) / 2 - 0.01
-    (right, column), (up, row) = (np.modf(along[inside] + (_FINE - 1) / 2) for along in (x, y))
-    cell = (batch.source[inside] * _FINE + row.astype(np.intp)) * _FINE + column.astype(np.intp)
+    inside = np.maximum(abs(x), abs(y)) < (cells - 1) / 2 - 0.01
+    (right, column), (up, row) = (np.modf(along[inside] + (cells - 1) / 2) for along in (x, y))
+    cell = (batch.source[inside] * cells + row.astype(np.intp)) * cells + column.astype(np.intp)
     excess = (batch.excess / (poses.zoom**2).astype(np.float32)[batch.source])[inside]
-    fine = np.zeros(batch.size * _FINE**2, np.float32)
-    for rows, share in ((0, excess * (1 - up)), (_FINE, excess * up)):
+    fine = np.zeros(batch.size * cells**2, np.float32)
+    for rows, share in ((0, excess * (1 - up)), (cells, excess * up)):
         np.add.at(fine, cell + rows, share * (1 - right))
         np.add.at(fine, cell + rows + 1, share * right)
-    blur = _blur(np.hypot(0.5 / poses.zoom, 0.35).astype(np.float32)[:, None])
-    return blur @ fine.reshape(-1, _FINE, _FINE) @ blur.swapaxes(1, 2)
+    blur = _blur(np.hypot(0.5 / poses.zoom, 0.35).astype(np.float32)[:, None], side, cells)
+    return blur @ fine.reshape(-1, cells, cells) @ blur.swapaxes(1, 2)
 
 
-def _blur(width: NDArray[np.float32]) -> Images:
+def _blur(width: NDArray[np.float32], side: int, cells: int) -> Images:
     """For each source, the matrix of Gaussians that takes the fine grid to a view's."""
-    steps = (np.arange(_FINE + 2 * SIDE - 2, dtype=np.float32) - (_FINE + 2 * SIDE - 3) / 2) / 2
+    steps = (np.arange(cells + 2 * side - 2, dtype=np.float32) - (cells + 2 * side - 3) / 2) / 2
     exponent = 0.5 * (steps / width) ** 2
     # Cut off, since products of the tails would be subnormal numbers, which are very slow.
     kernel = np.exp(-np.minimum(exponent, 12)) * (exponent < 12) / (width * (2 * np.pi) ** 0.5)
-    return sliding_window_view(kernel, _FINE, axis=1)[:, ::-2].copy()
+    return sliding_window_view(kernel, cells, axis=1)[:, ::-2].copy()

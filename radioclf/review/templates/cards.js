@@ -5,16 +5,20 @@ const figures = (value) => (value >= 100 ? count(Math.round(value)) : String(+va
 const extent = (arcsec) => (arcsec ? `${arcsec.toFixed(0)}″` : "unresolved");
 
 // Drawn in arcseconds from the row's position, to the west and south.
-function picture(source) {
+function picture(source, isClose) {
   if (!source.picture) return element("p", { className: "missing" }, "No picture");
-  const { webp, square: [x, y, side], frame, contours = "", outline = "", ridge = "" } = source.picture;
-  const [made, reach] = [cloned("picture"), view.wide ? side / 2 : frame];
+  const { url, square: [x, y, side], frame, contours, outline, ridge, marks } = source.picture;
+  const hasParts = isClose && view.parts && source.label;
+  const [made, reach] = [cloned("picture"), view.wide || hasParts ? side / 2 : frame];
   const part = (selector) => made.querySelector(selector);
   setAttributes(part("svg"), { viewBox: [-reach, -reach, 2 * reach, 2 * reach].join(" ") });
-  setAttributes(part("image"), { href: `data:image/webp;base64,${webp}`, x, y, width: side, height: side });
+  setAttributes(part("image"), { href: url, x, y, width: side, height: side });
   for (const [name, d] of Object.entries({ contours, outline, ridge })) setAttributes(part(`.${name}`), { d, transform: `scale(${1 / data.curveSteps})` });
   setAttributes(part(".mark"), { transform: `scale(${reach / 100})` });
-  const bar = [120, 60, 30, 15].find((length) => length < 0.6 * reach);
+  if (marks.core) setAttributes(part(".core"), { cx: marks.core[0], cy: marks.core[1], r: Math.max(source.coreError, reach / 60) });
+  for (const name of ["host", "host2"].filter((one) => marks[one])) setAttributes(part(`.${name}`), { d: "M-3 0 0-3 3 0 0 3z", transform: `translate(${marks[name]}) scale(${reach / 100})` });
+  if (hasParts) drawParts(part(".parts"), source, reach);
+  const bar = [300, 120, 60, 30, 15].find((length) => length < 0.6 * reach);
   part(".scale").textContent = bar < 60 ? `${bar}″` : `${bar / 60}′`;
   part(".scale").style.width = `${(50 * bar) / reach}%`;
   return made;
@@ -23,12 +27,12 @@ function picture(source) {
 function fill(node, source) {
   const part = (selector) => node.querySelector(selector);
   node.source = source;
-  part(".picture").replaceChildren(picture(source), element("span", { className: `status ${statusOf(source)}` }, statusOf(source)));
+  part(".picture").replaceChildren(picture(source, node === $("close")), element("span", { className: `status ${statusOf(source)}` }, statusOf(source)));
   // Of a path, the end tells more than the start.
   part("h3").textContent = /\.(fits?|fts)(\.\w+)?$/i.test(source.name) ? source.name.split(/[\\/]/).pop() : source.name;
   part("h3").title = source.name;
   part(".flags").textContent = source.label ? flagsOf(source).join(", ") : source.message ?? "";
-  part(".flags").title = source.message ?? "";
+  part(".flags").title = notesOf(source);
   node.querySelectorAll(".choices button").forEach((button, index) => {
     button.style.setProperty("--share", `${100 * (source.p?.[index] ?? 0)}%`);
     button.classList.toggle("predicted", CHOICES[index] === source.label);
@@ -40,7 +44,7 @@ function fill(node, source) {
 
 function showDecision(node) {
   const label = labelOf(node.source);
-  node.querySelector(".verdict").textContent = !label ? "" : label === node.source.label ? "✓ accepted" : `→ ${label}`;
+  node.querySelector(".verdict").textContent = [label && (label === node.source.label ? "✓ accepted" : `→ ${label}`), editsOn(node.source).length && "edited"].filter(Boolean).join(", ");
   const said = decisionsOn(node.source).map((one) => `${one.reviewer === reader.name ? "You" : one.reviewer}: ${one.label}`).reverse();
   const isOnlyOwn = said.length === 1 && ownDecision(node.source);
   node.querySelector(".said").replaceChildren(...(isOnlyOwn ? [] : said).map((text) => element("li", { title: text }, text)));
@@ -58,6 +62,8 @@ function card(source) {
     source.peak && source.rms && `${count(Math.round(source.peak / source.rms))}σ`,
     size !== undefined && extent(size),
   ].filter(Boolean).join(" · ");
+  const value = !view.search && columns.get(view.order)?.(source);
+  article.querySelector(".key").textContent = distances.has(source) ? `${figures(distances.get(source))}″ away` : typeof value === "number" ? `${view.order.slice(BY.length)} ${value}` : "";
   return article;
 }
 
@@ -72,14 +78,21 @@ const FACTS = [
   ["Peak", "peak", (peak, { rms }) => `${figures(peak)} mJy/beam${rms ? `, ${figures(peak / rms)}σ` : ""}`],
   ["Largest size", "las", (las, { lasError, kpc, limit }) => `${extent(las)}${lasError ? ` ± ${figures(lasError)}″` : ""}${limit ? `, under ${limit}″` : ""}${kpc ? `, ${figures(kpc)} kpc` : ""}`],
   ["Along the ridge", "length", extent],
-  ["Width", "size", (size) => `${size.toFixed(0)}″`],
+  ["Outline", "size", (size) => `${extent(size)} across, with the beam and out to 3σ`],
   ["Position angle", "angle", (angle) => `${angle.toFixed(0)}°`],
   ["Bend", "bend", (bend, { bendError }) => `${bend.toFixed(0)}°${bendError ? ` ± ${bendError.toFixed(0)}°` : ""}`],
   ["FR ratio", "frRatio", (ratio) => ratio.toFixed(2)],
+  ["FR type", "frType", (type, { frChance }) => `${type}, ${frChance?.toFixed(2)}`],
+  ["Core", "coreError", (error, { coreFlux }) => `${coreFlux ? `${figures(coreFlux)} mJy` : "not seen"}, host within ${error}″`],
+  ["Host", "hostStatus", (status, { host, hostChance }) => (host ? `${host}, ${hostChance?.toFixed(2)}` : status.replace("_", " "))],
+  ["Runner-up", "second", (name, { secondChance }) => `${name}, ${secondChance?.toFixed(2)}`],
+  ["Redshift", "z", String],
+  ["Spectral index", "index", (index, { indexError }) => `${index.toFixed(2)} ± ${indexError?.toFixed(2)}`],
+  ["Flux missed", "missing", (share) => `${(100 * share).toFixed(0)}%`],
   ["Components", "parts", String],
   ["Power", "power", (power) => `${power.toExponential(1)} W/Hz`],
   ["Rows", "rows", (rows) => rows.slice(0, 20).map(([row]) => row).join(", ") + (rows.length > 20 ? "…" : "")],
-  ["Notes", "message", (message) => message],
+  ["Notes", "name", (_, source) => notesOf(source) || "none"],
 ];
 
 function fillCloseView(source) {
@@ -100,9 +113,10 @@ function fillCloseView(source) {
   }
   for (const name of ["wide", "contours", "smooth"]) {
     $(name).setAttribute("aria-pressed", view[name]);
-    $(name).disabled = drawing?.contours === undefined;
+    $(name).disabled = name === "wide" ? !drawing?.isWide : !drawing;
   }
-  $("plainer").hidden = drawing?.contours !== undefined || !source.image;
+  $("plainer").hidden = drawing?.isWide || !source.image;
+  showEdits(source);
 }
 
 // The clipboard's own interface is missing on a page that is served without https.

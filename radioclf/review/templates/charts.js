@@ -1,4 +1,4 @@
-// The histogram of confidence, and the sky map.
+// The histogram of confidence, and power against size.
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name || "faint"}`);
 const COLOURS = Object.fromEntries(["", "line", "ink"].map((name) => [name, colour(name)]));
 const colourOf = (label) => data.colours[data.classes.indexOf(label)] ?? COLOURS[""];
@@ -57,42 +57,22 @@ function drawHistogram(shown, threshold) {
   fill(COLOURS.ink, x(Math.max(threshold, CHANCE)) - 1, 0, 2, y(0));
 }
 
-// The map starts after the widest empty stretch of RA, so that a field across 0h stays whole.
-const sky = (() => {
-  const placed = sources.filter((source) => source.position);
-  const sorted = (axis) => Float64Array.from(placed, (source) => source.position[axis]).sort();
-  const [ras, decs] = [sorted(0), sorted(1)];
-  const gaps = ras.map((ra, index) => ra - ras.at(index - 1) + (index ? 0 : 360));
-  const widest = gaps.reduce((best, gap, index) => (gap > gaps[best] ? index : best), 0);
-  const padded = (low, high) => [low - 0.01 - (high - low) / 25, high + 0.01 + (high - low) / 25];
-  const start = ras[widest] ?? 0;
-  return {
-    unwrap: (ra) => (ra < start ? ra + 360 : ra),
-    ra: padded(start, start + 360 - (gaps[widest] ?? 0)).reverse(),
-    dec: padded(decs[0] ?? -90, decs.at(-1) ?? 90),
+const withPower = sources.filter((source) => source.counted && source.power > 0 && source.kpc > 0);
+$("physical").hidden = !withPower.length;
+
+function drawPowers(shown) {
+  if (!withPower.length) return;
+  const decades = (key) => {
+    const logs = Float64Array.from(withPower, (source) => Math.log10(source[key])).sort();
+    return [Math.floor(logs[0]), Math.floor(logs.at(-1)) + 1];
   };
-})();
-
-const MAP_REACH_PIXELS = 24;
-
-function sourceOnMap(shown, { offsetX, offsetY }) {
-  let [nearest, least] = [undefined, MAP_REACH_PIXELS];
-  for (const source of shown.filter((one) => one.position)) {
-    const [x, y] = sky.pixel(source.position);
-    const distance = Math.hypot(x - offsetX, y - offsetY);
-    if (distance < least) [nearest, least] = [source, distance];
-  }
-  return nearest;
-}
-
-function drawSky(shown) {
-  const degrees = (value) => `${+value.toFixed(4)}°`;
-  const { pen, x, y, fill } = axes($("sky"), sky.ra, sky.dec, (ra) => degrees((ra + 360) % 360), degrees);
-  const size = shown.length > 3000 ? 1.5 : shown.length > 200 ? 3.5 : 6;
-  pen.globalAlpha = 0.8;
-  sky.pixel = ([ra, dec]) => [x(sky.unwrap(ra)), y(dec)];
-  // Backwards, so that a source with no class hides none that has one.
-  for (const { position, label, counted } of shown.filter((source) => source.position).reverse()) {
-    fill(colourOf(counted && label), ...sky.pixel(position).map((middle) => middle - size / 2), size, size);
+  const whole = (write) => (value) => (Number.isInteger(value) ? write(value) : "");
+  const { pen, x, y } = axes($("powers"), decades("kpc"), decades("power"), whole((power) => String(10 ** power)), whole((power) => `1e${power}`));
+  const isShown = new Set(shown);
+  for (const source of withPower.filter((one) => isShown.has(one))) {
+    pen.fillStyle = pen.strokeStyle = colourOf(labelOf(source) || source.label);
+    pen.beginPath();
+    pen.arc(x(Math.log10(source.kpc)), y(Math.log10(source.power)), withPower.length > 2000 ? 1.3 : 2.5, 0, 2 * Math.PI);
+    pen[statusOf(source) === "ok" || labelOf(source) ? "fill" : "stroke"]();
   }
 }

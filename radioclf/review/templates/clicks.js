@@ -14,7 +14,7 @@ function isRepeat({ detail, timeStamp, clientX, clientY }) {
 
 function dropRepeat(event) {
   const { target, timeStamp, clientX, clientY } = event;
-  const control = target.closest(":not(.choices) > button, input, select");
+  const control = target.closest(":not(.choices) > button, input, select, #sky");
   const isDropped = isRepeat(event) && !(control && control === lastClick.control);
   if (event.detail) lastClick = { target, timeStamp, clientX, clientY, scrollY, control: !isDropped && control };
   if (!isDropped) return;

@@ -1,12 +1,16 @@
 // What the keys and the buttons do.
-function actionOf(key, isOnControl) {
-  const columns = closeView.open ? 0 : getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
-  const places = new Map([["arrowright", 1], ["j", 1], ["arrowleft", -1], ["k", -1], ["arrowdown", columns], ["arrowup", -columns]]).get(key);
-  const label = key === "x" ? data.other : /^[1-9]$/.test(key) ? data.classes[key - 1] : undefined;
+const NOT_REAL = "artefact";
+
+function actionOf(key, isOnControl, isShifted) {
+  const across = closeView.open ? 0 : getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
+  const places = new Map([["arrowright", 1], ["j", 1], ["arrowleft", -1], ["k", -1], ["arrowdown", across], ["arrowup", -across]]).get(key);
+  const label = key === "x" ? data.other : key === "n" ? NOT_REAL : /^[1-9]$/.test(key) ? data.classes[key - 1] : undefined;
   if (places) return () => move(places);
   if (label) return () => record(current, label, true);
   // A run of accepting must not wipe out a correction, and an artefact's label is nothing to accept.
   if (key === "a") return () => (current.counted && !labelOf(current) ? record(current, current.label, true) : move(1));
+  if (key === "p") return () => current.label && nextPart(current, isShifted ? -1 : 1);
+  if (key === "e") return () => closeView.open && view.parts && current.label && movePart(current, chosenIndex(current));
   if (key === "backspace" || key === "delete") return () => clear(current);
   if (key === "z" || (key === "enter" && !isOnControl)) return () => (closeView.open ? closeView.close() : openCloseView(current));
 }
@@ -16,10 +20,10 @@ function onKey(event) {
   const isArrow = key.startsWith("arrow");
   if (event.ctrlKey || event.metaKey || event.altKey || $("help").open) return;
   if (event.target === $("search") && key === "enter") return goTo(shown[0]);
-  if (event.target.matches("select, #search, #reviewer")) return key === "escape" && event.target.blur();
+  if (event.target.matches("select, #search, #reviewer, #level")) return key === "escape" && event.target.blur();
   if (isArrow && event.target === $("threshold")) return;
-  const anywhere = new Map([["u", undo], ["r", redo], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["m", () => toggle("smooth")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
-  const action = anywhere ?? actionOf(key, event.target.matches("button, a, summary"));
+  const anywhere = new Map([["u", undo], ["r", redo], ["s", () => $("save").disabled || saveDecisions()], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["m", () => toggle("smooth")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
+  const action = anywhere ?? actionOf(key, event.target.matches("button, a, summary"), event.shiftKey);
   // With no card in sight, up and down still scroll.
   if (!action || (!isInSight() && (key === "arrowup" || key === "arrowdown"))) return;
   event.preventDefault();
@@ -38,9 +42,10 @@ function onClick({ target }) {
     else record(source, button.choice, closeView.open);
     // On the button, Enter or the space bar would decide the next source too.
     (closeView.open ? closeView : currentCard())?.focus({ preventScroll: true });
-  } else if (source && target.closest(".picture")) {
-    if (closeView.open) toggle("wide");
-    else openCloseView(source);
+  } else if (source && target.closest(".part")) movePart(source, +target.closest(".part").dataset.index);
+  else if (source && target.closest(".picture")) {
+    if (!closeView.open) openCloseView(source);
+    else if (!view.parts) toggle("wide");
   } else if (source && !closeView.open) goTo(source);
 }
 
@@ -75,6 +80,16 @@ $("reviewer").onchange = () => {
 };
 $("search").oninput = () => narrow({ search: $("search").value });
 $("threshold").oninput = () => change({ threshold: $("threshold").valueAsNumber });
+$("level").oninput = () => $("level").value && $("level").validity.valid && change({ threshold: $("level").valueAsNumber });
+$("level").onblur = showControls;
+$("reverse").onclick = () => narrow({ reversed: !view.reversed });
+$("gap").onclick = () => chooseOrder("sample");
+$("show-parts").onclick = () => toggle("parts");
+$("move-part").onclick = () => movePart(current, chosenIndex(current));
+$("unreal").onclick = () => {
+  record(current, NOT_REAL, true);
+  closeView.focus();
+};
 $("reset").onclick = () => change({ threshold: null });
 $("clear").onclick = () => narrow(UNFILTERED);
 $("start").onclick = () => chooseOrder("sample");
@@ -101,13 +116,9 @@ $("file").onchange = async () => {
 };
 $("forget").onclick = () => {
   if (!confirm("Take back every decision on this page, also those of other reviewers? Undo brings them back, and files that you saved stay as they are.")) return;
-  takeStep("taking back every decision", sources.filter(labelOf).flatMap((source) => takingBack(source)));
+  takeStep("taking back every decision", sources.flatMap((source) => [...takingBack(source), ...everyEdit(source).map(({ key }) => item(source, { takenBack: Date.now() }, key))]));
   $("help").close();
   refresh();
-};
-$("sky").onclick = (event) => {
-  const source = sourceOnMap(shown, event);
-  if (source) openCloseView(source);
 };
 for (const dialog of document.querySelectorAll("dialog")) {
   // A click on the dialog itself is one on its backdrop.
@@ -115,14 +126,21 @@ for (const dialog of document.querySelectorAll("dialog")) {
     if (target === dialog || target.matches(".shut")) dialog.close();
   };
 }
-closeView.onclose = () => goTo(current);
+closeView.onclose = () => {
+  if (closeView.open) return;
+  if (history.state?.isClose) history.replaceState({ isSpare: true }, "");
+  goTo(current);
+};
+addEventListener("popstate", ({ state }) => state?.isClose || closeView.close());
+// The card that Tab reaches is the one that a key labels.
+gallery.addEventListener("focusin", ({ target }) => target.source && target.source !== current && target.matches(":focus-visible") && goTo(target.source));
 addEventListener("click", onClick);
 addEventListener("keydown", onKey);
 addEventListener("resize", drawCharts);
 new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${$("bar").offsetHeight}px`)).observe($("bar"));
 addEventListener("storage", ({ key, newValue }) => {
   if (key === READER_KEY && newValue) restoreDecisions();
-  else if (key?.startsWith(STORE)) readItem(key, newValue);
+  else if (isItemKey(key)) readItem(key, newValue);
   else return;
   catchUp();
 });
@@ -145,11 +163,11 @@ function catchUp() {
 }
 
 history.scrollRestoration = "manual";
+$("order").append(element("optgroup", { label: "By column" }, ...[...columns.keys()].map((order) => new Option(order.slice(BY.length), order))));
 offer("label", data.classes);
 offer("status", ["ok", "uncertain", ...sources.map(statusOf)]);
 offer("flag", [LOW, ...sources.flatMap((source) => source.flags)]);
 restoreDecisions();
 restoreSteps();
 if (sources.some((source) => source.given)) tell(describeConflicts());
-showTotals();
 resume();

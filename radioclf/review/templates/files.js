@@ -17,6 +17,9 @@ const COLUMNS = [
   ["offset_arcsec", (source) => source.offset],
   ["model", () => data.model],
   ["image_source", (source) => source.image],
+  ["edit", (_, { edit }) => edit],
+  ["part_ra_deg", (_, { part }) => part?.[0]],
+  ["part_dec_deg", (_, { part }) => part?.[1]],
 ];
 
 function csvCell(value) {
@@ -25,10 +28,12 @@ function csvCell(value) {
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+const linesOn = (source) => [...editsOn(source), ...decisionsOn(source)];
+
 function saveDecisions() {
   readStorage();
-  const decided = sources.filter(labelOf).sort((a, b) => a.rows[0][0] - b.rows[0][0]);
-  const linesOf = (source) => source.decisions.map((decision) => COLUMNS.map(([, cell]) => cell(source, decision)));
+  const decided = sources.filter((source) => linesOn(source).length).sort((a, b) => a.rows[0][0] - b.rows[0][0]);
+  const linesOf = (source) => linesOn(source).map((decision) => COLUMNS.map(([, cell]) => cell(source, decision)));
   const rows = [COLUMNS.map(([name]) => name), ...decided.flatMap(linesOf)];
   // The byte order mark tells Excel that the names are UTF-8.
   const text = "\ufeff" + rows.map((row) => row.map(csvCell).join(",") + "\n").join("");
@@ -69,7 +74,7 @@ async function readDecisions(file) {
   const columns = new Map(header.map((name, index) => [name.toLowerCase(), index]));
   const missing = ["reviewed_label", "ra_deg", "dec_deg"].find((name) => !columns.has(name));
   if (missing) throw new Error(`it has no column ${missing}`);
-  return rows.map((row, index) => {
+  return rows.flatMap((row, index) => {
     if (row.slice(header.length).some(Boolean)) throw new Error(`row ${index + 1} has more cells than the header`);
     const cell = (name) => row[columns.get(name)] ?? "";
     const number = (name) => Number(cell(name).replace(",", ".").replace("−", "-") || NaN);
@@ -78,8 +83,11 @@ async function readDecisions(file) {
     const source = sourceAt({ name: cell("name"), position: position.every(Number.isFinite) && position, peak: number("peak_mjy"), reach });
     const name = cell("reviewer").replace(/^'(?=[=+\-@])/, "");
     const [label, sample, time] = [classNamed(cell("reviewed_label")), cell("random_sample").toLowerCase(), milliseconds(cell("decided_at"))];
-    return { source, reviewer: name || unnamed, named: Boolean(name), label, sample, time };
-  }).filter((decision) => decision.label);
+    const [edit, part] = [cell("edit").toLowerCase(), [number("part_ra_deg"), number("part_dec_deg")]];
+    if (edit && !(["add", "remove"].includes(edit) && part.every(Number.isFinite))) throw new Error(`row ${index + 1} must say add or remove, and give a part`);
+    const said = { source, reviewer: name || unnamed, time };
+    return [...(label ? [{ ...said, named: Boolean(name), label, sample }] : []), ...(edit ? [{ ...said, edit, part }] : [])];
+  });
 }
 
 // Loads them all as one step, and says what came of it.
@@ -89,7 +97,8 @@ async function loadDecisions(files) {
     const found = await readDecisions(file).catch((error) => void said.push(`Cannot load ${file.name}: ${error.message}.`));
     if (!found) continue;
     const placed = found.filter((decision) => decision.source);
-    for (const { source, ...decision } of placed) {
+    changes.push(...placed.filter((one) => one.edit).map(({ source, ...edit }) => editItem(source, edit)));
+    for (const { source, ...decision } of placed.filter((one) => one.label)) {
       // Of labels with no time the last given stands, as with --truth.
       ranks.set(source, Math.max(Date.now(), (ranks.get(source) ?? source.decision?.rank ?? 0) + 1));
       changes.push(item(source, { ...decision, rank: decision.time ? 0 : ranks.get(source) }));

@@ -13,7 +13,7 @@ const FILTERS = {
 const UNFILTERED = { label: "", status: "", flag: "", reviewed: "", search: "" };
 
 // The controls only ever show this, so that what a browser restores in them cannot mislead.
-const view = { ...UNFILTERED, order: "sorted", threshold: null, wide: false, contours: true, smooth: false };
+const view = { ...UNFILTERED, order: "sorted", reversed: false, parts: false, threshold: null, wide: false, contours: true, smooth: false };
 let [shown, first, current] = [[], 0, undefined];
 
 const VIEW_KEY = `radioclf view ${location.pathname}`;
@@ -29,7 +29,10 @@ function showControls() {
   }
   if (document.activeElement !== $("reviewer")) $("reviewer").value = reader.name;
   $("threshold").value = view.threshold ?? data.threshold;
-  $("level").textContent = (view.threshold ?? data.threshold).toFixed(3);
+  if (document.activeElement !== $("level")) $("level").value = view.threshold ?? data.threshold;
+  $("reverse").hidden = !columns.has(view.order);
+  $("reverse").textContent = view.reversed ? "↑" : "↓";
+  $("ordering").textContent = columns.has(view.order) ? view.order : $("ordering").dataset.own;
   $("reset").hidden = view.threshold === null;
   $("filters").classList.toggle("active", Object.keys(FILTERS).some((id) => view[id]));
   $("widen").setAttribute("aria-pressed", view.wide);
@@ -38,14 +41,18 @@ function showControls() {
   $("start").hidden = isDrawnOrder() || !drawn.length;
 }
 
+// A filter that was left on must not hide what the reader is looking for.
 function passing(some, ids) {
-  const wanted = ids.filter((id) => view[id]);
+  const wanted = ids.filter((id) => view[id] && !view.search.trim());
   return some.filter((source) => wanted.every((id) => FILTERS[id](source).includes(view[id])));
 }
 
 function refresh() {
-  const found = view.search.trim() ? search(view.search) : isDrawnOrder() ? drawn : sources;
+  distances.clear();
+  const ordered = isDrawnOrder() ? drawn : columns.has(view.order) ? sortedBy(view.order, view.reversed) : sources;
+  const found = view.search.trim() ? search(view.search) : ordered;
   shown = passing(found, Object.keys(FILTERS));
+  showTotals();
   showControls();
   showCounts(shown);
   showCoverage(passing(found, ["label", "reviewed", ...(view.flag === LOW ? [] : ["flag"])]));
@@ -60,6 +67,7 @@ function refresh() {
 function drawCharts() {
   drawHistogram(shown, view.threshold ?? data.threshold);
   drawSky(shown);
+  drawPowers(shown);
 }
 
 function showPage(index) {
@@ -73,7 +81,7 @@ function showPage(index) {
 
 // All that a decision changes.
 function showReview() {
-  const decided = sum(sources.map((source) => decisionsOn(source).length));
+  const decided = sum(sources.map((source) => linesOn(source).length));
   $("save").replaceChildren(`Save ${count(decided)}`, element("span", { className: "roomy" }, decided === 1 ? " decision" : " decisions"));
   $("save").disabled = !decided;
   $("undo").disabled = $("undo-close").disabled = !steps.done.length;
@@ -91,7 +99,7 @@ function showReview() {
     fillCloseView(current);
     const last = steps.done.at(-1)?.name;
     const place = `${count(shown.indexOf(current) + 1)} of ${count(shown.length)}`;
-    $("place").textContent = [place, last && `last: ${last}`, $("progress").textContent].filter(Boolean).join(" · ");
+    $("place").textContent = [place, last && `last: ${last}`, $("progress").textContent, $("gap").textContent].filter(Boolean).join(" · ");
   }
   rememberView();
 }
@@ -117,12 +125,13 @@ function isInSight() {
 // The next that is undecided, or failing that simply the next.
 const after = (index) => shown.find((source, place) => place > index && !labelOf(source)) ?? shown[index + 1];
 
+// A source that the reader went looking for is no random pick.
+const isSampling = () => isDrawnOrder() && !Object.keys(UNFILTERED).some((id) => view[id] && (id !== "reviewed" || view[id] !== "no"));
+
 function record(source, label, movesOn) {
-  // A source that the reader went looking for is no random pick.
-  const isDrawn = isDrawnOrder() && !Object.keys(UNFILTERED).some((id) => view[id] && (id !== "reviewed" || view[id] !== "no"));
   // It must stand, even if a colleague's clock is ahead.
   const time = Math.max(Date.now(), (source.decision?.time ?? 0) + 1);
-  takeStep(label, [item(source, { named: true, label, sample: isDrawn ? DRAWN : "", time })], source);
+  takeStep(label, [item(source, { named: true, label, sample: isSampling() ? DRAWN : "", time })], source);
   carryOn(source, movesOn);
 }
 
@@ -167,11 +176,14 @@ function narrow(changes) {
 }
 
 function chooseOrder(order) {
+  if (columns.has(order)) return narrow({ order, reversed: false, search: "" });
   change({ ...UNFILTERED, order });
   goTo(shown.find((source) => !labelOf(source)) ?? shown[0]);
 }
 
 function openCloseView(source) {
+  // So that a phone's Back closes it, and does not leave the page.
+  if (!closeView.open) history[history.state ? "replaceState" : "pushState"]({ isClose: true }, "");
   if (!closeView.open) closeView.showModal();
   goTo(source);
   closeView.focus();
@@ -193,6 +205,7 @@ function resume() {
   const memory = withStorage(() => JSON.parse(sessionStorage.getItem(VIEW_KEY)));
   const latest = sources.filter((source) => labelOf(source) && source.decision.time).sort((a, b) => a.decision.time - b.decision.time).at(-1);
   Object.assign(view, memory?.view ?? { order: latest?.decision.sample === DRAWN ? "sample" : view.order });
+  if (!columns.has(view.order) && !isDrawnOrder()) view.order = "sorted";
   for (const id in FILTERS) if (![...$(id).options].some((option) => option.value === view[id])) view[id] = "";
   refresh();
   const remembered = shown.find((source) => keyOf(source) === memory?.current);

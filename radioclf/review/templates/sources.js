@@ -1,4 +1,4 @@
-// The sources, and how to find one. The reader's text only ever goes into textContent, and never
+// The sources, and which lie near a position. The reader's text only ever goes into textContent, and never
 // becomes the key of a plain object.
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
@@ -6,7 +6,8 @@ const sources = data.sources;
 const CHOICES = [...data.classes, data.other];
 const RADIAN = Math.PI / 180;
 
-for (const source of sources) {
+for (const [place, source] of sources.entries()) {
+  source.place = place;
   source.position = source.rows[0][1];
   source.flags = source.flags?.split(" ") ?? [];
   source.confidence = Math.max(0, ...(source.p ?? []));
@@ -53,20 +54,6 @@ function rowsAround(position, reach) {
   return found.sort((a, b) => a.distance - b.distance);
 }
 
-// Degrees, sexagesimal with the RA in hours, or a J-name. Anything else gives undefined.
-function parsePosition(typed) {
-  const text = typed.replace(/[−–—]/g, "-").trim();
-  const name = /J ?(\d\d)(\d\d)(\d\d(?:\.\d+)?) ?([+-]\d\d)(\d\d)(\d\d(?:\.\d+)?)$/i.exec(text);
-  const isNumbers = /^[\d\s.,:+\-hmsd°'"′″]+$/i.test(text);
-  const parts = name?.slice(1) ?? (isNumbers && text.match(/[+-]?\d+\.?\d*/g));
-  if (![2, 4, 6].includes(parts?.length)) return undefined;
-  const angle = (some) => (some[0][0] === "-" ? -1 : 1) * some.reduce((sum, part, index) => sum + Math.abs(part) / 60 ** index, 0);
-  const half = parts.length / 2;
-  const inHours = /\dh/i.test(text) || (half > 1 && !/^[\d.]+[d°]/i.test(text));
-  const [ra, dec] = [angle(parts.slice(0, half)) * (inHours ? 15 : 1), angle(parts.slice(half))];
-  return ra >= 0 && ra <= 360 && Math.abs(dec) <= 90 ? [ra, dec] : undefined;
-}
-
 function sexagesimal([ra, dec]) {
   const written = (value, decimals, whole) => {
     const seconds = (Math.round(value * 3600 * 10 ** decimals) / 10 ** decimals) % (3600 * whole);
@@ -74,17 +61,4 @@ function sexagesimal([ra, dec]) {
     return [...padded, (seconds % 60).toFixed(decimals).padStart(3 + decimals, "0")].join(":");
   };
   return `${written(((ra + 360) % 360) / 15, 2, 24)} ${dec < 0 ? "-" : "+"}${written(Math.abs(dec), 1, 360)}`;
-}
-
-const SEARCH_ARCSEC = 300;
-
-// By any row's name, whole names first. Failing that, by position.
-function search(text) {
-  const simple = (name) => name.toLowerCase().replace(/[−–]/g, "-").replace(/\s/g, "");
-  const wanted = simple(text);
-  const namesOf = (source) => (source.names ??= [source.name, source.jName, ...source.rows.map((row) => row[2])].filter(Boolean).map(simple));
-  const named = sources.filter((source) => namesOf(source).some((name) => name.includes(wanted)));
-  const position = parsePosition(text);
-  if (named.length || !position) return [...new Set([...named.filter((source) => source.names.includes(wanted)), ...named])];
-  return [...new Set(rowsAround(position, SEARCH_ARCSEC).map((row) => row.source))];
 }

@@ -1,6 +1,8 @@
 // What the browser keeps. Each decision is an item of its own, with where its source is, so that
 // neither tabs nor reviewers can overwrite one another, and a new page of the same sky finds them.
 const STORE = `radioclf ${JSON.stringify(data.classes)} `;
+const EDIT_STORE = "radioclf edit ";
+const isItemKey = (key) => key?.startsWith(STORE) || key?.startsWith(EDIT_STORE);
 const READER_KEY = "radioclf reader";
 const items = new Map();
 const unplaced = new Map(sources.filter((source) => !source.position).map((source) => [source.name.replace(/^'/, ""), source]));
@@ -48,15 +50,15 @@ function item(source, decision, key = itemKey(source, decision)) {
 
 // An item with no text is one that was undone.
 function readItem(key, text, source = items.get(key)?.source) {
-  if (!key?.startsWith(STORE) || text === null || text === items.get(key)?.text) return;
+  if (!isItemKey(key) || text === null || text === items.get(key)?.text) return;
   const { place, ...decision } = JSON.parse(text || "{}");
   source ??= place && sourceAt(place);
   items.set(key, { text, source });
   if (!source) return;
-  source.kept ??= new Map();
+  const kept = (source[key.startsWith(EDIT_STORE) ? "keptEdits" : "kept"] ??= new Map());
   // Release 0.3.0 kept no reviewer.
-  if (text) source.kept.set(key, { reviewer: "", named: false, rank: 0, ...decision, key });
-  else source.kept.delete(key);
+  if (text) kept.set(key, { reviewer: "", named: false, rank: 0, ...decision, key });
+  else kept.delete(key);
   settle(source);
 }
 

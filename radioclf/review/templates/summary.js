@@ -5,6 +5,14 @@ const LOW = "low_confidence";
 const isLow = (source) => Boolean(source.label) && (view.threshold === null ? source.flags.includes(LOW) : source.confidence < view.threshold);
 const flagsOf = (source) => [...(isLow(source) ? [LOW] : []), ...source.flags.filter((flag) => flag !== LOW)];
 
+// The run's own words on its threshold give way to the reader's.
+function notesOf(source) {
+  const notes = source.message?.split("; ") ?? [];
+  if (view.threshold === null) return notes.join("; ");
+  const isMoot = (note) => note.startsWith("the confidence is below") || (note.startsWith("the runner-up") && statusOf(source) === "ok");
+  return [...(isLow(source) ? [`the confidence is below ${view.threshold}`] : []), ...notes.filter((note) => !isMoot(note))].join("; ");
+}
+
 function statusOf(source) {
   if (!source.counted) return source.label ? "artefact" : source.status;
   if (view.threshold === null) return source.status;
@@ -87,6 +95,9 @@ function showFractions() {
       ? `We inspected them all, and found ${shares}.`
       : `We inspected a random sample of ${count(sample.length)}, and post-stratified it by the model's label. The fractions among all ${count(total)}, with 95% score intervals, are ${shares}.`;
   const precision = found ? `±${percent(widest / 2)}%` : `about ${count(lacking)} to go`;
+  const outside = isDrawnOrder() && !isSampling() ? "A filter or search is on: decisions miss the random sample" : "";
+  $("gap").textContent = outside || (waiting > 0 ? `${plural(waiting, "decision")} wait for a skipped card of the sample` : "");
+  $("gap").hidden = !$("gap").textContent;
   $("progress").textContent = estimated && !isComplete ? `sample ${count(sample.length)}, ${precision}` : "";
 }
 
@@ -98,7 +109,8 @@ function describeConflicts() {
 }
 
 function showTotals() {
-  const ok = drawn.filter((source) => source.status === "ok").length;
+  const ok = drawn.filter((source) => statusOf(source) === "ok").length;
   for (const place of document.querySelectorAll(".classified")) place.textContent = plural(drawn.length, "distinct source");
   $("accepted").textContent = count(ok);
+  $("quoted").textContent = view.threshold === null ? $("quoted").dataset.own : ` of ${view.threshold}`;
 }

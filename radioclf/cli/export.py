@@ -1,0 +1,56 @@
+"""``radioclf export``"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from radioclf.cli import display, help, options, terminal
+from radioclf.cli.options import value
+
+EXAMPLES = """
+radioclf export results.csv --decisions decisions.csv -o final.fits
+radioclf export results.csv --decisions ana.csv ben.csv -o final.mrt
+"""
+
+
+class ExportCommand(help.Command):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Let several files follow one ``--decisions``, once the results have been named."""
+        spelt, is_listing = list[str](), False
+        for word in args:
+            is_listing &= not word.startswith("-")
+            spelt += ["--decisions"] * (is_listing and spelt[-1] != "--decisions") + [word]
+            is_listing |= word == "--decisions" and not args[0].startswith("-")
+        return super().parse_args(ctx, spelt)
+
+
+def export(
+    results: options.ResultsFile,
+    *,
+    decisions: Annotated[
+        list[str] | None, value("FILE...", "Saved from the review page.", "--decisions", "--truth")
+    ] = None,
+    output: Annotated[
+        Path | None, value("FILE", "Any table, .tex, .mrt, or .dat with a ReadMe.", *options.OUTPUT)
+    ] = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+    images: options.Images = None,
+    beam: options.Beam = None,
+    model: options.ModelOfResults = None,
+    network: options.Downloads,
+) -> None:
+    """Write the final catalogue, with reviewers' decisions, and a methods paragraph."""
+    from radioclf.publishing.export import export as publish
+
+    final = publish(
+        results,
+        output,
+        decisions=decisions or (),
+        images=images,
+        beam=beam,
+        model=model,
+        network=network,
+        overwrite=overwrite,
+    )
+    display.print_unwritten(final, output, as_json)
+    terminal.note(final.methods)

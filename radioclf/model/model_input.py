@@ -1,0 +1,51 @@
+"""One source, as a model is given it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from radioclf.images.cutout import Cutout
+from radioclf.model.preprocessing.views import REACH_PIXELS, Emission
+from radioclf.sources.ragged import Complex, Real
+
+POINT = np.array([0, 0, 1, 0, 1.0])
+"""The shape of an unresolved source."""
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """A model sees either the source's `own` pixels, or all the sky round it.
+
+    Attributes
+    ----------
+    cutout
+        Less the background. Without `own`, it is centred on the source and has a `local_rms`.
+    neighbours
+        The pixels of the cutout that belong to other sources, as ``column + i row``.
+    shape
+        The numbers that an adapted model's head takes. By default, those of a point.
+    own
+        The pixels that were measured, from the cutout's centre.
+    reliability
+        The probability that the finder gives the source of being real.
+    """
+
+    cutout: Cutout
+    neighbours: Complex = field(default_factory=lambda: np.empty(0, complex))
+    shape: Real = field(default_factory=POINT.copy)
+    own: Emission | None = None
+    reliability: float = 1
+
+    @property
+    def emission(self) -> Emission:
+        return self.own or Emission.of(self.cutout, REACH_PIXELS)
+
+    def without(self, places: Complex) -> Self:
+        """Hide some of the pixels."""
+        if self.own:
+            is_hidden = np.isin(np.round(self.own.xy + self.cutout.centre), np.round(places))
+            return replace(self, own=self.own.where(~is_hidden))
+        pixels = self.cutout.pixels.copy()
+        pixels[np.rint(places.imag).astype(np.intp), np.rint(places.real).astype(np.intp)] = 0
+        return replace(self, cutout=replace(self.cutout, pixels=pixels))

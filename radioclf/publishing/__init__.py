@@ -1,0 +1,1 @@
+"""From results and decisions to a catalogue that can be published."""

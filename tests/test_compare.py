@@ -1,0 +1,93 @@
+"""`compare`, on simulated pairs of images."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from astropy import units
+from astropy.coordinates import SkyCoord
+from astropy.table import Table
+
+from radioclf import Classifier, compare
+from tests.helpers import HERE, read_csv, saved
+from tests.telescopes import FIRST_LIKE, Telescope
+
+PLACE = SkyCoord(*HERE, unit="deg")
+LOW = Telescope((15, 11, 40), 3, mhz=200, turn_deg=25, unit="mJy/beam")
+COARSE = Telescope((45, 45, 0), 15, mhz=1400, rms_mjy=0.4)
+
+
+def beside(arcsec):
+    return PLACE.directional_offset_by(50 * units.deg, arcsec * units.arcsec)
+
+
+def compared(first, telescope, second, **options):
+    """The row at `PLACE`."""
+    table = Table({"ra": [HERE.ra_deg], "dec": [HERE.dec_deg], "z": [0.5]})
+    results = Classifier(images=saved(FIRST_LIKE.image(*first), "first.fits"))
+    results.classify_catalogue(table, "results.csv", **options)
+    return compare("results.csv", images=saved(telescope.image(*second, seed=1), "second.fits"))[0]
+
+
+def test_indices_hold_at_every_beam_in_real_noise(data):
+    from training.data.fields import sky_fields
+    from training.validation import spectra
+
+    scores = spectra.scores(sky_fields(set_aside=False), count=24)
+    assert [one["within_0_05"]["share"] for one in scores.values()] == [1] * 5
+    assert 0.55 < scores["all"]["error_covers"]["share"] < 0.85
+
+
+def test_a_power_uses_the_measured_index_and_the_other_cells_stay():
+    lobes = [(beside(step), 50, 8, 6, 50) for step in (-15, 15)]
+    steep = [(place, mjy * (200 / 1400) ** -1.2, *shape) for place, mjy, *shape in lobes]
+    row, (before,) = compared(lobes, LOW, steep, redshift="z"), Table.read("results.csv")
+    assert (row.spectral_index, row.compared_flags) == (pytest.approx(-1.2, abs=0.02), "")
+    assert row.compared_flux_mjy == pytest.approx(2 * steep[0][1], rel=0.03)
+    assert row.power_w_hz / before["power_w_hz"] == pytest.approx(1.5**0.5, rel=0.02)
+    assert (row.flux_mjy, row.size_kpc) == (before["flux_mjy"], before["size_kpc"])
+
+
+def test_a_source_that_is_not_seen_gets_a_limit():
+    row = compared([(PLACE, 5)], replace(LOW, mhz=5000), [])
+    assert (row.spectral_index, row.compared_flux_mjy) == (None, None)
+    assert 0.2 < row.compared_limit_mjy < 1
+    limit = np.log(row.compared_limit_mjy / row.flux_mjy) / np.log(5000 / 1400)
+    assert row.spectral_index_limit == pytest.approx(limit, abs=0.01)
+
+
+def test_a_coarse_survey_at_the_same_frequency_shows_the_flux_that_is_missed():
+    row = compared([(PLACE, 60)], COARSE, [(PLACE, 60), (PLACE, 40, 20, 20, 0)])
+    assert (row.spectral_index, row.compared_flags) == (None, "")
+    assert row.missing_share == pytest.approx(0.4, abs=0.05)
+
+
+@pytest.mark.parametrize("is_in_first", [True, False])
+def test_a_neighbour_in_the_beam_is_confusion(is_in_first):
+    both = [(PLACE, 10), (beside(60), 200)]
+    assert compared(both[: 1 + is_in_first], COARSE, both).compared_flags == "confused"
+
+
+def test_rows_outside_the_second_survey_are_kept_and_say_so(cli, demo):
+    results = Classifier(images=demo.field).classify_catalogue(demo.catalogue, "results.csv")
+    centre = results[0].position
+    image = saved(replace(LOW, centre=centre, side=80).image((SkyCoord(*centre, unit="deg"), 90)))
+    assert cli("compare", "results.csv", "--images", image, "-o", "compared.csv").code == 0
+    rows, before = read_csv("compared.csv"), read_csv("results.csv")
+    assert [{name: row[name] for name in before[0]} for row in rows] == before
+    assert [row["compared_flags"] for row in rows] == ["", *["no_coverage"] * 11, "", ""]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        ((), 2, "either --images or --survey"),
+        (("--images", "far.fits"), 1, "outside all the images"),
+        (("--survey", "nvss"), 1, "same command again"),
+    ],
+)
+def test_what_cannot_be_compared_is_a_clear_error(cli, options, code, words):
+    Classifier().classify_images(saved(FIRST_LIKE.image((PLACE, 5))), "results.csv")
+    saved(replace(LOW, centre=(10, 10)).image(), "far.fits")
+    outcome = cli("compare", "results.csv", *options, "-o", "compared.csv")
+    assert (outcome.code, words in outcome.err) == (code, True), outcome.err

@@ -1,0 +1,179 @@
+"""From results and decisions to the final catalogue. test_browser_edits.py makes the decisions."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from astropy.table import Table
+
+import radioclf
+from radioclf import Classifier
+from tests.helpers import HERE, read_csv
+from tests.tangle import FLUXES, PLACES, tangle
+
+RELEASED = Path(__file__).parent / "released"
+HEADER = "ra_deg,dec_deg,reviewer,decided_at,reviewed_label,edit,part_ra_deg,part_dec_deg"
+
+
+@pytest.fixture
+def results():
+    return tangle()
+
+
+def decisions(name, *lines):
+    """Each line is a result, a label or an edit, and for an edit the name of a part."""
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(HEADER.split(","))
+        for second, (row, said, *part) in enumerate(lines):
+            time = f"2030-01-0{1 + (name > 'b')}T00:00:{second:02}Z"
+            cells = ["", said, *PLACES[part[0]]] if part else [said, "", "", ""]
+            writer.writerow([*row.position, Path(name).stem, time, *cells])
+    return name
+
+
+def on(results, part):
+    return min(results, key=lambda row: row.centre.arcsec_to(PLACES[part]))
+
+
+def fluxes(results):
+    return sorted(results["flux_mjy"])
+
+
+def about(*sums):
+    return pytest.approx(sorted(sum(FLUXES[part] for part in one) for one in sums), rel=0.04)
+
+
+WEST, EAST, DOUBLE, NEIGHBOUR, POINT = ["west"], ["east"], ["left", "right"], ["beside"], ["point"]
+
+
+def test_with_no_decisions_each_galaxy_has_one_row_and_the_models_label(cli, demo):
+    twice = Table.read(demo.catalogue)[[*range(14), 4, 7]]
+    Classifier(images=demo.field).classify_catalogue(twice, "results.csv")
+    outcome = cli("export", "results.csv", "-o", "final.csv")
+    rows = read_csv("final.csv")
+    assert [row["final_label"] for row in rows] == list(twice["simulated_as"][:12])
+    assert {row["decided_by"] for row in rows} == {"model"}
+    methods = Path("final.methods.txt").read_text()
+    assert "12 sources: 3 Compact, 3 FRI, 3 FRII and 3 Bent" in methods
+    assert all(one in methods for one in (radioclf.__version__, rows[0]["model"], "Becker, White"))
+    assert "The catalogue has" in " ".join(outcome.err.split())
+
+
+def test_edits_survive_a_rerun_and_a_second_export(results):
+    assert fluxes(results) == about(WEST, EAST, DOUBLE + NEIGHBOUR, POINT)
+    merge, split = (on(results, "west"), "add", "east"), (on(results, "left"), "remove", "beside")
+    decisions("ana.csv", merge, split, (on(results, "west"), "FRII"))
+    for table in (results, results[::-1], Classifier("ensemble", images="tangle.fits").survey()):
+        final = radioclf.export(table, "final.ecsv", decisions="ana.csv", overwrite=True)
+        assert fluxes(final) == about(WEST + EAST, DOUBLE, NEIGHBOUR, POINT)
+    assert "(1 merged into another, 1 split off)" in final.methods
+    merged = max(final, key=lambda row: row.las_arcsec)
+    assert (merged.final_label, merged.decided_by, merged.edited_by) == ("FRII", "ana", "ana")
+    assert merged.las_arcsec == pytest.approx(PLACES["west"].arcsec_to(PLACES["east"]), rel=0.05)
+    assert radioclf.export("final.ecsv").arrow == final.arrow
+    radioclf.write_report("final.ecsv", "final.pdf")
+
+
+def test_a_source_that_was_compared_keeps_its_edits(results):
+    decisions("ana.csv", (on(results, "west"), "add", "east"))
+    final = radioclf.export(results, decisions="ana.csv")
+    again = radioclf.compare(final, images="tangle.fits")
+    assert list(again["compared_flux_mjy"]) == pytest.approx(final["flux_mjy"], rel=0.03)
+
+
+def test_disagreements_are_listed_and_drop_no_galaxy(cli, results):
+    point, west = on(results, "point"), on(results, "west")
+    decisions("ana.csv", (point, "FRI"), (west, "FRII"), (on(results, "east"), "artefact"))
+    decisions("ben.csv", (point, "Compact"), (west, "artefact"))
+    outcome = cli("export", "results.csv", "--decisions", "ana.csv", "ben.csv", "--json")
+    said = {row["source_name"]: (row["final_label"], row["disagreement"]) for row in outcome.rows}
+    assert said.pop(point.source_name) == ("Compact", "ana: FRI, ben: Compact")
+    assert said.pop(west.source_name) == ("artefact", "ana: FRII, ben: artefact")
+    assert list(said) == [on(results, "left").source_name]
+    assert "Reviewers disagree on 2" in outcome.err
+
+
+def test_a_part_that_reviewers_want_in_two_places_goes_to_one_and_is_listed(results):
+    decisions("ana.csv", (on(results, "west"), "add", "east"))
+    decisions(
+        "ben.csv", (on(results, "east"), "add", "west"), (on(results, "point"), "add", "east")
+    )
+    final = radioclf.export(results, decisions=["ana.csv", "ben.csv"])
+    assert sum(final["flux_mjy"]) == pytest.approx(sum(results["flux_mjy"]), rel=1e-3)
+    assert any("ana: add" in one and "ben: add" in one for one in final["disagreement"])
+
+
+def test_a_row_that_was_asked_for_keeps_its_own_cells_when_edited(results):
+    table = Table(rows=[("mine", *PLACES["west"], 0.2)], names=("id", "ra", "dec", "z"))
+    asked = Classifier(images="tangle.fits").classify_catalogue(table, redshift="z")
+    (row,) = radioclf.export(asked, decisions=decisions("ana.csv", (asked[0], "add", "east")))
+    assert (row.id, row.position, [row.flux_mjy]) == ("mine", PLACES["west"], about(WEST + EAST))
+
+
+@pytest.mark.parametrize("name", ["final.mrt", "final.dat"])
+def test_astropy_reads_the_cds_table_back_unchanged(results, demo, name):
+    table = Table.read(demo.catalogue)
+    table["z"], table["my note"], table["count"] = 0.123456789, "it's 5% \\ é", 2**40
+    found = Classifier(images=demo.field).classify_catalogue(table, redshift="z")
+    final = radioclf.export(found, name).table
+    options = {"format": "ascii.cds", "readme": "ReadMe"} if "dat" in name else {"format": "mrt"}
+    back = Table.read(name, **options)
+    assert back.colnames == [one.replace(" ", "_") for one in final.colnames]
+    for ours, theirs in zip(final.itercols(), back.itercols(), strict=True):
+        assert [cell or None for cell in theirs.tolist()] == [c or None for c in ours.tolist()]
+        assert theirs.unit == ("mJy" if ours.unit == "mJy/beam" else ours.unit)
+        assert (ours.description or ours.name) in theirs.description
+
+
+def test_a_users_text_stays_text_in_latex(demo):
+    table = Table.read(demo.catalogue)[:2]
+    table.replace_column("id", [r"\input{x} & 5%", "a_b"])
+    radioclf.export(Classifier(images=demo.field).classify_catalogue(table), "final.tex")
+    text = Path("final.tex").read_text()
+    assert r"\textbackslash{}input\{x\} \& 5\% & J" in text
+    assert (r"a\_b & J" in text, r"\mathrm{mJy}" in text) == (True, True)
+
+
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+@pytest.mark.parametrize("suffix", [".csv", ".fits", ".mrt", ".tex"])
+def test_released_results_and_decisions_are_exported(release, suffix):
+    folder = RELEASED / release
+    final = radioclf.export(
+        folder / "results.csv", f"a{suffix}", decisions=folder / "decisions.csv"
+    )
+    reviewed = [row.final_label for row in final if not row.decided_by.startswith("model")]
+    given = Table.read(folder / "decisions.csv")["reviewed_label"]
+    assert sorted(reviewed) == sorted(given)
+
+
+def test_an_edit_whose_image_or_part_is_not_there_is_an_error(cli, results, monkeypatch):
+    monkeypatch.setitem(PLACES, "nowhere", HERE.moved(200j))
+    decisions("ana.csv", (on(results, "west"), "add", "nowhere"))
+    command = "export", "results.csv", "--decisions", "ana.csv", "-o", "final.csv"
+    assert "has no part at" in cli(*command).err
+    Path("tangle.fits").rename("moved.fits")
+    decisions("ana.csv", (on(results, "west"), "add", "east"))
+    assert ("--images" in cli(*command).err, Path("final.csv").exists()) == (True, False)
+    assert cli(*command, "--images", "moved.fits").code == 0
+
+
+def test_nothing_of_the_users_is_replaced(cli, results):
+    Path("ReadMe").write_text("mine")
+    assert cli("export", "results.csv", "-o", "final.dat").code
+    assert cli("export", "results.csv", "-o", "results.csv", "--overwrite").code
+    assert (Path("ReadMe").read_text(), Path("final.dat").exists()) == ("mine", False)
+
+
+def test_results_serve_in_a_notebook(results):
+    from matplotlib.figure import Figure
+
+    assert {"Classifier", "export", "hosts", "compare"} <= set(dir(radioclf))
+    assert [row.source_name for row in results] == list(results["source_name"])
+    bright = results[results["flux_mjy"] > np.median(results["flux_mjy"])]
+    assert (len(bright), results[-1].flux_mjy) == (2, results.to_pandas()["flux_mjy"].iloc[-1])
+    axes = Figure().subplots()
+    assert (bright[0].plot(ax=axes), len(axes.images)) == (axes.figure, 1)
+    for table in (results.table, results.to_pandas()):
+        assert list(radioclf.export(table)["final_label"]) == list(results["label"])

@@ -1,0 +1,68 @@
+"""An endless stream of batches, in which no example is ever seen twice alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radioclf.model.preprocessing import own_view
+from radioclf.model.preprocessing.views import Batch, Images, Poses
+from training.default.chance import Chance
+from training.default.recipe import Recipe
+from training.default.training_set import TrainingSet
+
+# A smaller source is mostly the beam, which must stay as it is.
+_WARPED_FROM_ARCSEC = 9
+
+
+class Batches:
+    def __init__(self, recipe: Recipe, data: TrainingSet, targets: NDArray[np.float32]) -> None:
+        self.recipe, self.targets = recipe, targets
+        self.specimens = [example.specimen for example in data.examples]
+        self.kinds = [
+            (rows, chances.cumsum(), recipe.batch[kind])
+            for kind, (rows, chances) in data.chances(recipe).items()
+            if len(rows)
+        ]
+
+    def stream(self, seed: tuple[int, int]) -> Iterator[tuple[Images, NDArray[np.float32]]]:
+        chance = Chance(np.random.PCG64(seed))
+        while True:
+            picks = (
+                rows[sums.searchsorted(chance.random(n) * sums[-1])] for rows, sums, n in self.kinds
+            )
+            drawn = np.concatenate(list(picks))
+            emissions, reliability, sizes, *_ = zip(
+                *(self.specimens[n] for n in drawn), strict=True
+            )
+            batch = self._warped(own_view.centred(emissions), np.array(sizes), chance)
+            poses = self._shaken(own_view.find_poses(batch), chance)
+            miss = chance.normal(0, 0.2 + 0.4 * poses.zoom, (2, batch.size)).T @ (1, 1j)
+            batch = batch._replace(xy=batch.xy + miss.astype(np.complex64)[batch.source])
+            yield own_view.render(batch, poses, reliability), self.targets[drawn]
+
+    def _warped(self, batch: Batch, sizes: NDArray, chance: Chance) -> Batch:
+        """Stretch along a random direction, and tilt the brightness across the source."""
+        is_warped = (chance.random(batch.size) < self.recipe.warped) & (sizes > _WARPED_FROM_ARCSEC)
+        turns = np.exp(2j * np.pi * chance.random((2, batch.size)))
+        stretch, tilt = chance.normal(0, (0.06, 0.25), (batch.size, 2)).T * is_warped
+        scale, power = np.exp(chance.uniform((-0.13, -0.16), 0.16, (batch.size, 2)).T * is_warped)
+        stretch, slope = (
+            one.astype(np.complex64)[batch.source]
+            for one in (stretch * turns[0], turns[1] / np.maximum(sizes / 5, 4))
+        )
+        tilt, scale, power = (one.astype(np.float32)[batch.source] for one in (tilt, scale, power))
+        xy = (batch.xy + stretch * batch.xy.conj()) * scale
+        gain = np.exp(tilt * np.tanh((xy * slope).real)) * scale**2
+        return batch._replace(xy=xy, excess=2 * (batch.excess / 2) ** power * gain)
+
+    def _shaken(self, poses: Poses, chance: Chance) -> Poses:
+        """Noise can tip a real pose: a round source has no clear axis."""
+        count = len(poses.zoom)
+        is_any = chance.random(count) < self.recipe.any_angle
+        turn = np.where(is_any, chance.uniform(0, 2 * np.pi, count), chance.normal(0, 0.12, count))
+        return Poses(
+            axis=poses.axis * np.exp(1j * turn) * chance.choice([-1, 1], count),
+            mirrored=chance.random(count) < 0.5,
+            zoom=poses.zoom * np.exp(chance.uniform(-0.12, 0.12, count)),
+        )

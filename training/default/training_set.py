@@ -1,0 +1,97 @@
+"""All the examples that ``default`` learns from, and how often each is drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catalogs import CLASSES
+from radioclf.sky.positions import Position
+from training.data.fields import SkyField
+from training.data.griese import Galaxy
+from training.default.examples import COMPACT, FRII, RESOLVED_ARCSEC, Example, Fold
+from training.default.recipe import Recipe
+
+_SIGMA_EDGES = (14, 24, 40, 70, 130, 260)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """`positions` are those of each fold's galaxies."""
+
+    examples: list[Example]
+    positions: dict[int, list[Position]]
+
+    @classmethod
+    def of(
+        cls, recipe: Recipe, galaxies: list[Galaxy], fields: list[SkyField], each: Callable = map
+    ) -> Self:
+        """`each` may be the ``map`` of a pool of processes."""
+        folds = sorted({galaxy.fold or 0 for galaxy in galaxies})
+        groups = [[galaxy for galaxy in galaxies if galaxy.fold == fold] for fold in folds]
+        made = each(_examples, [(recipe, group, fields) for group in groups])
+        positions = ([galaxy.position for galaxy in group] for group in groups)
+        return cls([one for some in made for one in some], dict(zip(folds, positions, strict=True)))
+
+    def without(self, fold: int | None) -> Self:
+        examples = [one for one in self.examples if one.fold != fold]
+        return type(self)(examples, {k: v for k, v in self.positions.items() if k != fold})
+
+    def as_published(self, fold: int) -> list[Example]:
+        """A fold's galaxies in the labelled images themselves."""
+        own = (one for one in self.examples if one.fold == fold and one.galaxy >= 0)
+        return [one for one in own if not (one.is_copy or one.is_raw)]
+
+    @property
+    def real_positions(self) -> list[Position]:
+        others = (one.specimen.position for one in self.examples if one.kind == "real")
+        return [*(one for some in self.positions.values() for one in some), *others]
+
+    @cached_property
+    def targets(self) -> NDArray[np.float32]:
+        return np.array([one.target.row for one in self.examples], np.float32)
+
+    def chances(self, recipe: Recipe) -> dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]:
+        """For each kind: its examples, and how often each is drawn among them.
+
+        Raw pixels and each signal-to-noise ratio are as common in one class of resolved galaxies as
+        in the next, so that neither gives a class away.
+        """
+        kind, galaxy, is_copy, is_raw, size, peak = map(
+            np.array, zip(*map(_facts, self.examples), strict=True)
+        )
+        band, found = np.digitize(peak, _SIGMA_EDGES), {}
+        # The FRIIs are far brighter than the others, and can always be dimmed to match.
+        is_faint_class = (galaxy >= 0) & ~np.isin(kind, [CLASSES[COMPACT], CLASSES[FRII]])
+        wanted = np.bincount(band, is_faint_class * np.where(is_copy, 1, 6))
+        for name in recipe.batch:
+            rows = np.flatnonzero(kind == name)
+            weight = np.ones(len(rows))
+            if name in CLASSES:
+                weight = np.where(is_copy[rows], 1 - recipe.originals, recipe.originals)
+                alike = 4 * galaxy[rows] + 2 * is_copy[rows] + is_raw[rows]
+                weight = weight / np.bincount(alike)[alike]
+            if name in CLASSES and name != CLASSES[COMPACT]:
+                weight = _shared(weight, 1 * is_raw[rows], np.array([1 - recipe.raw, recipe.raw]))
+                large = size[rows] > RESOLVED_ARCSEC
+                weight[large] = _shared(weight[large], band[rows][large], wanted)
+            found[name] = rows, weight / weight.sum()
+        return found
+
+
+def _examples(given: tuple[Recipe, list[Galaxy], list[SkyField]]) -> list[Example]:
+    return Fold(*given).examples()
+
+
+def _facts(one: Example) -> tuple:
+    galaxy = one.galaxy if one.galaxy < 0 else 10**4 * one.fold + one.galaxy
+    _, _, size, peak, _ = one.specimen
+    return one.kind, galaxy, one.is_copy, one.is_raw, size, peak
+
+
+def _shared(weight: NDArray, group: NDArray[np.intp], shares: NDArray) -> NDArray[np.float64]:
+    """Give each group its share of the same total."""
+    return weight * shares[group] / shares.sum() * weight.sum() / np.bincount(group, weight)[group]
