@@ -7,10 +7,12 @@ from shutil import copyfile
 import numpy as np
 from astropy.io import fits
 from astropy.table import Table
+from scipy import ndimage
 
 import catalogs
 from radioclf.images.grid import Grid
 from radioclf.images.in_memory import first_header
+from radioclf.sky.beam import FWHM_PER_SIGMA
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
 from training.data import fields, specimens
@@ -53,6 +55,20 @@ def mosaics(folder: Path, count: int) -> Table:
         fits.writeto(folder / f"{number}.fits", pixels, header)
         is_drawn |= inside
     return rows[is_drawn]
+
+
+def coarse_copies(mosaics: Path, folder: Path) -> None:
+    """The same sky as a second survey would show it, with three times the beam and the pixels."""
+    folder.mkdir()
+    for path in mosaics.iterdir():
+        pixels, header = fits.getdata(path, header=True)
+        smooth = ndimage.gaussian_filter(pixels, 3 * 8**0.5 / FWHM_PER_SIGMA)[1::3, 1::3]
+        for axis in "12":
+            header[f"CDELT{axis}"] *= 3
+            header[f"CRPIX{axis}"] = len(smooth) / 2 + 0.5
+        degrees = 3 * FIRST.beam_arcsec / 3600
+        header.update(SURVEY="coarse", BMAJ=degrees, BMIN=degrees, RESTFRQ=888e6)
+        fits.writeto(folder / path.name, 12 * smooth, header)
 
 
 def tiles(folder: Path, count: int) -> Position:

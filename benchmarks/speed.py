@@ -14,6 +14,7 @@ from benchmarks.commands import Timing, python, radioclf
 from benchmarks.loopback import Reply, StandIn, sky
 from radioclf.benchmark import hardware
 from radioclf.settings import Network
+from training.data.fields import all_fields
 
 FIRST_ROWS, FIRST_TILES = 946_432, 30_000
 FILES, MOSAICS, DOWNLOADS = 10_000, 60, 600
@@ -44,6 +45,18 @@ def local_pixels(scratch: Path) -> Iterator[str]:
     yield f"All of FIRST would take {FIRST_ROWS * seconds_a_row / 60:.0f} minutes"
     areas = np.array([60 * MOSAICS * inputs.MOSAIC_DEG**2 / run.seconds for run in surveying])
     yield f"survey: {_spread(areas)} square degrees a minute, {_peak(surveying)}"
+
+
+def real_fields(scratch: Path) -> Iterator[str]:
+    folders = sorted({field.path.parent for field in all_fields()})
+    out, rounds = scratch / "fields.csv", []
+    for number in range(ROUNDS):
+        os.environ["RADIOCLF_CACHE_DIR"] = str(scratch / f"cache{number}")
+        first, again = (radioclf("survey", *folders, "-o", out) for _ in range(2))
+        rounds.append((first, again, radioclf("report", out, "-o", scratch / "page.html")))
+    names = f"survey of {len(all_fields()):,} real fields", "... once they are indexed", "report"
+    for name, runs in zip(names, zip(*rounds, strict=True), strict=True):
+        yield f"{name}: {_spread(np.array([run.seconds for run in runs]), 1)} s, {_peak(runs)}"
 
 
 def one_position(scratch: Path) -> Iterator[str]:
@@ -85,6 +98,6 @@ if __name__ == "__main__":
     print(hardware())
     with tempfile.TemporaryDirectory() as folder:
         os.environ["RADIOCLF_CACHE_DIR"] = str(Path(folder, "cache"))
-        for part in (local_pixels, one_position, network):
+        for part in (local_pixels, real_fields, one_position, network):
             for line in part(Path(folder)):
                 print(line, flush=True)

@@ -14,33 +14,39 @@ PATCH = 7
 _BLOCK_ROWS, _BLOCK_COLUMNS = 8, 32
 # Over the mean size of the values. Even noise gives 1.94 and 1.33, and white Gaussian noise 2.9.
 _MOST_PEAK, _LEAST_STEP = 2.25, 1.1
+_MEAN = np.full(_BLOCK_COLUMNS, 1 / _BLOCK_COLUMNS, np.float32)
 
 
 def dithered_blanks(pixels: NDArray[np.float32]) -> Mask | None:
     """Return the blank pixels, if there are any."""
-    if not _is_even_noise(*_ratios(pixels[:: _BLOCK_ROWS * 2])[1:]).any():
+    blocks = pixels[: len(pixels) // _BLOCK_ROWS * _BLOCK_ROWS].reshape(
+        -1, _BLOCK_ROWS, pixels.shape[1]
+    )
+    # A row of every second block says where to look. Real sky fails at once, or in those blocks.
+    suspects = blocks[::2][_is_even_noise(_runs(blocks[::2, :1])).any(axis=1)]
+    if not len(suspects) or not _is_even_noise(_runs(suspects)).any():
         return None
-    largest, *ratios = _ratios(pixels[: len(pixels) // _BLOCK_ROWS * _BLOCK_ROWS])
-    by_block = (one.reshape(-1, _BLOCK_ROWS, one.shape[1]).mean(axis=1) for one in ratios)
-    is_blank = _is_even_noise(*by_block).repeat(_BLOCK_ROWS, axis=0)
-    if not is_blank.any():
-        return None
+    is_blank = _is_even_noise(runs := _runs(blocks))[:, None]
+    largest = np.where(is_blank, abs(runs).max(axis=3), 0).max(axis=2).ravel()
     from scipy import ndimage
 
-    limits = np.pad(np.where(is_blank, largest, 0).max(axis=1), (0, len(pixels) - len(largest)))
+    limits = np.pad(largest, (0, len(pixels) - len(largest)))
     # The rim of a blank region fills no block, and takes the limit of the rows nearby.
     limits = 1.3 * ndimage.maximum_filter1d(limits, 6 * _BLOCK_ROWS + 1)
     return patches(abs(pixels) < limits[:, None], PATCH)
 
 
-def _ratios(rows: NDArray[np.float32]) -> tuple[NDArray, NDArray, NDArray]:
-    """For each run of pixels: its largest value, and that and its mean step over its mean size."""
-    runs = rows[:, : rows.shape[1] // _BLOCK_COLUMNS * _BLOCK_COLUMNS]
-    runs = runs.reshape(len(rows), rows.shape[1] // _BLOCK_COLUMNS, _BLOCK_COLUMNS)
-    sizes, means = abs(runs), np.full(_BLOCK_COLUMNS, 1 / _BLOCK_COLUMNS, np.float32)
-    largest, mean = sizes.max(axis=2), sizes @ means + np.float32(1e-30)
-    return largest, largest / mean, abs(np.diff(runs)) @ means[1:] / mean
+def _runs(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    count = rows.shape[-1] // _BLOCK_COLUMNS
+    return rows[..., : count * _BLOCK_COLUMNS].reshape(*rows.shape[:-1], count, _BLOCK_COLUMNS)
 
 
-def _is_even_noise(peak: NDArray, step: NDArray) -> Mask:
-    return (peak < _MOST_PEAK) & (step > _LEAST_STEP)
+def _is_even_noise(runs: NDArray[np.float32]) -> Mask:
+    """For each block, from its runs by block, row and place along the row."""
+    sizes = abs(runs)
+    mean, rows = sizes @ _MEAN + np.float32(1e-30), runs.shape[1]
+    steps = abs(runs[..., 1:] - runs[..., :-1]) @ _MEAN[1:]
+    is_even = (steps / mean).sum(axis=1) > rows * _LEAST_STEP
+    peaks = sizes.swapaxes(1, 2)[is_even].max(axis=2) / mean.swapaxes(1, 2)[is_even]
+    is_even[is_even] = peaks.sum(axis=1) < rows * _MOST_PEAK
+    return is_even

@@ -8,15 +8,19 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 
 
-def dilated(mask: Mask, side: int, axes: Iterable[int] = (-2, -1)) -> Mask:
+def dilated(mask: Mask, side: int, axes: Iterable[int] = (0, 1)) -> Mask:
     """True within an odd `side` of any true pixel."""
+    reach, (height, width) = side // 2, mask.shape
+    # With a gap after each row, a step along either axis is one shift of the flat array.
+    spaced = np.zeros((height, width + reach), bool)
+    spaced[:, :width] = mask
+    flat = spaced.ravel()
     for axis in axes:
-        before, mask = mask.swapaxes(axis, 0), mask.copy()
-        after = mask.swapaxes(axis, 0)
-        for step in range(1, side // 2 + 1):
-            after[step:] |= before[:-step]
-            after[:-step] |= before[step:]
-    return mask
+        before = flat.copy()
+        for step in np.arange(1, reach + 1) * spaced.strides[axis]:
+            flat[step:] |= before[:-step]
+            flat[:-step] |= before[step:]
+    return spaced[:, :width]
 
 
 def patches(mask: Mask, side: int) -> Mask:

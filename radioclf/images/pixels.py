@@ -16,7 +16,7 @@ from radioclf.images.dither import dithered_blanks
 from radioclf.images.masks import patches
 
 _CUT_SHORT = "the FITS file is cut short"
-_WORTH_SKIPPING_BYTES = 8192
+_WORTH_SKIPPING_BYTES, _BAND_BYTES = 8192, 2**19
 _ZERO_PATCH = 3
 
 
@@ -47,12 +47,11 @@ class PixelReader:
         self._plane = (0,) * (len(hdu.shape) - 2)
         self._tiles = None
         if hasattr(hdu, "tile_shape"):
-            from radioclf.images.tiled import (
-                TiledImage,  # A plain file should not wait for astropy.
-            )
+            # A plain file should not wait for astropy.
+            from radioclf.images.tiled import TiledImage
 
             self._tiles = TiledImage(hdu, stream)
-        header = hdu.header
+        self._is_from_stream, header = stream is not None and not self._tiles, hdu.header
         self._scale, self._zero = header.get("BSCALE", 1), header.get("BZERO", 0)
         self._bitpix = header["BITPIX"]
         self._blank = header.get("BLANK") if self._bitpix > 0 else None
@@ -66,7 +65,7 @@ class PixelReader:
         """Infinities and patches of zeros are blank. A lone zero is only rounded noise."""
         with reading_fits():
             stored = self.stored(rows, columns)
-            pixels = stored.astype(np.float32, order="C")
+            pixels = stored.astype(np.float32, order="C", copy=not self._is_from_stream)
             if (self._scale, self._zero) != (1, 0):
                 pixels = (stored * float(self._scale) + self._zero).astype(np.float32)
             if self._tiles:
@@ -83,11 +82,11 @@ class PixelReader:
         return pixels
 
     def stored(self, rows: slice, columns: slice) -> NDArray[Any]:
+        if self._is_from_stream:
+            return self._from_stream(rows, columns)
         if self._tiles:
             return self._tiles.read(rows, columns)
-        if self._stream is None:
-            return self._hdu.data[*self._plane, rows, columns]
-        return self._from_stream(rows, columns)
+        return self._hdu.data[*self._plane, rows, columns]
 
     def _from_stream(self, rows: slice, columns: slice) -> NDArray[Any]:
         """astropy's own `section` takes many times as long."""
@@ -96,14 +95,17 @@ class PixelReader:
         width, height = self._hdu.shape[-1], rows.stop - rows.start
         line, wanted = width * dtype.itemsize, columns.stop - columns.start
         start = self._hdu.fileinfo()["datLoc"] + rows.start * line
+        window = np.empty((height, wanted), dtype.newbyteorder("="))
         if line - wanted * dtype.itemsize < _WORTH_SKIPPING_BYTES:
-            band = np.empty((height, width), dtype)
-            self._fill(band, start)
-            return band[:, columns]
-        window = np.empty((height, wanted), dtype)
+            # A band at a time, which stays in the processor's cache until its bytes are swapped.
+            band = np.empty((min(_BAND_BYTES // line + 1, height), width), dtype)
+            for top in range(0, height, max(len(band), 1)):
+                self._fill(band[: height - top], start + top * line)
+                window[top : top + len(band)] = band[: height - top, columns]
+            return window
         for number, row in enumerate(window):
             self._fill(row, start + number * line + columns.start * dtype.itemsize)
-        return window
+        return window if dtype.isnative else window.byteswap(inplace=True)
 
     def _fill(self, array: NDArray[Any], start: int) -> None:
         self._stream.seek(start)

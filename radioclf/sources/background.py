@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from radioclf.errors import BadInput, NoCoverage
 from radioclf.images.cutout import Cutout
 from radioclf.sky.survey import Survey
-from radioclf.sources.boxes import SAMPLES, Map, Smooth, sorted_boxes
+from radioclf.sources.boxes import BAND_PIXELS, SAMPLES, Map, Smooth, sorted_boxes
 from radioclf.sources.rim import rim_noise
 
 EDGE_SIGMA = 3.0
@@ -110,9 +110,14 @@ class Sky:
     @classmethod
     def over(cls, cutout: Cutout, background: Background, edge_sigma: float) -> Self:
         level, rms = (Smooth.of(m, cutout.pixels.shape) for m in (background.level, background.rms))
-        pixels = level.taken_from(cutout.pixels)
-        cells = np.flatnonzero(pixels > 0.999 * edge_sigma * float(background.rms.min()))
-        rows, columns = np.divmod(cells, pixels.shape[1])
+        pixels, (height, width) = np.empty(cutout.pixels.shape, np.float32), cutout.pixels.shape
+        floor, found = 0.999 * edge_sigma * float(background.rms.min()), []
+        for top in range(0, height, step := BAND_PIXELS // width + 1):
+            band = slice(top, top + step)
+            np.subtract(cutout.pixels[band], level.over(band), out=pixels[band])
+            found.append(top * width + np.flatnonzero(pixels[band] > floor))
+        cells = np.concatenate(found)
+        rows, columns = np.divmod(cells, width)
         bright = BrightPixels(rows, columns, pixels.take(cells), rms.at(rows, columns))
         return cls(replace(cutout, pixels=pixels), rms, background, bright)
 

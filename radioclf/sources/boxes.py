@@ -15,8 +15,8 @@ _BOX_PIXELS = 32
 # Noise is correlated over a beam, so every second pixel tells nearly all.
 _LINES = _BOX_PIXELS // 2
 SAMPLES = _LINES**2
-
-_BAND_PIXELS = 160
+BAND_PIXELS = 100_000
+"""So many stay in the processor's cache from one pass to the next."""
 
 Map = NDArray[np.float32]
 
@@ -48,18 +48,11 @@ class Smooth(NamedTuple):
         below, above = (self.strips.take(at, mode="clip") for at in (cells, cells + width))
         return below + share.take(rows, mode="clip") * (above - below)
 
-    def dividing(self, pixels: Map) -> Map:
-        return self._applied(np.divide, pixels)
-
-    def taken_from(self, pixels: Map) -> Map:
-        return self._applied(np.subtract, pixels)
-
-    def _applied(self, operation: np.ufunc, pixels: Map) -> Map:
-        rest = np.empty(pixels.shape, np.float32)
-        for rows, near, shares in _bands(self.height, len(self.strips)):
-            level = np.matmul(shares, self.strips[near], out=rest[rows])
-            operation(pixels[rows], level, out=level)
-        return rest
+    def over(self, rows: slice = slice(None)) -> Map:
+        """The values in some whole rows."""
+        box = _between_boxes(self.height, len(self.strips))[0][rows]
+        near = slice(box[0], box[-1] + 2)
+        return _shares(self.height, len(self.strips))[rows, near] @ self.strips[near]
 
 
 def sample(maps: Map, shape: tuple[int, ...], rows: Indices, columns: Indices) -> Map:
@@ -95,14 +88,3 @@ def _shares(length: int, count: int) -> Map:
     box, share = _between_boxes(length, count)
     distance = (box[:, None] - np.arange(box[-1] + 1)) + share[:, None]
     return np.maximum(1 - abs(distance), 0).astype(np.float32)
-
-
-@lru_cache(64)
-def _bands(length: int, count: int) -> list[tuple[slice, slice, Map]]:
-    """Runs of pixels, each with the few boxes that have a share in it, and those shares."""
-    bands = []
-    for start in range(0, length, _BAND_PIXELS):
-        shares = _shares(length, count)[rows := slice(start, start + _BAND_PIXELS)]
-        first, last = np.flatnonzero(shares.any(axis=0))[[0, -1]]
-        bands.append((rows, slice(first, last + 1), shares[:, first : last + 1].copy()))
-    return bands

@@ -137,7 +137,8 @@ def _crowding(islands: Islands, reliability: Real) -> Real:
         down, across = (max(round(length / side), 1) for length in shape)
         if _FEWEST_SQUARES <= down * across < own.stop - own.start:
             squares = (peaks[own] * (down, across) // shape) @ (across, 1)
-            usual = np.quantile(np.bincount(squares, reliability[own], down * across), 0.25)
+            counts = np.sort(np.bincount(squares, reliability[own], down * across))
+            usual = np.interp((len(counts) - 1) / 4, np.arange(len(counts)), counts)
             crowding[islands.image[own]] = max((usual - _CROWD) / _FIRSTS_COUNT, 1)
     return crowding
 

@@ -49,7 +49,8 @@ class Detections(NamedTuple):
         least = finder.min_reliability
         features = diffuse.features(self.components[self.components.reliability > least])
         chance = OddsRule.load(finder.diffuse_rule).probability(features)
-        hints = Components.of(diffuse.islands, chance)[(chance > _HINT) & (chance <= least)]
+        faint = np.flatnonzero((chance > _HINT) & (chance <= least))
+        hints = Components.of(diffuse.islands.take(faint), chance[faint])
         return self._replace(hints=hints)._joined(diffuse.islands, chance, least)
 
     def _joined(self, diffuse: Islands, chance: Real, least: float) -> Self:
@@ -58,9 +59,9 @@ class Detections(NamedTuple):
             return self
         fine, reliability = self.islands, self.components.reliability
         diffuse, chance = diffuse.take(real), chance[real]
-        is_absorbed = (reliability <= least) & np.isin(fine.cells[fine.peaks], diffuse.cells)
+        is_absorbed = (reliability <= least) & diffuse.hold(fine.cells[fine.peaks])
         fine, reliability = fine.take(np.flatnonzero(~is_absorbed)), reliability[~is_absorbed]
-        is_free = ~np.isin(diffuse.cells, fine.cells)
+        is_free = ~fine.hold(diffuse.cells)
         is_left = diffuse.pixels.max(is_free)
         islands, order = fine.joined(diffuse.only(is_free).take(np.flatnonzero(is_left)))
         reliability = np.append(reliability, chance[is_left])[order]

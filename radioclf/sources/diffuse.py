@@ -33,10 +33,11 @@ class Diffuse(NamedTuple):
     @classmethod
     def find(cls, skies: Sequence[Sky]) -> Self | None:
         side, views = cell_pixels(skies[0]), {}
-        for number, sky in enumerate(skies):
+        least = side * _FEWEST_CELLS_ACROSS
+        wide = {n: sky for n, sky in enumerate(skies) if min(sky.cutout.pixels.shape) >= least}
+        for number, view in zip(wide, smoothed(list(wide.values())) if wide else (), strict=True):
             with suppress(Unclassifiable):
-                if min(sky.cutout.pixels.shape) >= side * _FEWEST_CELLS_ACROSS:
-                    views[number] = _searchable(smoothed(sky))
+                views[number] = _searchable(view)
         if not views:
             return None
         coarse = Islands.find(list(views.values()), _EDGE_SIGMA)

@@ -121,6 +121,14 @@ class Islands:
         """A number for each pixel, which no other in the batch has."""
         return cell_numbers(self.pixels.spread(self.image), self.rows, self.columns)
 
+    def hold(self, cells: Indices) -> NDArray[np.bool_]:
+        """Tell which of some `cells` are in an island."""
+        return self._sorted_cells[self._sorted_cells[:-1].searchsorted(cells)] == cells
+
+    @cached_property
+    def _sorted_cells(self) -> Indices:
+        return np.append(np.sort(self.cells), -1)
+
     @cached_property
     def xy(self) -> NDArray[np.complex128]:
         """`places`, in arcseconds."""

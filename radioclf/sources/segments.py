@@ -139,7 +139,7 @@ class Segments:
         # Where two sources touch, neither takes the other's pixels for its rim.
         is_rim = ~self._canvas.painted(self._own_cells, np.array(True))[self._aperture_mask]
         is_taken = is_rim & (brightness > EDGE_SIGMA * each.spread(self.rms))
-        is_taken[is_taken] = np.isin(cell_numbers(*where)[is_taken], self._islands.cells)
+        is_taken[is_taken] = self._islands.hold(cell_numbers(*where)[is_taken])
         each, kept = each.where(~is_taken)
         return PixelLists(each, xy[kept], brightness[kept])
 

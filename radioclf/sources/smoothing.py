@@ -4,18 +4,20 @@ What stands out at full resolution is blanked first, whatever its sign. An inter
 are most of the noise at this scale, so the spatial frequencies that hold them are turned down.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from radioclf.images.cutout import Cutout
 from radioclf.images.masks import dilated
 from radioclf.sky.beam import FWHM_PER_SIGMA, Beam
 from radioclf.sources.background import Sky
-from radioclf.sources.boxes import Map
+from radioclf.sources.boxes import BAND_PIXELS, Map
 from radioclf.sources.ragged import Indices
+from radioclf.system.threads import batched
 
 SMOOTHED_BEAMS = 3
 
@@ -23,7 +25,8 @@ _BLANKED_SIGMA, _BLANKED_PIXELS = 6.0, 2
 _CELL_PIXELS, _KERNEL_CELLS = 3, 2.7
 # Stripes change from one pointing to the next, so they are sought in tiles of 9'.
 _TILE, _MARGIN = 100, 14
-_FRAME = _TILE + 2 * _MARGIN
+_FRAME, _INSIDE = _TILE + 2 * _MARGIN, slice(_MARGIN, -_MARGIN)
+_TILES_AT_ONCE = BAND_PIXELS // _FRAME**2
 # Finer detail than this, in cycles a frame, does not pass the kernel.
 _FINEST = 36
 # A frequency with more than this times the usual power of its scale holds a stripe.
@@ -35,49 +38,82 @@ def cell_pixels(sky: Sky) -> int:
     return max(round(_CELL_PIXELS * sky.cutout.survey.oversampling), 1)
 
 
-def smoothed(sky: Sky) -> Cutout:
-    """Its values are in units of the local noise at full resolution. It has no coordinates."""
+def smoothed(skies: Sequence[Sky]) -> list[Cutout]:
+    """Their values are in units of the local noise at full resolution. They have no coordinates."""
+    survey, cells = skies[0].cutout.survey, list(map(_cells, skies))
+    arcsec = cell_pixels(skies[0]) * survey.pixel_arcsec
+    survey = replace(
+        survey, beam=Beam(*[SMOOTHED_BEAMS * arcsec] * 2), pixel_arcsec=arcsec, rms_jy=1
+    )
+    views = [np.empty_like(one) for one in cells]
+    tiles = (
+        (one, view[top : top + _TILE, left : left + _TILE], top, left)
+        for one, view in zip(cells, views, strict=True)
+        for top, left in product(*(range(0, length, _TILE) for length in one.shape))
+    )
+    for some in batched(tiles, _TILES_AT_ONCE):
+        frames = np.zeros((len(some), _FRAME, _FRAME), np.float32)
+        for frame, (one, _, top, left) in zip(frames, some, strict=True):
+            near = one[max(top - _MARGIN, 0) :, max(left - _MARGIN, 0) :]
+            inside = frame[max(_MARGIN - top, 0) :, max(_MARGIN - left, 0) :]
+            inside[: len(near), : near.shape[1]] = near[: len(inside), : inside.shape[1]]
+        for (_, view, *_), tile in zip(some, _filtered(frames), strict=True):
+            view[:] = tile[: len(view), : view.shape[1]]
+    for one, view in zip(cells, views, strict=True):
+        view[np.isnan(one)] = np.nan
+    return [Cutout.of_array(view, skies[0].cutout.position, survey, "") for view in views]
+
+
+def _cells(sky: Sky) -> Map:
+    """Average the pixels, in sigmas, over cells, with all that stands out set to 0."""
     cutout, side = sky.cutout, cell_pixels(sky)
-    height, width = (length // side * side for length in cutout.pixels.shape)
-    sigmas = sky.rms.dividing(cutout.pixels)[:height, :width]
-    rim = 2 * round(_BLANKED_PIXELS * cutout.survey.oversampling) + 1
-    sigmas[dilated(abs(sigmas) > _BLANKED_SIGMA, rim)] = 0
-    mean = np.full(side, 1 / side, np.float32)
-    cells = (mean @ sigmas.reshape(-1, side, width)).reshape(-1, side) @ mean
-    cells = cells.reshape(height // side, -1)
-    is_blank = np.isnan(cells)
-    pixels = _filtered(np.where(is_blank, np.float32(0), cells))
-    pixels[is_blank] = np.nan
+    down, across = (length // side for length in cutout.pixels.shape)
+    rim, mean = round(_BLANKED_PIXELS * cutout.survey.oversampling), np.full(side, 1 / side, "f")
+    cells, step = np.empty((down, across), np.float32), BAND_PIXELS // (across * side**2) + 1
+    for top in range(0, down, step):
+        start, stop = top * side, min(top + step, down) * side
+        rows = slice(max(start - rim, 0), min(stop + rim, down * side))
+        sigmas = (cutout.pixels[rows] / sky.rms.over(rows))[:, : across * side]
+        stands_out = (sigmas > _BLANKED_SIGMA) | (sigmas < -_BLANKED_SIGMA)
+        np.copyto(sigmas, 0, where=dilated(stands_out, 2 * rim + 1))
+        strips = mean @ sigmas[start - rows.start : stop - rows.start].reshape(
+            -1, side, across * side
+        )
+        cells[top : top + step] = (strips.reshape(-1, side) @ mean).reshape(-1, across)
+    return cells
 
-    arcsec = side * cutout.survey.pixel_arcsec
-    survey = replace(cutout.survey, beam=Beam(*[SMOOTHED_BEAMS * arcsec] * 2), pixel_arcsec=arcsec)
-    return Cutout.of_array(pixels, cutout.position, replace(survey, rms_jy=1), cutout.source)
 
-
-def _filtered(cells: Map) -> Map:
-    """Smooth, and take out the stripes, one tile at a time."""
-    down, across = (-(-length // _TILE) for length in cells.shape)
-    padded = np.zeros((down * _TILE + 2 * _MARGIN, across * _TILE + 2 * _MARGIN), np.float32)
-    padded[_MARGIN:, _MARGIN:][: cells.shape[0], : cells.shape[1]] = cells
-    frames = sliding_window_view(padded, (_FRAME, _FRAME))[::_TILE, ::_TILE]
-    spectra = np.fft.fft(np.fft.rfft(frames)[..., :_FINEST], axis=-2)
-    power = np.square(abs(spectra), dtype=np.float32)
-    spectra = np.array([spectra, spectra * _stripe_filter(power)]) * _frequencies()[0]
-    plain, cleaned = np.fft.irfft(np.fft.ifft(spectra, axis=-2)[..., _MARGIN:-_MARGIN, :], _FRAME)
+def _filtered(frames: Map) -> Map:
+    """Smooth, and take out the stripes. Gives the tile within each frame."""
+    np.copyto(frames, 0, where=np.isnan(frames))
+    # With any other norm, NumPy transforms single precision as double.
+    spectra = np.fft.fft(np.fft.rfft(frames, norm="ortho")[..., :_FINEST], axis=1, norm="ortho")
+    kept = _stripe_filter(np.square(spectra.real) + np.square(spectra.imag))
+    spectra *= _frequencies()[0]
+    plain, cleaned = (
+        np.fft.irfft(np.fft.ifft(one, axis=1, norm="ortho")[:, _INSIDE], _FRAME, norm="ortho")
+        for one in (spectra, spectra * kept)
+    )
     # Taking out a stripe leaves ripples of its own, so emission must show both ways.
-    tiles = np.minimum(cleaned, np.maximum(plain, 0))
-    whole = tiles[..., _MARGIN:-_MARGIN].swapaxes(1, 2).reshape(down * _TILE, -1)
-    return whole[: cells.shape[0], : cells.shape[1]].copy()
+    return np.minimum(cleaned, np.maximum(plain, 0))[..., _INSIDE]
 
 
 def _stripe_filter(power: Map) -> Map:
     """A galaxy raises the power of its scale in all directions, and a stripe in only one."""
     _, ring, ring_means = _frequencies()
-    power = power + np.float32(1e-9)
-    usual = np.exp(np.log(power).reshape(*power.shape[:2], -1) @ ring_means)[..., ring]
-    local = 2 * power + np.roll(power, 1, axis=-2) + np.roll(power, -1, axis=-2)
-    local[..., 1:-1] = (2 * local[..., 1:-1] + local[..., :-2] + local[..., 2:]) / 4
-    return np.minimum(1, 4 * _MOST_POWER * usual / local)
+    power += np.float32(1e-9 / _FRAME**2)
+    usual = np.exp(np.log(power).reshape(len(power), -1) @ ring_means).take(ring, axis=1)
+    along_y, along_x = _neighbourhoods()
+    return np.minimum(1, _MOST_POWER * usual / (along_y @ power @ along_x))
+
+
+@lru_cache
+def _neighbourhoods() -> tuple[Map, Map]:
+    """Make the matrices that average each frequency with those beside it, down and across."""
+    down, across = np.eye(_FRAME), np.eye(_FINEST)
+    down = 2 * down + np.roll(down, 1, axis=0) + np.roll(down, -1, axis=0)
+    across[:, 1:-1] = (2 * across[:, 1:-1] + across[:, :-2] + across[:, 2:]) / 4
+    return (down / 4).astype(np.float32), across.astype(np.float32)
 
 
 @lru_cache

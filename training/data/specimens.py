@@ -74,7 +74,7 @@ def negated(field: Segmentation) -> list[Specimen]:
 
 def noise_of(field: Segmentation) -> Sigmas:
     """Its negative, in sigmas: real stripes and sidelobes, and no source above the noise."""
-    noise = -field.skies[0].rms.dividing(field.skies[0].cutout.pixels)
+    noise = -field.skies[0].cutout.pixels / field.skies[0].rms.over()
     return np.where(_real_pixels(field), np.rot90(noise).clip(-2, 2), noise)
 
 
