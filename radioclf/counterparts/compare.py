@@ -146,7 +146,8 @@ class _Comparer:
                 abs(segments.centre - segments.centre[one]) * sky.cutout.survey.pixel_arcsec < reach
             )
             near = np.flatnonzero(is_near & (segments.image == segments.image[one]))
-            everything = np.unique(np.concatenate([apertures[number] for number in near]))
+            everything = np.concatenate([apertures[number] for number in near])
+            everything = np.unique(everything) if len(near) > 1 else everything
             measured[row] = _cells(sky, apertures[one], everything, other)
         return measured
 
@@ -161,7 +162,8 @@ def _cells(sky: Sky, own: Complex, everything: Complex, other: Sky) -> Cells:
     """Neighbours in the mask are taken to have the source's own spectrum."""
     first, second = sky.cutout.survey, other.cutout.survey
     mask = Mask(sky.cutout, own, other.cutout.beam)
-    alone, here, there = mask.over(sky, own), mask.over(sky, everything), mask.over(other)
+    here, there = mask.over(sky, everything), mask.over(other)
+    alone = here if len(own) == len(everything) else mask.over(sky, own)
     cells: Cells = {"compared_survey": second.name, "compared_mhz": second.mhz or np.nan}
     if there.blank > _MOST_BLANK:
         return cells | _warned({"partly_blank": f"{there.blank:.0%} of the mask has no data"})

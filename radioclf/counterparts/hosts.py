@@ -70,27 +70,31 @@ def hosts(
     else:
         name = Path(str(catalogue)).name if is_file else "a table"
         objects, cone = Catalogue.load(catalogue, columns or ColumnChoice()), np.inf
-    placed = np.flatnonzero(np.isfinite(objects.coordinates[:, 0]))
-    if not len(placed):
+    if not len(objects):
         raise RadioclfError(f"{name} has no objects")
-    magnitudes = _magnitudes(objects, magnitude)[placed] if magnitude else None
-    redshifts = _redshifts(objects, redshift) if redshift else None
-    coordinates = (
-        objects.coordinates if len(placed) == len(objects) else objects.coordinates[placed]
+    if redshift:
+        _check_redshifts(objects, redshift)
+    found = match(
+        sources, objects.coordinates, _magnitudes(objects, magnitude) if magnitude else None, cone
     )
-    found = match(sources, coordinates, magnitudes, cone)
     if not found.is_covered.any():
         raise RadioclfError(
             f"{name} does not cover the sources: it has no object within "
             f"{COVERED_ARCSEC / 60:.0f}' of any. Check its position columns and their units"
         )
 
-    added, host = _columns(found._replace(objects=placed[found.objects]), source_of, objects)
+    added, host = _columns(found, source_of, objects)
     earlier = [one for one in rows.our_columns if one.startswith(HOST_PREFIX)]
-    table = side_by_side(extended(rows, added, earlier), _own_columns(objects.table, host))
-    if redshifts is None:
+    own = _own_columns(objects.table, host)
+    z = (
+        np.where(added["host_p"] > 0.5, objects.numbers(redshift)[host], np.nan)
+        if redshift
+        else None
+    )
+    del objects, found, sources
+    table = side_by_side(extended(rows, added, earlier), own)
+    if z is None:
         return extension.finish(table, hostcat=name)
-    z = np.where(added["host_p"] > 0.5, redshifts[host], np.nan)
     if unusable := np.count_nonzero(np.isfinite(z) & np.isnan(distances.usable(z))):
         log.warning("Hosts whose %s is no redshift, and that get no power: %d.", redshift, unusable)
     return extension.finish(with_physical(table, z), hostcat=name, **distances.ASSUMPTIONS)
@@ -140,12 +144,11 @@ def _magnitudes(objects: Catalogue, column: str) -> Real:
     return values
 
 
-def _redshifts(objects: Catalogue, column: str) -> Real:
+def _check_redshifts(objects: Catalogue, column: str) -> None:
     values = _numbers(objects, column, "redshifts")
     if np.isnan(distances.usable(values)).all():
         example = values[np.isfinite(values)][0]
         raise UsageError(f"{column} holds no redshifts, only such values as {example:g}")
-    return values
 
 
 def _numbers(objects: Catalogue, column: str, what: str) -> Real:

@@ -57,19 +57,22 @@ def match(
     magnitudes: Real | None,
     cone_arcsec: float = np.inf,
 ) -> Matches:
-    """The catalogue may hold only what lies within `cone_arcsec` of the cores."""
-    tree, parts = KDTree(unit_vectors(objects), balanced_tree=False, compact_nodes=False), []
+    """The catalogue may hold only what lies within `cone_arcsec` of the cores.
+
+    An object may have no position. The sources are best in order of Dec.
+    """
+    parts = []
     for start in range(0, len(sources.core), _SOURCES_AT_ONCE):
         some = RadioSources._make(column[start : start + _SOURCES_AT_ONCE] for column in sources)
-        parts.append(_candidates(some, tree, objects, cone_arcsec))
-    del tree
+        parts.append(_candidates(some, objects, cone_arcsec))
     candidates, likelihood, density, close, is_covered = map(
         np.concatenate, zip(*parts, strict=True)
     )
+    del parts
     # A catalogue that was cut out round the sources is denser there than its neighbours tell.
     least = close[is_covered].sum() / max(is_covered.sum(), 1) / (np.pi * _CLOSE_ARCSEC**2)
     ratios = likelihood / np.maximum(density, least)[:, None]
-    bands = np.zeros(len(objects), np.intp) if magnitudes is None else _bands(magnitudes)
+    bands = np.zeros(len(objects), np.int8) if magnitudes is None else _bands(magnitudes)
     chances = _chances(ratios, bands[candidates], np.bincount(bands) / len(bands), is_covered)
     best = np.argsort(-chances, axis=1)[:, :2]
     rows = np.arange(len(best))[:, None]
@@ -96,33 +99,40 @@ def _student(offsets: Complex, along: Real, across: Real, tails: Real) -> Real:
 
 
 def _candidates(
-    sources: RadioSources, tree: KDTree, objects: Coordinates, cone_arcsec: float
+    sources: RadioSources, objects: Coordinates, cone_arcsec: float
 ) -> tuple[NDArray, ...]:
     """Find the best placed objects, the local density, and how many spare ones lie close."""
+    south, north = (
+        np.quantile(sources.core[:, 1], (0, 1)) + np.array([-1, 1]) * COVERED_ARCSEC / 3600
+    )
+    in_band = np.flatnonzero((objects[:, 1] >= south) & (objects[:, 1] <= north))
+    tree = KDTree(unit_vectors(objects[in_band]), balanced_tree=False, compact_nodes=False)
     chords, near = tree.query(unit_vectors(sources.core), _NEIGHBOURS)
-    arcsec, near = chords / ARCSEC, near.clip(max=len(objects) - 1)
+    # Where there are too few, the tree gives one past its last.
+    arcsec, near = chords / ARCSEC, np.append(in_band, 0).astype(np.int32)[near]
     is_near = arcsec < min(cone_arcsec, COVERED_ARCSEC)
     radius = np.minimum(arcsec[:, -1], min(cone_arcsec, COVERED_ARCSEC)).clip(1)
     density = np.maximum(is_near.sum(axis=1) - 2, 1) / (np.pi * radius**2)
     offsets = tangent.offsets_of(objects[near.ravel()], sources.core.repeat(_NEIGHBOURS, axis=0))
     likelihood = np.where(is_near, host_density(sources, offsets.reshape(near.shape)), 0)
     best = np.argpartition(-likelihood, _CANDIDATES, axis=1)[:, :_CANDIDATES]
-    kept = (np.take_along_axis(values, best, axis=1) for values in (near, likelihood))
+    kept = (np.take_along_axis(values, best, axis=1) for values in (near, likelihood.astype("f")))
     return *kept, density, (arcsec[:, 1:] < _CLOSE_ARCSEC).sum(axis=1), is_near[:, 0]
 
 
-def _bands(magnitudes: Real) -> Indices:
+def _bands(magnitudes: Real) -> NDArray[np.int8]:
     """Number bands of magnitude that are finest among the brightest, with 0 for none."""
     known = np.isfinite(magnitudes)
-    return known * (1 + np.digitize(magnitudes, np.quantile(magnitudes[known], _BRIGHT_TO_FAINT)))
+    limits = np.quantile(magnitudes[known], _BRIGHT_TO_FAINT, overwrite_input=True)
+    return known * sum((magnitudes >= limit for limit in limits), np.int8(1))
 
 
-def _chances(ratios: Real, bands: Indices, background: Real, is_covered: NDArray) -> Real:
+def _chances(ratios: Real, bands: NDArray, background: Real, is_covered: NDArray) -> Real:
     """Learn by turns which objects are hosts, and what hosts are like."""
     share, excess = _USUAL_SHARE, np.ones(len(background))
     for _ in range(_ROUNDS):
-        odds = share * ratios * excess[bands]
-        chances = odds / (odds.sum(axis=1, keepdims=True) + 1 - share)
+        chances = ratios * (share * excess)[bands]
+        chances /= chances.sum(axis=1, keepdims=True) + 1 - share
         hosts = np.bincount(bands.ravel(), chances.ravel(), len(background))
         share = (hosts.sum() + _SHARE_WEIGHT * _USUAL_SHARE) / (is_covered.sum() + _SHARE_WEIGHT)
         expected = background.clip(1e-9) * (hosts.sum() + _MAGNITUDE_WEIGHT)

@@ -51,16 +51,21 @@ class Mask:
         self._middle, is_empty = side // 2, np.ones((side, side), bool)
         is_empty[tuple(np.rint(self._cells(offsets)).astype(np.intp))] = False
         self._spectrum = fft.rfft2(ndimage.distance_transform_edt(is_empty) * self._step <= growth)
+        self._smoothed: dict[Beam, Real] = {}
 
     def weights(self, beam: Beam, offsets: Complex) -> Real:
         """Give what a pixel counts for, in an image of this beam, at offsets from the `centre`."""
+        if beam not in self._smoothed:
+            self._smoothed[beam] = self._smoothed_for(beam)
+        return ndimage.map_coordinates(self._smoothed[beam], self._cells(offsets), order=1)
+
+    def _smoothed_for(self, beam: Beam) -> Real:
         side, spectrum = len(self._spectrum), self._spectrum
         cycles = (fft.rfftfreq(side) + 1j * fft.fftfreq(side)[:, None]) / self._step
         cycles *= cmath.rect(1, math.radians(beam.pa_deg - 90))
         along, across = (self._width**2 - np.square(beam[:2])) / FWHM_PER_SIGMA**2
         blur = np.exp(-2 * np.pi**2 * (along * cycles.real**2 + across * cycles.imag**2))
-        smoothed = fft.irfft2(spectrum * blur, (side, side))
-        return ndimage.map_coordinates(smoothed, self._cells(offsets), order=1)
+        return fft.irfft2(spectrum * blur, (side, side))
 
     def over(self, sky: Sky, pixels: Complex | None = None) -> Sum:
         """Sum some pixels of an image or, by default, all of them."""

@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 
 
-def dilated(mask: Mask, side: int, axes: Iterable[int] = (0, 1)) -> Mask:
+def dilated(mask: Mask, side: int, axes: Iterable[int] = (-2, -1)) -> Mask:
     """True within an odd `side` of any true pixel."""
-    reach, (height, width) = side // 2, mask.shape
-    # With a gap after each row, a step along either axis is one shift of the flat array.
-    spaced = np.zeros((height, width + reach), bool)
-    spaced[:, :width] = mask
+    reach, (*planes, height, width) = side // 2, mask.shape
+    # With a gap after each row and plane, a step along an axis is one shift of the flat array.
+    spaced = np.zeros((*planes, height + reach, width + reach), bool)
+    spaced[..., :height, :width] = mask
     flat = spaced.ravel()
     for axis in axes:
         before = flat.copy()
         for step in np.arange(1, reach + 1) * spaced.strides[axis]:
             flat[step:] |= before[:-step]
             flat[:-step] |= before[step:]
-    return spaced[:, :width]
+    return spaced[..., :height, :width]
 
 
 def patches(mask: Mask, side: int) -> Mask:

@@ -72,7 +72,10 @@ def interval(
     score: Callable[[Labels, Probabilities], float], truth: Labels, probabilities: Probabilities
 ) -> list[float]:
     """A score's 95% bootstrap interval, resampling the sources."""
-    draws = np.random.default_rng(0).integers(len(truth), size=(_RESAMPLES, len(truth)))
+    random, size = np.random.default_rng(0), len(truth)
+    # The interval of a large sample is narrow, and needs fewer draws to be as exact.
+    resamples = np.clip(_RESAMPLES**2 // size, _RESAMPLES // 10, _RESAMPLES)
+    draws = (random.integers(size, size=size) for _ in range(resamples))
     scores = [score(truth[draw], probabilities[draw]) for draw in draws]
     return np.percentile(scores, [2.5, 97.5]).round(4).tolist()
 

@@ -46,7 +46,9 @@ class Extension:
         inputs = [*inputs, *([Path(results)] if isinstance(results, str | Path) else [])]
         if path := Path(output) if output else None:
             results_output(path, overwrite, inputs)
-        return cls(typed(ResultTable.load(results, model)), path, overwrite, inputs)
+        rows = typed(ResultTable.load(results, model))
+        pa.default_memory_pool().release_unused()
+        return cls(rows, path, overwrite, inputs)
 
     def results(self, table: pa.Table, unfinished: Sequence[str] = (), **said: str) -> Results:
         if EMBEDDING in self.rows.our_columns and not (
@@ -75,6 +77,8 @@ def typed(rows: ResultTable) -> ResultTable:
             (field,) = declared({name: schema[name]})
             if pa.types.is_string(field.type):
                 column = as_text(table[name])
+            elif table[name].type == field.type and not pc.any(pc.is_nan(table[name])).as_py():
+                column = table[name]
             else:
                 column = pa.array(rows.numbers(name), from_pandas=True).cast(field.type, safe=False)
             table = table.set_column(index, field, column)

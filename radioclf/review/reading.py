@@ -50,5 +50,6 @@ def restored(sheet: Sheet, name: object) -> Sheet:
             if column.name == "label" and "status" in table.column_names:  # A class may be None.
                 has_class = pc.match_substring_regex(as_text(table["status"]), "(?i)ok|uncertain")
                 is_missing = pc.and_not(is_missing, has_class)
-            table = table.set_column(index, column, pc.if_else(is_missing, "", table[index]))
+            if pc.any(pc.and_not(is_missing, pc.equal(table[index], "").fill_null(False))).as_py():
+                table = table.set_column(index, column, pc.if_else(is_missing, "", table[index]))
     return replace(sheet, table=table)

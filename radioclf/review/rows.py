@@ -33,7 +33,7 @@ from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST, SURVEYS
 from radioclf.status import Flag, Status
-from radioclf.tables.arrow import Sheet, as_text
+from radioclf.tables.arrow import Sheet, as_text, each_distinct
 from radioclf.tables.numbers import as_numbers, is_numeric, plain_text
 
 NO_CLASS = -1
@@ -132,7 +132,7 @@ class ResultTable:
     def text(self, column: str) -> list[str]:
         if column not in self.table.column_names:
             return [""] * len(self)
-        return pc.utf8_trim_whitespace(as_text(self.table[column])).to_numpy().tolist()
+        return each_distinct(str.strip, as_text(self.table[column])).tolist()
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where a cell is empty. A spreadsheet may have saved decimal commas."""
@@ -149,7 +149,7 @@ class ResultTable:
 
     @cached_property
     def status(self) -> NDArray[np.str_]:
-        return np.array([cell.lower() for cell in self.text("status")], str)
+        return np.strings.lower(np.array(self.text("status"), str))
 
     @cached_property
     def labels(self) -> Labels:

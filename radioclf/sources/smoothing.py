@@ -102,7 +102,7 @@ def _stripe_filter(power: Map) -> Map:
     """A galaxy raises the power of its scale in all directions, and a stripe in only one."""
     _, ring, ring_means = _frequencies()
     power += np.float32(1e-9 / _FRAME**2)
-    usual = np.exp(np.log(power).reshape(len(power), -1) @ ring_means).take(ring, axis=1)
+    usual = np.exp(np.log(power).reshape(len(power), 1, -1) @ ring_means)[:, 0].take(ring, axis=1)
     along_y, along_x = _neighbourhoods()
     return np.minimum(1, _MOST_POWER * usual / (along_y @ power @ along_x))
 

@@ -1,7 +1,7 @@
 """Columns and their metadata, and conversion between Arrow and astropy tables."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -197,7 +197,7 @@ def _plain_columns(table: "Table") -> Iterator[tuple[str, Any]]:
 def _to_array(column: Any) -> pa.Array:
     if not isinstance(column, np.ndarray):
         return pa.array([str(value) for value in column], pa.string())
-    values, mask = np.asarray(column).ravel(), np.ma.getmaskarray(column).ravel()
+    values, mask = np.asarray(column).reshape(-1), np.ma.getmaskarray(column).ravel()
     if values.dtype.kind == "S":
         array = pa.array(np.char.rstrip(values), pa.binary(), mask=mask).cast(pa.string())
     elif values.dtype.kind == "O":
@@ -207,7 +207,8 @@ def _to_array(column: Any) -> pa.Array:
     elif values.dtype.kind in "cV":
         array = pa.array(map(str, values), pa.string())
     else:
-        array = pa.array(values.astype(values.dtype.newbyteorder("=")), mask=mask)
+        native = values.astype(values.dtype.newbyteorder("="))
+        array = pa.array(native, mask=mask if mask.any() else None)
     if column.ndim > 1:
         return pa.FixedSizeListArray.from_arrays(array, int(np.prod(column.shape[1:])))
     return array
@@ -271,3 +272,10 @@ def as_text(array: pa.Array) -> pa.Array:
     if pa.types.is_nested(array.type) or "binary" in str(array.type):
         return pa.array(["" if v is None else str(v) for v in array.to_pylist()], pa.string())
     return array.cast(pa.string()).fill_null("")
+
+
+def each_distinct(change: Callable[[str], Any], text: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Apply a function to each cell of text. Equal cells share one call, and its result."""
+    distinct_cells = pc.unique(text)
+    changed = np.fromiter(map(change, distinct_cells.to_numpy(zero_copy_only=False)), object)
+    return changed[pc.index_in(text, distinct_cells).to_numpy()]

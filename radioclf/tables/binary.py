@@ -62,7 +62,7 @@ def _frame(header: Any, number: int) -> str:
 def read_parquet(file: IO[bytes]) -> Sheet:
     from pyarrow import parquet
 
-    table = parquet.ParquetFile(file).read(use_threads=False)
+    table = parquet.ParquetFile(file, pre_buffer=False).read(use_threads=False)
     stored = {key.decode(): value for key, value in (table.schema.metadata or {}).items()}
     meta = {key: value.decode(errors="replace") for key, value in stored.items()}
     # astropy keeps units, and the frame of a SkyCoord, in a YAML header of its own.

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
@@ -43,7 +44,7 @@ class Catalogue:
     coordinates: Coordinates
     problems: dict[int, str] = field(default_factory=dict)
     flags: dict[int, Flags] = field(default_factory=dict)
-    rounding_arcsec: Callable[[int], float] | None = None
+    rounding_arcsec: Callable[[], Numbers] | None = None
     files: list[Path] = field(default_factory=list)
 
     @classmethod
@@ -82,13 +83,13 @@ class Catalogue:
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         """These rows of a table of positions."""
-        old, rounding = rows.tolist(), self.rounding_arcsec
+        old = rows.tolist()
         return type(self)(
             self.table.take(rows),
             self.coordinates[rows],
             {new: self.problems[row] for new, row in enumerate(old) if row in self.problems},
             {new: self.flags[row] for new, row in enumerate(old) if row in self.flags},
-            rounding and (lambda row: rounding(old[row])),
+            lambda: self._roundings[rows],
         )
 
     def target(self, row: int) -> Target:
@@ -97,7 +98,7 @@ class Catalogue:
         if row in self.problems:
             return Target(None, self.problems[row])
         position = Position.rounded(*self.coordinates[row].tolist())
-        rounding = self.rounding_arcsec(row) if self.rounding_arcsec else 0
+        rounding = float(self._roundings[row])
         return Target(position, flags=self.flags.get(row, {}), rounding_arcsec=rounding)
 
     def fingerprint(self) -> str:
@@ -110,7 +111,12 @@ class Catalogue:
         name = find_column(self.table, column)
         values = as_numbers(self.table[name])
         (null,) = as_numbers(pa.chunked_array([[about(self.table.field(name), "null")]]))
-        return np.where(np.isfinite(values) & (values != null), values, np.nan)
+        values[~np.isfinite(values) | (values == null)] = np.nan
+        return values
+
+    @cached_property
+    def _roundings(self) -> Numbers:
+        return self.rounding_arcsec() if self.rounding_arcsec else np.zeros(len(self))
 
     def _flag_sidelobes(self) -> None:
         if column := find_sidelobe_column(self.table.column_names):

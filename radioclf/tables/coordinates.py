@@ -33,7 +33,7 @@ class Angles:
 
     values: Numbers
     is_sexagesimal: NDArray[np.bool_]
-    marked: Numbers
+    marked: NDArray[np.int8]
     problems: Problems = field(default_factory=dict)
 
     def refuse(self, rows: NDArray[np.bool_], problem: str) -> None:
@@ -65,12 +65,13 @@ def read_angles(table: pa.Table, columns: PositionColumns) -> tuple[Angles, Angl
 def in_degrees(written: Angles, unit: RaUnit | None) -> Angles:
     """RAs from 0 to 360. With no `unit`, a bare number is degrees and sexagesimal is hours."""
     ra = written.copy()
-    usual = unit.degrees if unit else np.where(ra.is_sexagesimal, RaUnit.HOURS.degrees, 1)
-    scale = np.where(ra.marked, ra.marked, usual)
+    usual = np.where(ra.is_sexagesimal, np.int8(RaUnit.HOURS.degrees), np.int8(1))
+    scale = np.where(ra.marked, ra.marked, np.int8(unit.degrees) if unit else usual)
     is_outside = (ra.values * scale < -180) | (ra.values * scale > 360)
     ra.refuse(is_outside & (scale > 1), "the RA {} is outside 0 to 24 hours")
     ra.refuse(is_outside, "the RA {} is outside 0 to 360 degrees")
-    ra.values = ra.values * scale + 360 * (ra.values < 0)
+    ra.values *= scale
+    ra.values[ra.values < 0] += 360
     return ra
 
 
@@ -108,7 +109,7 @@ def _of_axis(table: pa.Table, axis: Axis, what: str) -> Angles:
 
 def _of_column(column: pa.ChunkedArray, what: str) -> Angles:
     values = as_numbers(column)
-    angles = Angles(values, np.zeros(len(values), bool), np.zeros(len(values)))
+    angles = Angles(values, np.zeros(len(values), bool), np.zeros(len(values), np.int8))
     rest = np.flatnonzero(np.isnan(values))
     if is_numeric(column) or not len(rest):
         angles.refuse(np.isnan(values), f"the {what} is missing")

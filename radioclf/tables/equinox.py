@@ -34,12 +34,13 @@ class RowFrames(NamedTuple):
         return cls([frame], np.zeros(rows, np.int8))
 
     def to_icrs(self, coordinates: Coordinates) -> Coordinates:
-        converted = np.full_like(coordinates, np.nan)
+        """Convert them in place."""
+        coordinates[self.rows_in(None) | ~np.isfinite(coordinates).all(axis=1)] = np.nan
         for number, frame in enumerate(self.frames):
-            rows = (self.of_row == number) & np.isfinite(coordinates).all(axis=1)
-            if frame and rows.any():
-                converted[rows] = frame.to_icrs(coordinates[rows])
-        return converted
+            rows = (self.of_row == number) & np.isfinite(coordinates[:, 0])
+            if frame and frame != ICRS and rows.any():
+                coordinates[rows] = frame.to_icrs(coordinates[rows])
+        return coordinates
 
     def rows_in(self, frame: Frame | None) -> np.ndarray:
         return np.array([each == frame for each in self.frames], bool)[self.of_row]

@@ -28,6 +28,7 @@ from radioclf.tables.coordinates import (
 from radioclf.tables.equinox import RowFrames, frames_of
 from radioclf.tables.headings import read_heading
 from radioclf.tables.names import find_name_column, from_names
+from radioclf.tables.numbers import Numbers
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ class Located:
     coordinates: Coordinates
     problems: Problems
     flags: dict[int, Flags] = field(default_factory=dict)
-    rounding_arcsec: Callable[[int], float] | None = None
+    rounding_arcsec: Callable[[], Numbers] | None = None
 
 
 @dataclass

@@ -18,7 +18,15 @@ from radioclf.errors import RadioclfError
 from radioclf.schema import FRAME
 from radioclf.sky.positions import angle_in
 from radioclf.system.output import Output
-from radioclf.tables.arrow import BATCH_ROWS, about, as_text, distinct, to_astropy, with_numbers
+from radioclf.tables.arrow import (
+    BATCH_ROWS,
+    about,
+    as_text,
+    distinct,
+    each_distinct,
+    to_astropy,
+    with_numbers,
+)
 from radioclf.tables.formats import Format, output_format
 from radioclf.tables.limits import obstacle
 
@@ -88,10 +96,9 @@ def write_csv(table: pa.Table, text: IO[str], delimiter: str = ",") -> None:
 
 
 def _cells(text: pa.Array, kind: pa.DataType) -> Iterable[str]:
-    cells = text.to_numpy(zero_copy_only=False).tolist()
-    return (
-        cells if pa.types.is_floating(kind) or pa.types.is_integer(kind) else map(neutralise, cells)
-    )
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        return text.to_numpy(zero_copy_only=False).tolist()
+    return each_distinct(neutralise, text).tolist()
 
 
 def write_json(table: pa.Table, text: IO[str]) -> None:
