@@ -31,8 +31,7 @@ def sources(path):
 
 def corners(path):
     """Of an SVG path, in arcseconds to the west and south."""
-    moves = (re.findall(r"-?\d+", move) for move in path.split("M")[1:])
-    return np.vstack([np.array(move, int).reshape(-1, 2).cumsum(axis=0) for move in moves]) / 4
+    return np.array(re.findall(r"-?\d+", path), int).reshape(-1, 2).cumsum(axis=0) / 4
 
 
 def test_one_card_for_each_group_and_the_least_confident_first(demo, results):
@@ -56,7 +55,7 @@ def test_a_picture_has_north_up_and_east_left_however_the_file_is_stored():
     pixels = np.asarray(
         Image.open(io.BytesIO(base64.b64decode(picture["url"].partition(",")[2]))).convert("L")
     )
-    *corner, side = picture["square"]
+    *corner, _, side = picture["box"]
     bright = (np.argwhere(pixels > 0.7 * pixels.max())[:, ::-1] + 0.5) * side / len(pixels) + corner
     for points in (bright, corners(picture["contours"])):
         for place in ([-18, -36], [0, 0]):

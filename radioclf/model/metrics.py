@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from astropy.stats import binom_conf_interval
 from numpy.typing import NDArray
 
 from radioclf.schema import Classes
@@ -97,6 +96,8 @@ def spread(estimate: float, draws: NDArray[np.float64]) -> list[float]:
 
 def proportion(outcomes: Any) -> dict[str, Any]:
     """The share of true `outcomes`, with Wilson's 95% interval. Empty if there are none."""
+    from astropy.stats import binom_conf_interval  # Slow to import, and report does not need it.
+
     count, total = int(np.count_nonzero(outcomes)), len(outcomes)
     if not total:
         return {}

@@ -18,7 +18,7 @@ from radioclf.identity import PEAK_TOLERANCE, SAME_POSITION_ARCSEC
 from radioclf.review.edits import Edit
 from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
 from radioclf.review.names import names_of
-from radioclf.review.pictures import Curves, Picture
+from radioclf.review.pictures import Curves, Picture, bounds
 from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.review.spellings import other_name, spellings_of
 from radioclf.review.threshold import thresholds_of
@@ -179,18 +179,22 @@ def _sortable(rows: ResultTable, order: list[int]) -> list[tuple[str, str | list
 
 def packed(picture: Picture) -> dict[str, Any]:
     """In the page's coordinates: arcseconds to the west and south."""
-    shades, stream = picture.stretched(), io.BytesIO()
-    grey, has_data = (255 * np.fmax(shades, 0) + 0.5).astype(np.uint8), shades == shades
+    has_data, stream = picture.sigmas == picture.sigmas, io.BytesIO()
+    rows, columns = bounds(has_data.any(axis=1)), bounds(has_data.any(axis=0))
+    shades, has_data = picture.shade(picture.sigmas[rows, columns]), has_data[rows, columns]
+    grey = (255 * np.fmax(shades, 0) + 0.5).astype(np.uint8)
     # JPEG is many times quicker to write, but has no way to show what is blank.
     if kind := "jpeg" * bool(has_data.all()):
         Image.fromarray(grey).save(stream, kind, quality=80, optimize=True)
     else:
         with_blanks = Image.fromarray(np.dstack([grey, np.uint8(255) * has_data]))
         with_blanks.save(stream, kind := "webp", quality=80, method=0)
-    corner = -picture.middle - picture.reach * (1 + 1j)
+    step = picture.pixel_arcsec
+    corner = picture.middle + picture.reach * (1 + 1j) - step * complex(columns.start, rows.start)
     return {
         "url": f"data:image/{kind};base64,{base64.b64encode(stream.getvalue()).decode()}",
-        "square": [*_pair(-corner), round(2 * picture.reach, 2)],
+        "box": [*_pair(corner), *(round(step * side, 2) for side in grey.shape[::-1])],
+        "reach": round(picture.reach, 2),
         "frame": round(picture.frame, 1),
         "isWide": picture.is_wide,
         "contours": _svg_path(picture.contours()),
@@ -211,12 +215,10 @@ def _svg_path(curves: Curves) -> str:
     if not curves:
         return ""
     points = np.rint(-_CURVE_STEPS_PER_ARCSEC * np.concatenate(curves).view(float)).astype(int)
-    steps, start, moves = list(map(str, (points[2:] - points[:-2]).tolist())), 0, []
-    for curve in curves:
-        own = steps[start : start + 2 * len(curve) - 2]
-        moves.append(f"M{points[start]} {points[start + 1]}l{' '.join(own) or '0 0'}")
-        start += 2 * len(curve)
-    return "".join(moves).replace(" -", "-")
+    # Every step is relative, even that to the start of the next curve.
+    points[2:] -= points[:-2].copy()
+    form = "".join("m%d %dl" + ("%+d%+d" * (len(curve) - 1) or "0 0") for curve in curves)
+    return (form % tuple(points.tolist())).replace("+", " ")
 
 
 def _palette() -> dict[str, str]:

@@ -1,14 +1,13 @@
 """Pictures of the rows' sources, from the pixels that they were classified from."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import TypeVar
 
 import numpy as np
-from contourpy import contour_generator
 from numpy.typing import ArrayLike, NDArray
 
 from radioclf.errors import Unclassifiable
@@ -22,7 +21,7 @@ from radioclf.sky import tangent
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
-from radioclf.sources.outline import outlines
+from radioclf.sources.outline import outlines, traced
 from radioclf.sources.ridges import RIDGE_FROM_ARCSEC, Ridges
 from radioclf.system.machine import single_threaded_blas
 
@@ -82,16 +81,20 @@ class Picture:
         return self.shade(self.sigmas)
 
     def shade(self, sigmas: ArrayLike) -> NDArray[np.float64]:
-        low, high = np.arcsinh(np.array([-1, max(self.peak, 10)]) / 4)
+        low, high = math.asinh(-1 / 4), math.asinh(max(self.peak, 10) / 4)
         return ((np.arcsinh(np.divide(sigmas, 4)) - low) / (high - low)).clip(0, 1)
 
     def contours(self) -> Curves:
         """At 3, 6, 12... times the noise."""
-        steps = _steps(len(self.sigmas) // 2, self.pixel_arcsec)
-        lines = contour_generator(steps, steps, self.sigmas, line_type="Separate").lines
-        levels = _CONTOUR_SIGMAS[np.fmax.reduce(self.sigmas, axis=None) > _CONTOUR_SIGMAS]
-        found = chain.from_iterable(map(lines, levels))
-        return [np.asarray(line) @ (1, 1j) + self.middle for line in found]
+        steps, curves = _steps(len(self.sigmas) // 2, self.pixel_arcsec), Curves()
+        by_row, by_column = (np.fmax.reduce(self.sigmas, axis) for axis in (1, 0))
+        levels = _CONTOUR_SIGMAS[np.fmax.reduce(by_row) > _CONTOUR_SIGMAS]
+        # All but the lowest lie in a small part of the picture.
+        for some in filter(len, (levels[:1], levels[1:])):
+            rows, columns = bounds(by_row > some[0], 1), bounds(by_column > some[0], 1)
+            x, y = steps[columns] + self.middle.real, steps[rows] + self.middle.imag
+            curves += traced(x, y, self.sigmas[rows, columns], some)
+        return curves
 
 
 class Pictures:
@@ -145,13 +148,13 @@ class Pictures:
         return drawn, list(map(str, problems.values()))
 
     def _of(self, found: Refound, wide: set[int]) -> Iterator[tuple[int, Picture]]:
-        traced, parts = self._traced(found), Parts(found.segmentation)
+        drawn, parts = self._traced(found), Parts(found.segmentation)
         for row, image, number in zip(*(one.tolist() for one in found[1:4]), strict=True):
             sky = found.segmentation.skies[image]
             pixel = sky.cutout.pixel_of(Position(*self._positions[row].tolist()))
             outline, ridge = (
                 [sky.cutout.east_north(curve - pixel) for curve in some]
-                for some in traced.get(row, ([], []))
+                for some in drawn.get(row, ([], []))
             )
             in_view = parts.round(image, pixel, number)
             yield row, self._picture(row, sky, pixel, outline, ridge, in_view, row in wide)
@@ -206,6 +209,13 @@ class Pictures:
             {name: at[row] for name, at in self._marks.items() if at[row] == at[row]},
             is_wide,
         )
+
+
+def bounds(is_wanted: NDArray[np.bool_], margin: int = 0) -> slice:
+    """From the first that is wanted to the last. All, if there is none."""
+    return slice(
+        max(is_wanted.argmax() - margin, 0), len(is_wanted) - is_wanted[::-1].argmax() + margin
+    )
 
 
 def _north_up(cutout: Cutout, middle: complex, half: int, step: float) -> NDArray[np.floating]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 
 from radioclf.errors import BadInput
 from radioclf.images.cutout import Cutout
@@ -46,11 +45,11 @@ class PixelCheck:
             return near.max() > _FAINTEST_SIGMA * cutout.rms
         noise = np.fmax(self._noise[row] / (cutout.mjy_per_unit or 1), cutout.rms)
         tolerance = PEAK_TOLERANCE_SIGMA * noise + (0 if is_exact else _REGRIDDED_TOLERANCE * peak)
-        is_maximum = (near == ndimage.maximum_filter(near, 3)) & (near > peak / 3)
-        patches = sliding_window_view(np.pad(near, 1), (3, 3))[is_maximum]
+        patches = sliding_window_view(np.pad(near, 1), (3, 3))[near > peak / 3]
+        patches = patches[patches[:, 1, 1] == patches.max(axis=(1, 2))]
         fitted = interpolated(patches, cutout.survey.beam.minor_arcsec / cutout.survey.pixel_arcsec)
         # Earlier releases gave the brightest pixel itself.
-        return bool((abs(np.append(fitted, near[is_maximum]) - peak) <= tolerance).any())
+        return bool((abs(np.append(fitted, patches[:, 1, 1]) - peak) <= tolerance).any())
 
 
 def _flat(cutout: Cutout) -> Cutout:

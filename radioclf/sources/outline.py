@@ -1,7 +1,10 @@
 """The line round what was measured, and the ridge through it, for pictures."""
 
+from collections.abc import Iterable
+
 import numpy as np
-from contourpy import contour_generator
+from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
+from numpy.typing import NDArray
 
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
@@ -19,9 +22,25 @@ def outlines(segments: Segments) -> list[list[Complex]]:
         rows, columns = inside.imag.astype(np.intp), inside.real.astype(np.intp)
         mask = np.zeros((rows.max() + 2, columns.max() + 2))
         mask[rows, columns] = 1
-        paths = contour_generator(z=mask).lines(0.5)
-        found.append([np.asarray(path) @ (1, 1j) + corner for path in paths])
+        x, y = np.arange(mask.shape[1]) + corner.real, np.arange(len(mask)) + corner.imag
+        found.append(traced(x, y, mask, [0.5]))
     return found
+
+
+def traced(x: NDArray, y: NDArray, values: NDArray, levels: Iterable[float]) -> list[Complex]:
+    """Trace contours, on a grid with `x` along its rows. NaN is no data."""
+    # contourpy's own function takes longer to check a small grid than this takes to trace it.
+    grid = x + np.zeros(values.shape), y[:, None] + np.zeros(values.shape), values.astype(float)
+    lines = SerialContourGenerator(
+        *grid,
+        mask=np.isnan(values),
+        corner_mask=True,
+        line_type=LineType.Separate,
+        fill_type=FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=ZInterp.Linear,
+    ).lines
+    return [np.asarray(line).view(complex)[:, 0] for level in levels for line in lines(level)]
 
 
 def outline(source: SourceTable, seen_from: Position) -> list[Complex]:

@@ -7,12 +7,12 @@ const extent = (arcsec) => (arcsec ? `${arcsec.toFixed(0)}″` : "unresolved");
 // Drawn in arcseconds from the row's position, to the west and south.
 function picture(source, isClose) {
   if (!source.picture) return element("p", { className: "missing" }, "No picture");
-  const { url, square: [x, y, side], frame, contours, outline, ridge, marks } = source.picture;
+  const { url, box: [x, y, width, height], reach: widest, frame, contours, outline, ridge, marks } = source.picture;
   const hasParts = isClose && view.parts && source.label;
-  const [made, reach] = [cloned("picture"), view.wide || hasParts ? side / 2 : frame];
+  const [made, reach] = [cloned("picture"), view.wide || hasParts ? widest : frame];
   const part = (selector) => made.querySelector(selector);
   setAttributes(part("svg"), { viewBox: [-reach, -reach, 2 * reach, 2 * reach].join(" ") });
-  setAttributes(part("image"), { href: url, x, y, width: side, height: side });
+  setAttributes(part("image"), { href: url, x, y, width, height });
   for (const [name, d] of Object.entries({ contours, outline, ridge })) setAttributes(part(`.${name}`), { d, transform: `scale(${1 / data.curveSteps})` });
   setAttributes(part(".mark"), { transform: `scale(${reach / 100})` });
   if (marks.core) setAttributes(part(".core"), { cx: marks.core[0], cy: marks.core[1], r: Math.max(source.coreError, reach / 60) });
