@@ -181,3 +181,9 @@ class TestWhatWasMeasured:
         assert cli("survey", "a", "b", *self.OPTIONS).code == 0
         assert len(Table.read("parts.ecsv")) == 0
         assert [fits.getdata(path).any() for path in Path("masks").glob("*.fits")] == [False] * 2
+
+
+def test_a_stripe_between_two_troughs_is_not_ok(data):
+    result = Classifier(images=data / "first_sky/fields").classify("213.6037 28.4544")
+    assert (result.status, result.las_arcsec > 60) == ("uncertain", True)
+    assert "beside a stripe" in result.message

@@ -17,7 +17,7 @@ SURROUNDINGS_ARCSEC = 60.0
 
 # A point is seldom part of something larger, so more of the sky round it may be missing.
 _BLANK_SIZES, _MOST_BLANK = (6, 15), (0.6, 0.05)
-_LEAST_FLUX_IN_PEAKS = 0.4
+_LEAST_FLUX_IN_PEAKS, _LEAST_WITH_RIM = 0.4, 0.9
 _LARGE_ARCSEC, _DIFFUSE_SIGMA, _FAINTER_SPAN = 20.0, 5.0, 1.2
 # What may be a lobe: it lies so near, and has this share of the source's flux.
 _LOBE_ARCSEC, _LOBE_SHARE = 110.0, 0.05
@@ -42,6 +42,10 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     sources.flag(Flag.MARGINAL, is_marginal, reason, 1 - reliability)
     is_hollow = is_real & (sources["flux_in_peaks"] < _LEAST_FLUX_IN_PEAKS)
     sources.flag(Flag.MARGINAL, is_hollow, "it has less flux than a point of its peak would")
+    with_rim = segments.aperture.each.sum(np.nan_to_num(segments.aperture.brightness))
+    is_in_trough = with_rim < _LEAST_WITH_RIM * segments.own.each.sum(segments.own.brightness)
+    reason = "the sky right beside it is negative, as it is beside a stripe"
+    sources.flag(Flag.MARGINAL, is_real & is_in_trough, reason)
     sources.flag(Flag.FAINT, sigmas < FAINT_SIGMA, "the peak is only {:.1f} sigma", sigmas)
 
     large = each.sum((own.flux > each.spread(flux) / 5).astype(np.intp))
