@@ -26,8 +26,6 @@ FIELDS = 100
 
 
 def compare() -> None:
-    import bdsf
-
     rows = table("components.csv")
     with tempfile.TemporaryDirectory() as folder:
         fields = _as_plain_files(sky_fields(set_aside=True), Path(folder))
@@ -51,30 +49,21 @@ def compare() -> None:
             galaxies,
         )
 
-        def search(field: SkyField) -> Any:
-            with (
-                contextlib.redirect_stdout(io.StringIO()),
-                contextlib.redirect_stderr(io.StringIO()),
-            ):
-                return bdsf.process_image(
-                    str(field.path),
-                    thresh_isl=3,
-                    thresh_pix=5,
-                    ncores=1,
-                    quiet=True,
-                    frequency=1.4e9,
-                )
+        for name, wavelets in (("PyBDSF", False), ("PyBDSF with wavelets", True)):
+            _pybdsf(fields[0], wavelets)
+            started = time.perf_counter()
+            images = [_pybdsf(field, wavelets) for field in fields]
+            seconds = (time.perf_counter() - started) / len(fields)
+            places = np.array([one.posn_sky_centroid for image in images for one in image.sources])
+            _report(name, seconds, places, _islands(images, centres, rows), rows, galaxies)
 
-        search(fields[0])
-        started = time.perf_counter()
-        images = list(map(search, fields))
-        seconds = time.perf_counter() - started
-        places = np.array(
-            [source.posn_sky_centroid for image in images for source in image.sources]
-        )
-        _report(
-            "PyBDSF", seconds / len(fields), places, _islands(images, centres, rows), rows, galaxies
-        )
+
+def _pybdsf(field: SkyField, wavelets: bool) -> Any:
+    import bdsf
+
+    limits = {"thresh_isl": 3, "thresh_pix": 5, "atrous_do": wavelets}
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        return bdsf.process_image(str(field.path), ncores=1, quiet=True, frequency=1.4e9, **limits)
 
 
 def _as_plain_files(fields: list[SkyField], folder: Path) -> list[SkyField]:
@@ -110,7 +99,8 @@ def _report(
         groups[own].all() and len(set(groups[own])) == 1 for own in large_doubles(rows, galaxies)
     ]
     print(
-        f"{name}: {1e3 * seconds:.1f} ms a field, {found} of {len(lone)} lone rows found, "
+        f"{name}: {1e3 * seconds:.1f} ms a field, {len(places)} sources, "
+        f"{found} of {len(lone)} lone rows found, "
         f"{sum(whole)} of {len(whole)} large FRIIs whole",
         flush=True,
     )

@@ -181,3 +181,9 @@ def test_beckers_models_give_all_rows_on_a_source_one_answer(name):
     answers = [classifier.classify(HERE.moved(step)).probabilities for step in (0, 12, -25)]
     assert answers == answers[:1] * 3
     assert answers[0]
+
+
+def test_batches_that_are_filled_up_as_on_a_gpu_give_the_same_answers():
+    model = Model()
+    expected, model.network.batch_size = model.reference_outputs(), 5
+    np.testing.assert_allclose(model.reference_outputs(), expected, atol=1e-6)

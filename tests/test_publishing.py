@@ -9,7 +9,7 @@ from astropy.table import Table
 
 import radioclf
 from radioclf import Classifier
-from tests.helpers import HERE, read_csv
+from tests.helpers import HERE, made_up_results, read_csv
 from tests.tangle import FLUXES, PLACES, tangle
 
 RELEASED = Path(__file__).parent / "released"
@@ -177,3 +177,9 @@ def test_results_serve_in_a_notebook(results):
     assert (bright[0].plot(ax=axes), len(axes.images)) == (axes.figure, 1)
     for table in (results.table, results.to_pandas()):
         assert list(radioclf.export(table)["final_label"]) == list(results["label"])
+
+
+def test_a_long_latex_table_goes_on_over_pages():
+    radioclf.export(made_up_results(np.arange(100) % 4), "final.tex")
+    pages = Path("final.tex").read_text().split("\\clearpage")
+    assert [page.count("& model") for page in pages] == [45, 45, 10]

@@ -11,11 +11,14 @@ Outputs = dict[str, NDArray[np.float32]]
 
 # The rows and columns of an input, whose channels come last.
 _MIRRORS = ((-3,), (-2,), (-3, -2))
+_GPU_BATCH = 64
 
 
 class OnnxNetwork:
     def __init__(self, weights: bytes, gpu: bool = False, threads: int = 1) -> None:
         self._session = runtime.open_session(weights, gpu, threads)
+        # cuDNN plans afresh for each shape, so every batch on a GPU is filled up to one size.
+        self.batch_size = _GPU_BATCH if gpu else None
         self._input = self._session.get_inputs()[0].name
         names = [output.name for output in self._session.get_outputs()]
         self._names = names if "probabilities" in names else ["probabilities", *names[1:]]
@@ -41,4 +44,8 @@ class OnnxNetwork:
         return outputs
 
     def _once(self, inputs: NDArray[np.float32]) -> Outputs:
-        return dict(zip(self._names, self._session.run(None, {self._input: inputs}), strict=True))
+        size = self.batch_size or len(inputs)
+        batches = np.resize(inputs, (-(-len(inputs) // size), size, *inputs.shape[1:]))
+        outputs = [self._session.run(None, {self._input: batch}) for batch in batches]
+        whole = (np.concatenate(parts)[: len(inputs)] for parts in zip(*outputs, strict=True))
+        return dict(zip(self._names, whole, strict=True))

@@ -5,6 +5,7 @@ import logging
 import re
 import textwrap
 import warnings
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from radioclf.tables.arrow import distinct, to_astropy, with_numbers
 log = logging.getLogger(__name__)
 
 _TITLE = "Radio sources classified with radioclf"
+_PAGE_ROWS = 45
 # A printed table has room for these, under these headings, if they have any values.
 _PRINTED = {
     "source_name": ("Source", ""),
@@ -86,9 +88,12 @@ def _latex(arrow: pa.Table) -> str:
         "header_end": r"\hline",
         "data_end": r"\hline",
     }
-    return _written(
-        table, format="ascii.latex", caption=" ".join([f"{_TITLE}.", *notes]), latexdict=layout
+    captions = chain([" ".join([f"{_TITLE}.", *notes])], repeat("Continued."))
+    pages = (
+        _written(table[start : start + _PAGE_ROWS], format="latex", caption=words, latexdict=layout)
+        for start, words in zip(range(0, len(table), _PAGE_ROWS), captions, strict=False)
     )
+    return "\\clearpage\\addtocounter{table}{-1}\n".join(pages)
 
 
 def _machine_readable(results: Results, file_name: str) -> tuple[str, str]:

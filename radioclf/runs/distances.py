@@ -45,7 +45,7 @@ def physical_columns(results: pa.Table, redshifts: Numbers) -> pa.Table:
     if "compared_flags" in results.column_names:
         is_measured &= pc.equal(as_text(results["compared_flags"]), "").to_numpy()
     index = np.where(is_measured, measured, SPECTRAL_INDEX)
-    flux = column("flux_mjy") * units.mJy
+    flux = np.where((mjy := column("flux_mjy")) > 0, mjy, np.nan) * units.mJy
     luminosity = (4 * np.pi * (distance * units.kpc) ** 2 * flux).to_value("W/Hz")
     power = luminosity / (1 + z) * (POWER_MHZ / (column("frequency_mhz") * (1 + z))) ** index
     words = ["", f"{COSMOLOGY} alpha={SPECTRAL_INDEX}", f"{COSMOLOGY} alpha=spectral_index"]

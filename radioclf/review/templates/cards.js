@@ -86,7 +86,7 @@ const FACTS = [
   ["Core", "coreError", (error, { coreFlux }) => `${coreFlux ? `${figures(coreFlux)} mJy` : "not seen"}, host within ${error}″`],
   ["Host", "hostStatus", (status, { host, hostChance }) => (host ? `${host}, ${hostChance?.toFixed(2)}` : status.replace("_", " "))],
   ["Runner-up", "second", (name, { secondChance }) => `${name}, ${secondChance?.toFixed(2)}`],
-  ["Redshift", "z", String],
+  ["Redshift", "z", (z) => String(+z.toPrecision(4))],
   ["Spectral index", "index", (index, { indexError }) => `${index.toFixed(2)} ± ${indexError?.toFixed(2)}`],
   ["Flux missed", "missing", (share) => `${(100 * share).toFixed(0)}%`],
   ["Components", "parts", String],

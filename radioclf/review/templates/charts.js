@@ -67,7 +67,7 @@ function drawPowers(shown) {
     return [Math.floor(logs[0]), Math.floor(logs.at(-1)) + 1];
   };
   const whole = (write) => (value) => (Number.isInteger(value) ? write(value) : "");
-  const { pen, x, y } = axes($("powers"), decades("kpc"), decades("power"), whole((power) => String(10 ** power)), whole((power) => `1e${power}`));
+  const { pen, x, y } = axes($("powers"), decades("kpc"), decades("power"), whole((power) => (Math.abs(power) < 4 ? String(10 ** power) : `1e${power}`)), whole((power) => `1e${power}`));
   const isShown = new Set(shown);
   for (const source of withPower.filter((one) => isShown.has(one))) {
     pen.fillStyle = pen.strokeStyle = colourOf(labelOf(source) || source.label);

@@ -1,13 +1,11 @@
-"""Memory at a million rows, and over compressed mosaics: ``python -m benchmarks.scale``."""
+"""Time and memory over compressed mosaics: ``python -m benchmarks.compressed``."""
 
 import gzip
 import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
 
-import typer
 from astropy.io import fits
 
 from benchmarks import inputs
@@ -16,15 +14,12 @@ from benchmarks.commands import radioclf
 MOSAICS = 16
 
 
-def scale(suffix: Annotated[str, typer.Option(help="The output's format.")] = ".csv") -> None:
+def compressed() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        scratch, output = Path(folder), Path(folder, f"out{suffix}")
+        scratch, output = Path(folder), Path(folder, "out.csv")
         os.environ["RADIOCLF_CACHE_DIR"] = str(scratch / "cache")
         sources = inputs.mosaics(plain := scratch / "plain", MOSAICS)
-        for rows in (100_000, 1_000_000):
-            catalogue = inputs.catalogue(scratch / "rows.csv", sources, rows)
-            _time(f"{rows:,} rows", "classify", catalogue, "--images", plain, "-o", output)
-        sources.write(catalogue, overwrite=True)
+        sources.write(catalogue := scratch / "rows.csv")
         for images in (plain, _packed(plain, "gz", _gzip), _packed(plain, "fz", _fpack)):
             command = ("classify", catalogue, "--images", images, "-o", output)
             _time(f"{len(sources):,} rows over {MOSAICS} {images.name} mosaics", *command)
@@ -53,4 +48,4 @@ def _fpack(path: Path, packed: Path) -> None:
 
 
 if __name__ == "__main__":
-    typer.run(scale)
+    compressed()
