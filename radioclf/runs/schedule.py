@@ -26,7 +26,7 @@ class Schedule:
     @classmethod
     def for_local_pixels(cls, batch_size: int, workers: int) -> Self:
         """The cores are the limit."""
-        return cls(max(64, batch_size), threads=1, processes=workers, most_chunks=sys.maxsize)
+        return cls(max(128, batch_size), threads=1, processes=workers, most_chunks=sys.maxsize)
 
     @classmethod
     def for_subimages(cls, workers: int, mean_pixels: float) -> Self:

@@ -11,7 +11,7 @@ from radioclf.sources.segmentation import Segmentation
 
 Name = TypeVar("Name")
 
-_BATCH_PIXELS = 64 * 300**2
+_BATCH_PIXELS = 128 * 300**2
 
 
 class Batch(NamedTuple, Generic[Name]):
