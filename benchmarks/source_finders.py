@@ -1,6 +1,6 @@
 """``survey`` beside PyBDSF on real fields: ``python -m benchmarks.source_finders``.
 
-It needs ``pip install bdsf``. Each has one core, and neither one's start-up is counted.
+It needs ``pip install bdsf h5py``. Each has one core, and neither one's start-up is counted.
 """
 
 import contextlib

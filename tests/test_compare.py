@@ -1,6 +1,7 @@
 """`compare`, on simulated pairs of images."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,3 +92,10 @@ def test_what_cannot_be_compared_is_a_clear_error(cli, options, code, words):
     saved(replace(LOW, centre=(10, 10)).image(), "far.fits")
     outcome = cli("compare", "results.csv", *options, "-o", "compared.csv")
     assert (outcome.code, words in outcome.err) == (code, True), outcome.err
+
+
+def test_results_of_a_release_that_had_no_fluxes_get_them():
+    folder = Path(__file__).parent / "released/0.2.0"
+    old = compare(folder / "results.csv", images=folder / "field.fits")[0]
+    now = Classifier(images=folder / "field.fits").classify(old.position)
+    assert old.compared_flux_mjy == pytest.approx(now.flux_mjy, rel=0.02)

@@ -7,7 +7,7 @@ import pytest
 
 from radioclf import Flag, Status
 from radioclf.model.card import Card
-from radioclf.schema import PHYSICAL, RANKS
+from radioclf.schema import COMPARED, FINAL, HOSTS, PHYSICAL, RANKS
 from tests.helpers import COLUMNS
 
 ROOT = Path(__file__).parents[1]
@@ -20,7 +20,7 @@ def test_the_api_example_runs(cli, capsys):
     exec(example, {})
     printed = capsys.readouterr().out
     assert printed.startswith("Compact")
-    assert all(text in printed for text in ("\nFRI\n", "SIM10", "\n1.0\n"))
+    assert all(text in printed for text in ("\nFRI\n", "SIM10", "\n1.0\n", "12 sources"))
 
 
 @pytest.mark.parametrize(
@@ -54,10 +54,18 @@ def test_the_readmes_example_shows_the_true_output(cli, data):
     assert list(map(str.strip, outcome.out.splitlines())) == list(map(str.strip, lines))
 
 
-def test_the_list_of_columns_is_the_schemas():
-    section = (ROOT / "docs/results.md").read_text().split("\n## ")[1]
-    listed = re.findall(r"^\| `(\w+)` \| (\S*) ?\| (.*) \|$", section, re.M)
-    schema = COLUMNS | PHYSICAL | RANKS
+@pytest.mark.parametrize(
+    ("page", "schema"),
+    [
+        ("results", COLUMNS | PHYSICAL | RANKS),
+        ("hosts", HOSTS),
+        ("surveys", COMPARED),
+        ("publishing", FINAL),
+    ],
+)
+def test_the_list_of_columns_is_the_schemas(page, schema):
+    table = (ROOT / f"docs/{page}.md").read_text().split("| Column |")[1].split("\n\n")[0]
+    listed = re.findall(r"^\| `(\w+)` \| (\S*) ?\| (.*) \|$", table, re.M)
     assert listed == [(name, column.unit, column.meaning) for name, column in schema.items()]
 
 

@@ -139,6 +139,17 @@ def test_a_stand_in_for_a_redshift_gives_no_power(cli, optical):
     assert powers == [True, False, True]
 
 
+def test_objects_with_no_position_are_counted_and_left_out(cli, optical):
+    optical["dec"][0] = np.nan
+    optical.write("optical.csv", overwrite=True)
+    assert "left out: 1. In row 1," in " ".join(run(cli, "--magnitude", "r").err.split())
+    assert [row["host_id"] for row in read_csv("hosts.csv")[:2]] == ["", "G0001"]
+
+
+def test_an_unknown_survey_is_refused_with_the_choices(cli, optical):
+    assert "none of allwise, sdss" in run(cli, catalogue="wise").err
+
+
 def test_the_catalogue_is_not_written_over(cli, optical):
     arguments = "results.csv", "--catalogue", "optical.csv", "-o", "optical.csv", "--overwrite"
     assert cli("hosts", *arguments).code

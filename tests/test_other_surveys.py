@@ -3,6 +3,7 @@
 import io
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from astropy.table import Table
 from benchmarks.loopback import Reply, cutout_at
 from radioclf import Classifier, Flag, Network, Position
 from tests.helpers import HERE, as_bytes, catalogue_of, read_csv, saved
-from tests.telescopes import Telescope
+from tests.telescopes import FIRST_LIKE, Telescope
 
 PLACE = SkyCoord(*HERE, unit="deg")
 TILE = "nrao:VLASS/VLASS{}.ql.T18t16.J120000+300000.10.2048.v1.I.iter1.image.pbcor.{}.subim.fits"
@@ -144,7 +145,8 @@ def test_the_manuals_way_from_positions_to_spectral_indices(cli, serve):
     def in_skyview(request):
         if request.fields["Survey"] == "NVSS":
             return as_bytes(nvss(30, request.position))
-        return cutout_at(request.position, "Compact")
+        first = replace(FIRST_LIKE, side=300, centre=request.position, projection="TAN")
+        return as_bytes(first.image((SkyCoord(*request.position, unit="deg"), 15)))
 
     def in_lotss(request):
         place = SkyCoord(request.fields["pos"], unit=("hour", "deg"))

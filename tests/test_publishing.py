@@ -9,7 +9,7 @@ from astropy.table import Table
 
 import radioclf
 from radioclf import Classifier
-from tests.helpers import HERE, made_up_results, read_csv
+from tests.helpers import HERE, field, made_up_results, read_csv, saved
 from tests.tangle import FLUXES, PLACES, tangle
 
 RELEASED = Path(__file__).parent / "released"
@@ -183,3 +183,18 @@ def test_a_long_latex_table_goes_on_over_pages():
     radioclf.export(made_up_results(np.arange(100) % 4), "final.tex")
     pages = Path("final.tex").read_text().split("\\clearpage")
     assert [page.count("& model") for page in pages] == [45, 45, 10]
+
+
+def test_a_core_that_was_split_from_its_lobes_stays_a_row_of_its_own(monkeypatch):
+    monkeypatch.setitem(PLACES, "core", HERE)
+    hdu = field("FRII", size_arcsec=90, peak_mjy=40)
+    hdu.data += field("Compact", peak_mjy=5).data - field(None).data
+    found = Classifier(images=saved(hdu)).survey()
+    decisions("ana.csv", (found[0], "remove", "core"))
+    assert len(radioclf.export(found, "final.csv", decisions="ana.csv")) == 2
+    assert list(radioclf.export("final.csv")["components"]) == [2, 1]
+
+
+def test_an_unknown_format_is_refused_with_all_the_choices(cli, results):
+    outcome = cli("export", "results.csv", "-o", "final.xlsx")
+    assert (outcome.code, ".fits" in outcome.err, ".mrt" in outcome.err) == (2, True, True)

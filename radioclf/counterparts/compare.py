@@ -185,6 +185,7 @@ def _cells(sky: Sky, own: Complex, everything: Complex, other: Sky) -> Cells:
     for survey in (first, second):
         if size - 3 * first.beam_arcsec > survey.largest_arcsec:
             warnings["resolved_out"] = f"{survey.name} misses emission of this size"
+    cells["flux_mjy"] = alone.flux * first.flux_scale
     return cells | _warned(warnings) | _ratios(here, there, first, second)
 
 
@@ -219,13 +220,15 @@ def _failed(problem: Unclassifiable) -> Cells:
 
 def _table(rows: ResultTable, measured: dict[int, Cells]) -> pa.Table:
     by_row, columns = [measured.get(source, {}) for source in rows.source_of.tolist()], {}
+    # Results of release 0.2.0 have no flux of their own.
+    flux, under_mask = rows.result("flux_mjy"), [cells.get("flux_mjy", np.nan) for cells in by_row]
     for name, column in COMPARED.items():
         blank = "" if column.type is str else np.nan
         values = np.array(
             [cells.get(name, blank) for cells in by_row], object if not blank else float
         )
         if column.unit == "mJy":
-            values *= rows.result("flux_mjy")
+            values *= np.where(np.isnan(flux), under_mask, flux)
         columns[name] = values if column.type is str else values.round(3)
     table = extended(_with_earlier_renamed(rows, set(columns["compared_survey"])), columns)
     has_new_index = np.isfinite(columns["spectral_index"]).any()

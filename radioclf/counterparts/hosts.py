@@ -67,11 +67,17 @@ def hosts(
     sources, source_of = _sources(rows)
     if isinstance(catalogue, str) and not is_file and catalogue.lower() in SURVEYS:
         name, objects, cone = _downloaded(catalogue, sources.core, network or Network(), progress)
+    elif isinstance(catalogue, str) and not is_file and catalogue.isalnum():
+        raise UsageError(f"{catalogue} is no file, and none of {', '.join(SURVEYS)}")
     else:
         name = Path(str(catalogue)).name if is_file else "a table"
         objects, cone = Catalogue.load(catalogue, columns or ColumnChoice()), np.inf
     if not len(objects):
         raise RadioclfError(f"{name} has no objects")
+    if objects.problems:
+        row, problem = min(objects.problems.items())
+        words = "Objects in %s with no position, which are left out: %d. In row %d, %s."
+        log.warning(words, name, len(objects.problems), row + 1, problem)
     if redshift:
         _check_redshifts(objects, redshift)
     found = match(

@@ -44,7 +44,9 @@ class Mask:
         self.centre = cutout.position_at(complex(*bounds / 2))
         offsets = tangent.offsets_of(cutout.coordinates_at(pixels), self.centre)
         kernel = math.sqrt(self._width**2 - cutout.beam.minor_arcsec**2)
-        growth = max(grown * kernel, 0.75 * cutout.survey.pixel_arcsec)
+        # With any less, the mask's grid would have holes between the pixels.
+        least = 0.71 * (cutout.survey.pixel_arcsec + self._width / _CELLS_IN_A_BEAM)
+        growth = max(grown * kernel, least)
         self.reach = float(abs(offsets).max()) + growth + 1.5 * self._width
         self._step = max(self._width / _CELLS_IN_A_BEAM, 2 * self.reach / _MOST_CELLS)
         side = fft.next_fast_len(math.ceil(2 * self.reach / self._step) + 1, real=True)

@@ -13,16 +13,19 @@ import numpy as np
 import pyarrow as pa
 from astropy.table import Table
 
-from radioclf.errors import RadioclfError
+from radioclf.errors import RadioclfError, UsageError
 from radioclf.review.names import name_column
 from radioclf.review.rows import ResultTable
 from radioclf.runs.results import Results
 from radioclf.system.output import Output
 from radioclf.tables.arrow import distinct, to_astropy, with_numbers
+from radioclf.tables.formats import output_format
+from radioclf.tables.regions_out import is_regions
 
 log = logging.getLogger(__name__)
 
 _TITLE = "Radio sources classified with radioclf"
+_SUFFIXES = (".tex", ".mrt", ".dat")
 _PAGE_ROWS = 45
 # A printed table has room for these, under these headings, if they have any values.
 _PRINTED = {
@@ -48,7 +51,14 @@ _TEX = str.maketrans(
 
 
 def is_for_journal(path: Path) -> bool:
-    return path.suffix.lower() in (".tex", ".mrt", ".dat")
+    """Raises if the suffix names neither one of these formats nor one for results."""
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    try:
+        is_regions(path) or output_format(path)
+    except UsageError as error:
+        raise UsageError(f"{error}, {', '.join(_SUFFIXES)}") from None
+    return False
 
 
 def write(results: Results, outputs: list[Output]) -> None:

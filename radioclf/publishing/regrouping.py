@@ -160,7 +160,8 @@ class Regrouper:
         for own in said.values():
             edits = list(own.values())
             given_to = {edit.row for edit in edits if edit.action == ADD}
-            if len(given_to) > 1 or any(e.action != ADD and e.row in given_to for e in edits):
+            clash = len(given_to) > 1 or any(e.action != ADD and e.row in given_to for e in edits)
+            if clash and len({edit.reviewer for edit in edits}) > 1:
                 wishes = (f"{e.reviewer}: {e.action} ({self._name(e.row)})" for e in edits)
                 lines.append(f"the part at {edits[0].part}: {', '.join(wishes)}")
         return "; ".join(dict.fromkeys(lines))

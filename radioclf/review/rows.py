@@ -206,6 +206,8 @@ class ResultTable:
         order = np.lexsort((*self.coordinates.T, offsets, self.labels == NO_CLASS))
         names = np.array(self.text("source_name"), object)[order].tolist()
         places = upgrade.places(self.places._replace(offset=offsets).take(order), names)
+        # What a reviewer has split stays apart, however close its parts' centres lie.
+        places.position[np.array(self.result_text("edited_by"), object)[order] != ""] = np.nan
         return order[source_of_rows(places)][order.argsort()]
 
     @cached_property

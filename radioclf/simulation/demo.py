@@ -16,7 +16,7 @@ _LABELLED_CENTRE = Position(150.0, 20.0)
 _SPACING_ARCSEC, _LABELLED_SPACING = 300, 440
 _NAMES = (
     *("field.fits", "catalogue.csv", "results.csv", "report.html", "survey.csv"),
-    *("labelled_field.fits", "labels.csv"),
+    *("labelled_field.fits", "labels.csv", "optical.csv"),
 )
 
 
@@ -28,10 +28,11 @@ class DemoFiles(NamedTuple):
     survey: Path
     labelled_field: Path
     labels: Path
+    optical: Path
 
 
 def make_demo(folder: Path, overwrite: bool = False) -> DemoFiles:
-    """Write two fields with their catalogues, once all the demo's files may be written."""
+    """Write two fields and their catalogues, once all the demo's files may be written."""
     files = DemoFiles(*(folder / f"simulated_{name}" for name in _NAMES))
     outputs = {path: Output(path, overwrite, makes_folder=True) for path in files}
     for field, catalogue, (image, text) in (
@@ -42,7 +43,26 @@ def make_demo(folder: Path, overwrite: bool = False) -> DemoFiles:
             image.writeto(temporary)
         with outputs[catalogue].writing() as temporary:
             temporary.write_text(text, "utf-8")
+    with outputs[files.optical].writing() as temporary:
+        temporary.write_text(_optical_objects(), "utf-8")
     return files
+
+
+def _place(column: int, row: int) -> Position:
+    return _CENTRE.moved(_SPACING_ARCSEC * complex(column - 1.5, row - 1))
+
+
+def _optical_objects() -> str:
+    """A bright host for each source of the first field, among fainter galaxies."""
+    random = np.random.default_rng(2)
+    hosts = [_place(column, row) for column, row in np.ndindex(len(SHAPES), 3)]
+    others = map(_CENTRE.moved, random.uniform(-800, 800, (400, 2)) @ (1, 1j))
+    lines = (
+        f"SIMG{n:03},{p.ra_deg:.5f},{p.dec_deg:.5f},{random.normal(17 + 4 * (p not in hosts)):.2f},"
+        f"{random.uniform(0.05, 0.4):.3f}\n"
+        for n, p in enumerate([*hosts, *others], 1)
+    )
+    return "name,ra,dec,r,z\n" + "".join(lines)
 
 
 def _field_of_each_class() -> tuple[PrimaryHDU, str]:
@@ -51,7 +71,7 @@ def _field_of_each_class() -> tuple[PrimaryHDU, str]:
     sources = [
         SimulatedSource(
             label,
-            _CENTRE.moved(_SPACING_ARCSEC * complex(column - 1.5, row - 1)),
+            _place(column, row),
             peak_mjy=random.uniform(6, 30),
             size_arcsec=random.uniform(45, 80),
             angle_deg=random.uniform(0, 360),

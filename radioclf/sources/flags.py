@@ -59,7 +59,7 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
         Flag.CROWDED, rival < around / 2, 'another source as bright lies {:.0f}" away', rival
     )
 
-    reason = f'the source is wider than the {widest:.0f}" that a model sees'
+    reason = f'the source is wider than the {widest:.0f}" that a model knows'
     sources.flag(Flag.OVERSIZED, sources["size_arcsec"] > widest, reason)
     _flag_lower_limits(sources, segmentation, segments)
     is_cut = _is_cut(sources, segments)
