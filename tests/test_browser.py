@@ -470,7 +470,7 @@ def test_names_stay_text_and_the_close_view_decides(reader, simulated):
         reader.press("w")
     assert widths[1] >= 2 * widths[0]
     assert reader.find("#close .contours").is_displayed()
-    assert reader.find("#close .ridge").get_attribute("d").startswith("M")
+    assert reader.run("return document.querySelector('#close .ridge').getTotalLength()") > 0
     sharp = reader.find("#close .picture").screenshot_as_png
     reader.press("m")
     assert reader.find("#smooth").get_attribute("aria-pressed") == "true"
