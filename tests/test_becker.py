@@ -116,6 +116,15 @@ def test_the_papers_preprocessing():
     np.testing.assert_allclose(actual[..., 0], expected, atol=1e-6)
 
 
+def test_the_last_bits_of_the_noise_do_not_rescale_an_image():
+    for cutout in reference_cutouts(FIRST):
+        images = []
+        for step in range(20):
+            vars(cutout)["rms"] = 1 + step * 1e-13
+            images.append(becker.clipped_and_thresholded(cutout))
+        assert all(np.array_equal(image, images[0]) for image in images)
+
+
 def test_the_griese_clip_changes_no_griese_image(data):
     for galaxy in griese.training_galaxies()[::40]:
         clipped = becker.clipped_and_thresholded(galaxy.cutout)

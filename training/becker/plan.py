@@ -56,7 +56,7 @@ class Plan:
     @property
     def stands_in(self) -> bool:
         """Whether the images are those of Griese et al., in place of SkyView's."""
-        return self.mlrg.preprocessing == "griese-becker-1"
+        return self.mlrg.preprocessing == "griese-becker-2"
 
     def split(self, experiment: str, seed: int) -> Split:
         if experiment == "overfit":

@@ -100,7 +100,7 @@ def from_griese(galaxies: Sequence[griese.Galaxy]) -> Sample:
         griese.labels(galaxies),
         [galaxy.position for galaxy in galaxies],
         np.array([galaxy.fold is None for galaxy in galaxies]),
-        "griese-becker-1",
+        "griese-becker-2",
         f"images of {griese.CREDIT}",
     )
 

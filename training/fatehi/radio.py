@@ -65,7 +65,7 @@ def job(key: str, folder: Path, budget: Budget, fold: int, seed: int) -> Job:
         "normalisation": "measured each epoch",
         "fold": fold,
         "seed": seed,
-        "preprocessing": OWN_VIEW if key == DEFAULT else "griese-becker-1",
+        "preprocessing": OWN_VIEW if key == DEFAULT else "griese-becker-2",
     }
     name = f"radio {key} fold {fold}"
     return Job(name, folder, partial(_train, name, key, budget, fold, seed), settings, 15 + seconds)

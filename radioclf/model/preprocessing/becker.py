@@ -18,10 +18,15 @@ def thresholded(cutout: Cutout, side: int = FRAME_PIXELS) -> NDArray[np.float32]
     return _threshold(_frame(cutout), side)
 
 
-def clipped_and_thresholded(cutout: Cutout, side: int = FRAME_PIXELS) -> NDArray[np.float32]:
-    """First what Griese et al. did to their images, which changes none of those images."""
+def clipped_and_thresholded(
+    cutout: Cutout, side: int = FRAME_PIXELS, slack: float = 1e-9
+) -> NDArray[np.float32]:
+    """First what Griese et al. did to their images, which changes none of those images.
+
+    With no `slack`, rounding error can drop the peak by a level, and so rescale every pixel.
+    """
     excess = np.maximum(_frame(cutout) - _GRIESE_CLIP_SIGMA * cutout.rms, 0)
-    return _threshold(np.floor(_GRIESE_LEVELS * excess / (excess.max() or 1)), side)
+    return _threshold(np.floor(_GRIESE_LEVELS * excess / (excess.max() or 1) + slack), side)
 
 
 def central(side: int) -> slice:

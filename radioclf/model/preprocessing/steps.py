@@ -1,6 +1,7 @@
 """The preprocessing that a model's card may name: all that lies between a source and its array."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -36,5 +37,6 @@ PREPROCESSING: dict[str, Preprocessing] = {
     "posed-views-2": lambda inputs, _: views.posed_views([one.emission for one in inputs]),
     "posed-views-1": _each(_posed_views_1),
     "becker-1": _each(becker.thresholded),
-    "griese-becker-1": _each(becker.clipped_and_thresholded),
+    "griese-becker-2": _each(becker.clipped_and_thresholded),
+    "griese-becker-1": _each(partial(becker.clipped_and_thresholded, slack=0)),
 }
