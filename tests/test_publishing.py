@@ -195,6 +195,19 @@ def test_a_core_that_was_split_from_its_lobes_stays_a_row_of_its_own(monkeypatch
     assert list(radioclf.export("final.csv")["components"]) == [2, 1]
 
 
+def test_galaxies_with_one_centre_have_different_names(monkeypatch):
+    monkeypatch.setitem(PLACES, "core", HERE)
+    hdu = field("FRII", size_arcsec=90, peak_mjy=40)
+    hdu.data = (hdu.data + hdu.data[::-1, ::-1]) / 2
+    hdu.data += field("Compact", peak_mjy=5).data - field(None).data
+    hdu.header["CRPIX1"] += 0.4
+    hdu.header["CRPIX2"] -= 0.3
+    found = Classifier(images=saved(hdu)).survey()
+    final = radioclf.export(found, decisions=decisions("ana.csv", (found[0], "remove", "core")))
+    names = [found[0].source_name + letter for letter in "ab"]
+    assert list(final["source_name"]) == list(radioclf.export(final)["source_name"]) == names
+
+
 def test_an_unknown_format_is_refused_with_all_the_choices(cli, results):
     outcome = cli("export", "results.csv", "-o", "final.xlsx")
     assert (outcome.code, ".fits" in outcome.err, ".mrt" in outcome.err) == (2, True, True)

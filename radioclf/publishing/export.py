@@ -10,7 +10,7 @@ from radioclf.classifier import Classifier
 from radioclf.errors import RadioclfError
 from radioclf.images.folders import find_fits
 from radioclf.publishing import journals
-from radioclf.publishing.galaxies import one_row_each
+from radioclf.publishing.galaxies import one_row_each, with_distinct_names
 from radioclf.publishing.methods import MODEL, UNSURE_MODEL, methods
 from radioclf.publishing.regrouping import NEW, Regrouped, Regrouper
 from radioclf.review.decisions import DECISION_COLUMN, Decision, latest_of_each
@@ -84,7 +84,8 @@ def export(
     columns, is_real = _final_columns(
         galaxies, [latest_of_each(said[row]) for row in came_from], edited
     )
-    final = ResultTable(extended(galaxies, columns).filter(is_real), None, model, rows.meta)
+    table = with_distinct_names(extended(galaxies, columns).filter(is_real))
+    final = ResultTable(table, None, model, rows.meta)
     if not len(final):
         raise RadioclfError(f"{rows.name} holds no galaxy to export")
     _list_disagreements(final)

@@ -1,6 +1,8 @@
 """One row for each source of a table of results, with edited sources in the place of the old."""
 
 import logging
+from collections import defaultdict
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +44,20 @@ def one_row_each(rows: ResultTable, done: Regrouped) -> Galaxies:
     order = np.where(came_from == NEW, len(rows), came_from).argsort(kind="stable")
     ordered = ResultTable(table.take(order), None, rows.model)
     return Galaxies(ordered, came_from[order].tolist(), edits.take(order))
+
+
+def with_distinct_names(table: pa.Table) -> pa.Table:
+    """Add a, b, … to the J-name of galaxies that share it, as a core and its lobes can."""
+    names, sharing = ResultTable(table).text("source_name"), defaultdict(list)
+    for row, name in enumerate(names):
+        sharing[name.rstrip(ascii_lowercase)].append(row)
+    if not (shared := [(name, rows) for name, rows in sharing.items() if name and rows[1:]]):
+        return table
+    for name, rows in shared:
+        for number, row in enumerate(rows):
+            names[row] = name + ascii_lowercase[number % 26] * (1 + number // 26)
+    index = table.column_names.index("source_name")
+    return table.set_column(index, table.field(index), [names])
 
 
 def _as_rows(new: SourceTable, rows: ResultTable) -> pa.Table:
