@@ -10,7 +10,7 @@ from astropy.table import MaskedColumn, Table
 
 from radioclf import Classifier, ColumnChoice, RadioclfError
 from radioclf.system.output import Output
-from radioclf.tables import write
+from radioclf.tables import fits_out, write
 from radioclf.tables.read import read_table
 from radioclf.tables.write import check_writable, neutralise, write_table
 from tests.helpers import COLUMNS, read_csv, written
@@ -137,6 +137,22 @@ def test_extreme_values_and_nulls_survive(suffix):
     sheet = read_table(path, ColumnChoice())
     assert sheet.table.to_pydict() == pa.table(EXTREMES).to_pydict()
     assert sheet.meta["creator"] == "radioclf 1"
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+def test_a_fits_table_is_the_same_however_it_is_sliced(monkeypatch, rows):
+    uneven = {
+        "text": ["", "é" * 9, None],
+        "pair": pa.array([[1.5, 2], None, [3, 4]], pa.list_(pa.float64(), 2)),
+        "gaps": pa.array([[1, -(2**31)], [None, 2], [3, 4]], pa.list_(pa.int32(), 2)),
+        "list": [[1], [], [2, 3]],
+    }
+    table = pa.table(EXTREMES | uneven).slice(0, rows)
+    write_table(table, Output(Path("whole.fits")), {})
+    monkeypatch.setattr(fits_out, "_SLICE_CELLS", table.num_columns)
+    write_table(table, Output(Path("sliced.fits")), {})
+    assert Path("sliced.fits").read_bytes() == Path("whole.fits").read_bytes()
+    assert len(Table.read("sliced.fits")) == rows
 
 
 @pytest.mark.parametrize("suffix", TYPED)

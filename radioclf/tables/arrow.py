@@ -231,7 +231,7 @@ def _to_column(column: pa.Field, array: pa.Array, text_as_bytes: bool) -> "Maske
     elif pa.types.is_integer(array.type):
         values = array.fill_null(0).to_numpy()
         extra["fill_value"] = _unused(values)
-    elif pa.types.is_string(array.type) and is_mostly_padding(array):
+    elif not text_as_bytes and pa.types.is_string(array.type) and is_mostly_padding(array):
         values, mask = as_text(array).to_numpy(zero_copy_only=False), np.zeros_like(mask)
     else:
         text = as_text(array)

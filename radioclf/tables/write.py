@@ -15,14 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError
-from radioclf.schema import FRAME
 from radioclf.sky.positions import angle_in
 from radioclf.system.output import Output
 from radioclf.tables.arrow import (
     BATCH_ROWS,
-    about,
     as_text,
-    distinct,
     each_distinct,
     to_astropy,
     with_numbers,
@@ -164,24 +161,9 @@ def _write_ecsv(table: pa.Table, path: Path, provenance: dict[str, str]) -> None
 
 
 def _write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
-    from astropy.io import fits
+    from radioclf.tables.fits_out import write_fits
 
-    def for_header(text: str) -> str:
-        return text.encode("unicode_escape").decode()
-
-    names = distinct(for_header(name)[:60] for name in table.column_names)
-    converted = to_astropy(_with_types_of(Format.FITS, table), text_as_bytes=True)
-    converted.rename_columns(table.column_names, names)
-    converted.meta.update({key.upper(): for_header(value) for key, value in provenance.items()})
-    hdu = fits.table_to_hdu(converted, character_as_bytes=True)
-    for number, column in enumerate(table.schema, 1):
-        for keyword, key in (("TUCD", "ucd"), ("TCOMM", "description"), ("RADE", "frame")):
-            if (text := about(column, key)) and (key != "frame" or text == FRAME):
-                hdu.header[f"{keyword}{number}"] = for_header(text)
-    if FRAME in (about(column, "frame") for column in table.schema):
-        hdu.header["RADESYS"] = FRAME
-    with path.open("wb") as file:
-        hdu.writeto(file)
+    write_fits(_with_types_of(Format.FITS, table), path, provenance)
 
 
 def _write_votable(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:

@@ -1,0 +1,72 @@
+"""Writing a FITS table in slices, since astropy holds four copies of all that it writes."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from astropy.io import fits
+from astropy.table import Column, Table
+
+from radioclf.schema import FRAME
+from radioclf.tables.arrow import about, as_text, distinct, to_astropy
+
+_SLICE_CELLS = 2_000_000
+_BLOCK_BYTES = 2880
+
+
+def write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
+    table = _as_stored(table)
+    # Only a whole column tells how wide its text is, and which integer is free to be its null.
+    outline = Table([_emptied(table.select([name])) for name in table.column_names])
+    outline.meta.update({key.upper(): _for_header(value) for key, value in provenance.items()})
+    header, step = _header(outline, table.schema), _SLICE_CELLS // table.num_columns
+    header["NAXIS2"] = len(table)
+    with path.open("wb") as file:
+        for one in (fits.PrimaryHDU().header, header):
+            file.write(one.tostring().encode())
+        for start in range(0, len(table), step):
+            file.write(_rows(table.slice(start, step), outline))
+        file.write(bytes(-header.data_size % _BLOCK_BYTES))
+
+
+def _for_header(text: str) -> str:
+    return text.encode("unicode_escape").decode()
+
+
+def _as_stored(table: pa.Table) -> pa.Table:
+    """Fit the names to a header. Lists become text in every slice if any row lacks its list."""
+    names = distinct(_for_header(name)[:60] for name in table.column_names)
+    for index, name in enumerate(names):
+        field, cells = table.field(index), table[index]
+        if pa.types.is_nested(field.type) and cells.null_count:
+            cells = as_text(cells)
+        table = table.set_column(index, field.with_name(name).with_type(cells.type), cells)
+    return table
+
+
+def _emptied(column: pa.Table) -> Column:
+    return to_astropy(column, text_as_bytes=True).columns[0][:0].copy()
+
+
+def _header(outline: Table, schema: pa.Schema) -> fits.Header:
+    header = fits.table_to_hdu(outline, character_as_bytes=True).header
+    for number, column in enumerate(schema, 1):
+        for keyword, key in (("TUCD", "ucd"), ("TCOMM", "description"), ("RADE", "frame")):
+            if (text := about(column, key)) and (key != "frame" or text == FRAME):
+                header[f"{keyword}{number}"] = _for_header(text)
+    if FRAME in (about(column, "frame") for column in schema):
+        header["RADESYS"] = FRAME
+    return header
+
+
+def _rows(part: pa.Table, outline: Table) -> bytes:
+    """Encode some rows with the types and nulls of the whole table."""
+    pairs = zip(to_astropy(part, text_as_bytes=True).itercols(), outline.itercols(), strict=True)
+    columns = [own.astype(like.dtype) for own, like in pairs]
+    for column, like in zip(columns, outline.itercols(), strict=True):
+        if np.ma.is_masked(column):
+            column.fill_value = like.fill_value
+    hdu, stored = fits.table_to_hdu(Table(columns), character_as_bytes=True), io.BytesIO()
+    hdu.writeto(stored)
+    return stored.getvalue()[-hdu.header.data_size_padded :][: hdu.header.data_size]
