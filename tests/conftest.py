@@ -1,5 +1,6 @@
 import logging
 import os
+import socket
 import sys
 from pathlib import Path
 from unittest.mock import patch
@@ -11,14 +12,22 @@ from benchmarks.loopback import StandIn
 from radioclf.cli import main
 from radioclf.remote import service
 from radioclf.simulation.demo import make_demo
-from tests.helpers import Outcome, closed_port_url
+from tests.helpers import Outcome
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def closed_port_url():
+    """The port is held, though nothing listens, so that no stand-in can be given it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}/service"
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, closed_port_url):
     """An empty folder and cache, and every service's address on a closed loopback port."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RADIOCLF_CACHE_DIR", str(tmp_path / "cache"))
@@ -26,7 +35,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("RADIOCLF_OFFLINE", raising=False)
     for name in ("SKYVIEW", "FIRST", "TAP", "VIZIER", "SESAME", "CADC", "LOTSS", "XMATCH"):
-        monkeypatch.setenv(f"RADIOCLF_{name}_URL", closed_port_url())
+        monkeypatch.setenv(f"RADIOCLF_{name}_URL", closed_port_url)
     monkeypatch.setattr(service, "FIRST_WAIT_S", 0.002)
     logging.getLogger("radioclf").setLevel(logging.INFO)
     # A job that runs in this process sets variables which later tests should not inherit.

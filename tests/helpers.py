@@ -107,7 +107,7 @@ def made_up_results(truth, recall=0.85, seed=0):
     return table
 
 
-def closed_port_url():
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return f"http://127.0.0.1:{probe.getsockname()[1]}/service"
+        return probe.getsockname()[1]

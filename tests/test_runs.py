@@ -14,7 +14,7 @@ from astropy.io import fits
 from benchmarks.loopback import Reply, sky
 from radioclf import Classifier
 from radioclf.runs.journal import journal_path, open_journal
-from tests.helpers import ERROR_PAGE, catalogue_of, closed_port_url, field, finish, read_csv, start
+from tests.helpers import ERROR_PAGE, catalogue_of, field, finish, free_port, read_csv, start
 
 
 def spread(count):
@@ -183,7 +183,7 @@ def test_workers_do_not_outlive_a_killed_run(crowd):
 @pytest.fixture
 def cluster():
     """A Dask scheduler's address, and its two workers."""
-    port = closed_port_url().split(":")[2].split("/")[0]
+    port = str(free_port())
     address = f"tcp://127.0.0.1:{port}"
     worker = ["worker", address, "--no-nanny", "--nthreads", "4"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
