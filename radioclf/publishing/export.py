@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,9 @@ from radioclf.errors import RadioclfError
 from radioclf.images.folders import find_fits
 from radioclf.publishing import journals
 from radioclf.publishing.galaxies import one_row_each, with_distinct_names
-from radioclf.publishing.methods import MODEL, UNSURE_MODEL, methods
+from radioclf.publishing.methods import methods
 from radioclf.publishing.regrouping import NEW, Regrouped, Regrouper
-from radioclf.review.decisions import DECISION_COLUMN, Decision, latest_of_each
+from radioclf.review.decisions import DECISION_COLUMN, MODEL, UNSURE_MODEL, Decision, latest_of_each
 from radioclf.review.edits import Edit, read_edits
 from radioclf.review.extension import Extension, extended
 from radioclf.review.names import names_of
@@ -94,7 +95,7 @@ def export(
         merged=len(done.merged_into),
         split=came_from.count(NEW),
     )
-    exported = extension.results(final.table).with_methods(methods(final, rows, left_out))
+    exported = replace(extension.results(final.table), methods=methods(final, rows, left_out))
     if path and is_for_journal:
         journals.write(exported, outputs[:-1])
     elif path:

@@ -5,19 +5,18 @@ from collections import Counter
 import numpy as np
 
 from radioclf import __version__
+from radioclf.review.decisions import MODEL, UNSURE_MODEL
 from radioclf.review.rows import ResultTable
 from radioclf.review.threshold import thresholds_of
 from radioclf.runs.distances import COSMOLOGY, SPECTRAL_INDEX
 from radioclf.sky.survey import credited
 
-MODEL, UNSURE_MODEL = "model", "model, uncertain"
-"""In ``decided_by``, for a source that nobody reviewed."""
-
 
 def methods(final: ResultTable, results: ResultTable, changes: Counter[str]) -> str:
     """`changes` counts the ``artefacts``, and the sources that were ``merged`` and ``split``."""
     by, labels = Counter(final.text("decided_by")), Counter(final.text("final_label"))
-    reviewed = [who not in (MODEL, UNSURE_MODEL) for who in final.text("decided_by")]
+    unreviewed = by[MODEL] + by[UNSURE_MODEL]
+    reviewed = len(final) - unreviewed
     relabelled = np.array(final.text("final_label")) != np.array(final.classes)[final.labels]
     surveys = _listed(credited(final.surveys)) or "radio"
     sentences = [
@@ -32,8 +31,8 @@ def methods(final: ResultTable, results: ResultTable, changes: Counter[str]) -> 
         f"The catalogue has {_sources(len(final))}: "
         f"{_listed([f'{count:,} {label}' for label, count in labels.most_common()])}.",
         f"We left out {_sources(changes['artefacts'])} as artefacts." * bool(changes["artefacts"]),
-        f"Reviewers gave the class of {_sources(sum(reviewed))}, which differs from the model's "
-        f"for {relabelled.sum():,}." * any(reviewed),
+        f"Reviewers gave the class of {_sources(reviewed)}, which differs from the model's "
+        f"for {relabelled.sum():,}." * bool(reviewed),
     ]
     if edited := sum(map(bool, final.text("edited_by"))):
         sentences.append(
@@ -45,7 +44,7 @@ def methods(final: ResultTable, results: ResultTable, changes: Counter[str]) -> 
         sentences.append(
             f"They disagreed on {_sources(disputed)}, where the latest decision stands."
         )
-    if unreviewed := by[MODEL] + by[UNSURE_MODEL]:
+    if unreviewed:
         sentences.append(
             f"The model gave the class of {_sources(unreviewed)}: {by[MODEL]:,} passed the "
             f"threshold with no flag that calls for review, and {by[UNSURE_MODEL]:,} are marked "

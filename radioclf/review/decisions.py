@@ -23,6 +23,8 @@ DECISION_COLUMN, SAMPLE_COLUMN, TIME_COLUMN = "reviewed_label", "random_sample",
 REVIEWER_COLUMN, EDIT_COLUMN = "reviewer", "edit"
 # In the sample column: drawn by the page, or picked at random on the user's word.
 DRAWN, DECLARED = "drawn", "declared"
+# In a final catalogue's decided_by, for a source that nobody reviewed.
+MODEL, UNSURE_MODEL = "model", "model, uncertain"
 
 
 class Decision(NamedTuple):

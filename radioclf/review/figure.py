@@ -12,6 +12,7 @@ from matplotlib.patches import Ellipse
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError
+from radioclf.review.decisions import MODEL, UNSURE_MODEL
 from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture
 from radioclf.review.rows import NO_CLASS
@@ -64,7 +65,7 @@ def _captions(truth: Truth, shown: list[int]) -> dict[int, str]:
         else:
             captions[row] = f"{rows.classes[rows.labels[row]]} {rows.probabilities[row].max():.2f}"
             captions[row] += ", uncertain" * (rows.status[row] == Status.UNCERTAIN)
-        exported = final[row] * (not by[row].startswith("model"))
+        exported = final[row] * (by[row] not in (MODEL, UNSURE_MODEL))
         if label := truth.by_source[row].label if row in truth.by_source else exported:
             captions[row] = f"{label} (model: {captions[row]})"
     return captions

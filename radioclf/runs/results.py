@@ -116,9 +116,6 @@ class Results:
     def to_pandas(self) -> "DataFrame":
         return with_numbers(self.arrow).to_pandas()
 
-    def with_methods(self, methods: str) -> Self:
-        return replace(self, methods=methods)
-
     def first_message(self, status: Status) -> str:
         return self.arrow["message"][pc.index(self.arrow["status"], status.value).as_py()].as_py()
 
