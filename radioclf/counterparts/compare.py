@@ -121,18 +121,15 @@ class _Comparer:
         return measured
 
     def _compared(self, found: Refound) -> dict[int, Cells]:
-        segmentation = found.segmentation
+        segmentation, is_found = found.segmentation, found.number >= 0
         is_wanted = segmentation.sources.reliability > segmentation.finder.min_reliability
-        is_wanted[found.number[found.number >= 0]] = True
+        is_wanted[found.number[is_found]] = True
         if not len(real := np.flatnonzero(is_wanted)):
             return {}
         segments, lengths = segmentation.segments(real), segmentation.sources.length[real]
         apertures = segments.aperture.each.split(segments.aperture.xy)
         centres = segments.coordinates_at(segments.centre[:, None])[:, 0]
-        rows, sources = (
-            found.rows[found.number >= 0],
-            real.searchsorted(found.number[found.number >= 0]),
-        )
+        rows, sources = found.rows[is_found], real.searchsorted(found.number[is_found])
         positions = (Position(*centres[one].tolist()) for one in sources)
         others = chain.from_iterable(map_ahead(self._read, positions, self.second.concurrency, 16))
         measured = {}

@@ -44,7 +44,7 @@ def add_classes(
     probabilities = _held_to_size(probabilities, card, shown_sources).round(4)
     labels = objects(card.classes)[probabilities.argmax(axis=1)]
     sources["probabilities"], sources[EMBEDDING] = probabilities[:count], embeddings[:count]
-    _add_fr_types(sources, card, frii[:count])
+    _add_fr_types(sources, card, labels[:count], frii[:count])
     sources["shape_features"] = np.array([one.shape for one in inputs])
 
     found, sources["flags"] = sources["flags"], objects({} for _ in inputs)
@@ -68,7 +68,7 @@ def add_classes(
     )
 
 
-def _add_fr_types(sources: SourceTable, card: Card, frii: np.ndarray) -> None:
+def _add_fr_types(sources: SourceTable, card: Card, labels: np.ndarray, frii: np.ndarray) -> None:
     """A label of FRI or FRII is the type too. `frii` deals out what the other classes hold."""
     by_class, none = dict(zip(card.classes, sources["probabilities"].T, strict=True)), 0.0
     one, two = by_class.get("FRI", none), by_class.get("FRII", none)
@@ -77,7 +77,6 @@ def _add_fr_types(sources: SourceTable, card: Card, frii: np.ndarray) -> None:
     else:
         has_both = {"FRI", "FRII"} <= by_class.keys()
         chance = (two + 1e-9) / (one + two + 2e-9) if has_both else np.full(sources.size, np.nan)
-    labels = objects(card.classes)[sources["probabilities"].argmax(axis=1)]
     is_frii = np.where(np.isin(labels, ["FRI", "FRII"]), labels == "FRII", chance > 0.5)
     has_type = (sources["extent_arcsec"] > 0) & np.isfinite(chance)
     sources["fr_type"] = objects(["", "FRI", "FRII"])[has_type * (1 + is_frii)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class Regrouper:
         batches: list[Refound] = list(self._originals.search(rows, problems))
         if problems:
             row, problem = min(problems.items())
-            raise RadioclfError(f"cannot measure {self._name(row)} again: {problem}")
+            raise RadioclfError(f"cannot measure {self._names[row]} again: {problem}")
         return {
             int(row): (in_parts, int(image))
             for found in batches
@@ -85,7 +86,7 @@ class Regrouper:
         pixels = before.skies[image].cutout.pixels_of(self._rows.centres[edited])
         numbers = sources_centred_at(before, np.full(len(edited), image), np.nan_to_num(pixels))[0]
         if (numbers < 0).any():
-            raise RadioclfError(f"{self._name(edited[numbers.argmin()])} has no source to edit")
+            raise RadioclfError(f"{self._names[edited[numbers.argmin()]]} has no source to edit")
         source_of_row = dict(zip(edited, numbers.tolist(), strict=True))
         said = defaultdict[int, dict[tuple[str, int], Edit]](dict)
         for edit in edits:
@@ -144,7 +145,7 @@ class Regrouper:
     def _island(self, segmentation: Segmentation, image: int, edit: Edit) -> int:
         (island,) = islands_at(segmentation, image, np.array([edit.part]))
         if island < 0:
-            raise RadioclfError(f"the image of {self._name(edit.row)} has no part at {edit.part}")
+            raise RadioclfError(f"the image of {self._names[edit.row]} has no part at {edit.part}")
         return int(island)
 
     def _rows_of(self, segmentation: Segmentation, numbers: Indices) -> Indices:
@@ -162,12 +163,13 @@ class Regrouper:
             given_to = {edit.row for edit in edits if edit.action == ADD}
             clash = len(given_to) > 1 or any(e.action != ADD and e.row in given_to for e in edits)
             if clash and len({edit.reviewer for edit in edits}) > 1:
-                wishes = (f"{e.reviewer}: {e.action} ({self._name(e.row)})" for e in edits)
+                wishes = (f"{e.reviewer}: {e.action} ({self._names[e.row]})" for e in edits)
                 lines.append(f"the part at {edits[0].part}: {', '.join(wishes)}")
         return "; ".join(dict.fromkeys(lines))
 
-    def _name(self, row: int) -> str:
-        return names_of(self._rows)[row]
+    @cached_property
+    def _names(self) -> list[str]:
+        return names_of(self._rows)
 
 
 def _destination(owner: int, edits: list[Edit], source_of_row: dict[int, int]) -> int:

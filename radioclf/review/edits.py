@@ -1,6 +1,5 @@
 """The merges and splits that the page saves beside its decisions."""
 
-import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +10,6 @@ from radioclf.errors import RadioclfError
 from radioclf.review.decisions import EDIT_COLUMN, read_file, signed
 from radioclf.review.rows import ResultTable
 from radioclf.sky.positions import Position
-
-log = logging.getLogger(__name__)
 
 ADD, REMOVE = "add", "remove"
 _PART_COLUMNS = ("part_ra_deg", "part_dec_deg")

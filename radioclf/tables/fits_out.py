@@ -62,11 +62,11 @@ def _header(outline: Table, schema: pa.Schema) -> fits.Header:
 
 def _rows(part: pa.Table, outline: Table) -> bytes:
     """Encode some rows with the types and nulls of the whole table."""
-    pairs = zip(to_astropy(part, text_as_bytes=True).itercols(), outline.itercols(), strict=True)
-    columns = [own.astype(like.dtype) for own, like in pairs]
-    for column, like in zip(columns, outline.itercols(), strict=True):
+    columns = []
+    for name, own in to_astropy(part, text_as_bytes=True).columns.items():
+        columns.append(column := own.astype(outline[name].dtype))
         if np.ma.is_masked(column):
-            column.fill_value = like.fill_value
+            column.fill_value = outline[name].fill_value
     hdu, stored = fits.table_to_hdu(Table(columns), character_as_bytes=True), io.BytesIO()
     hdu.writeto(stored)
     return stored.getvalue()[-hdu.header.data_size_padded :][: hdu.header.data_size]

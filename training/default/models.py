@@ -13,10 +13,8 @@ from export.assemble import onnx_of
 from export.checkpoint import Checkpoint, Predictions, Record
 from export.folder import card_fields, write_model
 from export.merge import member_of
-from radioclf.model.card import stored_survey
 from radioclf.model.network import OnnxNetwork
 from radioclf.model.preprocessing.steps import OWN_VIEW
-from radioclf.sky.survey import FIRST
 from radioclf.status import Flag
 from training.data.specimens import views_of
 from training.default import fit
@@ -30,7 +28,6 @@ from training.jobs.runner import run_jobs
 DOUBT_LEVELS = {Flag.ARTEFACT: 0.7, Flag.MARGINAL: 0.12, Flag.INDISTINCT: 0.5, Flag.UNFAMILIAR: 0.5}
 # Two beams can show a double, but a jet or a bend takes more.
 LEAST_ARCSEC = {"FRI": 20, "Bent": 20}
-SURVEYS = (FIRST,)
 # This gains as much on the folds as showing every source four ways, at under half the cost.
 MIRROR_BELOW = 0.8
 
@@ -70,6 +67,5 @@ def _card_fields(recipe: Recipe, whole: Checkpoint, out_of_fold: Predictions) ->
         "doubts": DOUBT_LEVELS,
         "resolved_arcsec": RESOLVED_ARCSEC,
         "least_arcsec": LEAST_ARCSEC,
-        "surveys": list(map(stored_survey, SURVEYS)),
         "mirror_below": MIRROR_BELOW,
     }
