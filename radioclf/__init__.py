@@ -16,17 +16,17 @@ if TYPE_CHECKING:
     from radioclf.publishing.export import export as export
     from radioclf.remote.search import search_first as search_first
     from radioclf.result import Result as Result
+    from radioclf.results.results import Results as Results
     from radioclf.review.evaluation import evaluate as evaluate
     from radioclf.review.page import write_report as write_report
     from radioclf.runs.fetch import fetch_cutouts as fetch_cutouts
-    from radioclf.runs.results import Results as Results
     from radioclf.settings import Network as Network
     from radioclf.sky.positions import Position as Position
     from radioclf.status import Flag as Flag
     from radioclf.status import Status as Status
     from radioclf.tables.choice import ColumnChoice as ColumnChoice
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Each is imported on first use, so that the command line starts quickly.
 _MODULES = {
@@ -45,7 +45,7 @@ _MODULES = {
     "review.evaluation": ["evaluate"],
     "review.page": ["write_report"],
     "runs.fetch": ["fetch_cutouts"],
-    "runs.results": ["Results"],
+    "results.results": ["Results"],
     "settings": ["Network"],
     "sky.positions": ["Position"],
     "status": ["Flag", "Status"],

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from radioclf.images.in_memory import InMemory
-    from radioclf.runs.results import Results
+    from radioclf.results.results import Results
     from radioclf.runs.run import Work
     from radioclf.tables.catalogue import CatalogueLike
 
@@ -297,7 +297,7 @@ class Classifier:
 
     def tabulate(self, result: Result, **given: str) -> "Results":
         """Make a table of one result, after columns that say what was `given` to find it."""
-        from radioclf.runs.results import Results
+        from radioclf.results.results import Results
         from radioclf.runs.run import provenance
 
         size = self.model.embedding_size if self.pipeline.extras else 0
@@ -328,7 +328,7 @@ class Classifier:
         """Refuse an output that has no known format, or would replace what is not ours."""
         if output is None:
             return None
-        from radioclf.runs.results import holds_embeddings, results_output
+        from radioclf.results.results import holds_embeddings, results_output
 
         if self.pipeline.extras and not holds_embeddings(Path(output)):
             raise UsageError(f"{output} has no room for embeddings: write .parquet or .fits")
@@ -344,7 +344,7 @@ class Classifier:
     def _figure(
         self, target: Target | None, result: Result, explain: bool, axes: "Axes | None"
     ) -> "Figure":
-        from radioclf.review.plot import figure_of
+        from radioclf.drawing.plot import figure_of
 
         file = result.cells.get("file") if target is None and result.image_source else None
         is_file = file is not None and file == result.image_source

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from radioclf import __version__
 from radioclf.errors import Unclassifiable
 from radioclf.identity import MOST_PEAKS, Views
 from radioclf.model.classify import add_classes, survey_flags
@@ -57,7 +58,7 @@ class Pipeline:
             yield self._rows(some, self.lookup.among(some, enumerate(images)))
 
     def blank_rows(self, targets: Sequence[int]) -> SourceTable:
-        """Make rows that say only which model and threshold were used."""
+        """Make rows that say only how they were made."""
         count, card = len(targets), self.model.card
         rows = SourceTable(target=np.array(targets, np.int64), is_final=np.ones(count, bool))
         for name, column in result_columns(card.classes).items():
@@ -68,6 +69,8 @@ class Pipeline:
             kind = np.float32 if name == EMBEDDING else float
             rows[name] = np.full((count, self._widths[name]), np.nan, kind)
         rows["model"][:], rows["threshold"][:] = card.identity, self.threshold
+        rows["radioclf_version"][:] = __version__
+        rows["given_beam"][:] = self.lookup.beam.as_option if self.lookup.beam else ""
         return rows
 
     @cached_property

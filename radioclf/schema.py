@@ -64,6 +64,9 @@ _FOLLOWING = {
     "core_dec_deg": Column(float, "deg", "pos.eq.dec", "Dec at which the host should lie"),
     "core_err_arcsec": Column(float, "arcsec", "stat.error;pos", "Radius that holds 68% of hosts"),
     "core_flux_mjy": Column(float, "mJy", "phot.flux.density", "Flux density of the core, if seen"),
+    "survey_epoch": Column(str, "", "time.epoch", "Epoch of a survey that has several"),
+    "given_beam": Column(str, "", "pos.angResolution", "Widths and angle that --beam gave"),
+    "radioclf_version": Column(str, "", "meta.version", "Release that measured the source"),
 }
 PHYSICAL = {
     "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),

@@ -13,7 +13,7 @@ from radioclf.model.adapting import cross_validated
 from radioclf.model.card import Card
 from radioclf.model.classify import is_alike
 from radioclf.model.model import Model
-from radioclf.review.spellings import own_labels
+from radioclf.results.spellings import own_labels
 from radioclf.sky.beam import Beam
 from radioclf.sky.survey import Survey
 from tests.helpers import field, read_csv, saved, written

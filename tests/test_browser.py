@@ -12,9 +12,9 @@ from selenium.webdriver import ActionChains, Keys
 
 from catalogs import CLASSES
 from radioclf import Classifier, evaluate, write_report
-from radioclf.review.decisions import Decision, latest_of_each, sources_at
+from radioclf.results.decisions import Decision, latest_of_each, sources_at
+from radioclf.results.rows import ResultTable
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
-from radioclf.review.rows import ResultTable
 from tests.browsers import decisions_file, in_one_browser
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
 

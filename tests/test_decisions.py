@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from radioclf import evaluate
-from radioclf.review.rows import ResultTable
-from radioclf.review.truth import standing_labels
+from radioclf.results.rows import ResultTable
+from radioclf.results.truth import standing_labels
 from tests.browsers import decisions_file
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results
 

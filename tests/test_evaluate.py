@@ -11,7 +11,7 @@ from sklearn import metrics
 
 from catalogs import CLASSES
 from radioclf import Classifier, RadioclfError, evaluate, write_report
-from radioclf.review.spellings import parse_codes, read_labels
+from radioclf.results.spellings import parse_codes, read_labels
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
 
 

@@ -6,11 +6,11 @@ from scipy.stats import binomtest
 
 from catalogs import CLASSES
 from radioclf import evaluate
-from radioclf.review.decisions import DRAWN, Decision
+from radioclf.results.decisions import DRAWN, Decision
+from radioclf.results.rows import ResultTable
+from radioclf.results.truth import Truth
 from radioclf.review.estimate import estimate, more_to_halve
 from radioclf.review.fractions import class_fractions, draw, random_sample
-from radioclf.review.rows import ResultTable
-from radioclf.review.truth import Truth
 from tests.helpers import made_up_results
 
 NAMES = np.array([*CLASSES, "Other"])

@@ -12,10 +12,10 @@ from PIL import Image
 
 from radioclf import Classifier, Position, write_report
 from radioclf.remote import servers
+from radioclf.results.names import names_of
+from radioclf.results.rows import ResultTable
 from radioclf.review import figure
 from radioclf.review import page as review_page
-from radioclf.review.names import names_of
-from radioclf.review.rows import ResultTable
 from tests.helpers import HERE, as_bytes, catalogue_of, field, made_up_results, saved
 
 

@@ -13,8 +13,8 @@ from radioclf.model.inputs import inputs_for
 from radioclf.model.model import Model
 from radioclf.model.model_input import ModelInput
 from radioclf.model.preprocessing.steps import PREPROCESSING
-from radioclf.review.rows import ResultTable
-from radioclf.review.threshold import thresholds_of
+from radioclf.results.rows import ResultTable
+from radioclf.results.threshold import thresholds_of
 from radioclf.target import Target
 from tests.helpers import HERE, PROBABILITY_COLUMNS, read_csv
 

@@ -7,7 +7,7 @@ import pytest
 from astropy.table import vstack
 
 from radioclf import Classifier, Position, evaluate
-from radioclf.review.rows import ResultTable
+from radioclf.results.rows import ResultTable
 from tests.helpers import HERE, catalogue_of, made_up_results
 
 

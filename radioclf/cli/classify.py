@@ -80,7 +80,7 @@ def classify(
     if plot:
         if not is_single:
             raise UsageError("--plot draws one source: give one position or one FITS file")
-        from radioclf.review.plot import plot_output
+        from radioclf.drawing.plot import plot_output
 
         picture = plot_output(plot, overwrite, [*inputs, *(images or [])])
 
@@ -125,7 +125,7 @@ def classify(
 
 
 def _plot(result: Result, output: Output, explain: bool) -> None:
-    from radioclf.review.plot import save_figure
+    from radioclf.drawing.plot import save_figure
 
     try:
         figure = result.plot(explain)

@@ -13,7 +13,7 @@ from radioclf.result import Result
 from radioclf.status import Status
 
 if TYPE_CHECKING:
-    from radioclf.runs.results import Results
+    from radioclf.results.results import Results
 
 _STYLES = {
     Status.OK: "green",

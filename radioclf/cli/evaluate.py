@@ -39,7 +39,7 @@ def evaluate(
     from radioclf.review.bins import parse_bins
 
     if plot:
-        from radioclf.review.plot import plot_output
+        from radioclf.drawing.plot import plot_output
 
         named = [results, against, *(truth or [])]
         charts = plot_output(plot, overwrite, [Path(name) for name in named if name])
@@ -65,7 +65,7 @@ def evaluate(
 
 
 def _show(scores: dict[str, Any]) -> None:
-    from radioclf.review.truth import describe_conflicts
+    from radioclf.results.truth import describe_conflicts
 
     _say(
         f"{scores['scored']:,} of {scores['rows']:,} rows scored against {scores['truth']}.", "bold"

@@ -110,7 +110,7 @@ def _codes(
         list[str] | None, value("OLD=NEW,...", "What labels mean: 1=FRI,2=FRII. OLD= omits one.")
     ] = None,
 ) -> dict[str, str]:
-    from radioclf.review.spellings import parse_codes
+    from radioclf.results.spellings import parse_codes
 
     return parse_codes(",".join(truth_map or []))
 

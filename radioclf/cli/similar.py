@@ -36,8 +36,8 @@ def similar(
 ) -> None:
     """Rank the sources of a table by likeness to examples, or by how odd they are."""
     from radioclf.learning import similar as learning
-    from radioclf.review.names import names_of
-    from radioclf.review.rows import ResultTable
+    from radioclf.results.names import names_of
+    from radioclf.results.rows import ResultTable
 
     with terminal.progress_bar("Looking", resumes=False) as progress:
         ranked = learning.similar(

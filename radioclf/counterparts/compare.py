@@ -17,11 +17,11 @@ from radioclf.images.cutout import ImageSource
 from radioclf.images.folders import find_fits
 from radioclf.images.local import LocalImages
 from radioclf.remote.images import RemoteImages
-from radioclf.review.extension import Extension, extended, with_physical
-from radioclf.review.originals import Originals, Refound
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import ResultTable
-from radioclf.runs.results import Results
+from radioclf.results.extension import Extension, extended, with_physical
+from radioclf.results.originals import Originals, Refound
+from radioclf.results.reading import ResultsLike
+from radioclf.results.results import Results
+from radioclf.results.rows import ResultTable
 from radioclf.runs.workers import on_this_machine
 from radioclf.schema import COMPARED
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths, as_survey

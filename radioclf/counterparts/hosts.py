@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from radioclf.counterparts.likelihood import COVERED_ARCSEC, Matches, RadioSources, match
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.review.extension import Extension, extended, with_physical
-from radioclf.review.names import name_column
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import HOST_PREFIX, ResultTable
-from radioclf.runs import distances
-from radioclf.runs.results import Results, side_by_side
+from radioclf.results import distances
+from radioclf.results.extension import Extension, extended, with_physical
+from radioclf.results.names import name_column
+from radioclf.results.reading import ResultsLike
+from radioclf.results.results import Results, side_by_side
+from radioclf.results.rows import HOST_PREFIX, ResultTable
 from radioclf.schema import HOSTS
 from radioclf.settings import Network, Progress
 from radioclf.sky.matching import Coordinates

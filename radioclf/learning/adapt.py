@@ -29,10 +29,10 @@ from radioclf.model.metrics import Probabilities
 from radioclf.model.model import Model
 from radioclf.model.probabilities import softmax
 from radioclf.model.trained_on import TrainedOn
-from radioclf.review.reading import ResultsLike, read_sheet
-from radioclf.review.rows import ResultTable
-from radioclf.review.spellings import own_labels
-from radioclf.review.truth import TruthLike, listed, standing_labels
+from radioclf.results.reading import ResultsLike, read_sheet
+from radioclf.results.rows import ResultTable
+from radioclf.results.spellings import own_labels
+from radioclf.results.truth import TruthLike, listed, standing_labels
 from radioclf.settings import BeamLike, Network, Paths, Progress
 from radioclf.sky.survey import Survey
 from radioclf.status import Flag

@@ -11,8 +11,8 @@ from radioclf.classifier import Classifier
 from radioclf.errors import BadInput, RadioclfError, UsageError
 from radioclf.images.folders import find_fits
 from radioclf.remote import servers
-from radioclf.review.rows import NO_CLASS, ResultTable
-from radioclf.review.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
+from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
 from radioclf.schema import EMBEDDING
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position

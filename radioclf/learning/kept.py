@@ -11,7 +11,7 @@ from radioclf.images.cache import DERIVED, Cache
 from radioclf.learning.embedder import Embedder
 from radioclf.model.card import Card
 from radioclf.model.likeness import Embeddings
-from radioclf.review.rows import ResultTable
+from radioclf.results.rows import ResultTable
 from radioclf.settings import Network, as_beam
 from radioclf.system.files import stamp
 

@@ -14,7 +14,7 @@ from radioclf.learning.embedder import Embedder
 from radioclf.model.adapting import FOLDS
 from radioclf.model.head import Features
 from radioclf.model.metrics import Labels
-from radioclf.review.rows import NO_CLASS, ResultTable
+from radioclf.results.rows import NO_CLASS, ResultTable
 from radioclf.schema import EMBEDDING, Classes
 from radioclf.status import Flag, Status
 from radioclf.tables.arrow import to_matrix

@@ -9,7 +9,7 @@ from radioclf.learning.labelled import LabelledSources
 from radioclf.model import metrics
 from radioclf.model.card import Card
 from radioclf.model.metrics import Probabilities
-from radioclf.review.spellings import read_labels
+from radioclf.results.spellings import read_labels
 from radioclf.schema import Classes, probability_columns
 from radioclf.status import Flag
 

@@ -14,11 +14,11 @@ from radioclf.learning.kept import KeptEmbeddings
 from radioclf.model import likeness
 from radioclf.model.card import Card, find_model
 from radioclf.model.likeness import Embeddings
-from radioclf.review.extension import Extension, extended
-from radioclf.review.names import find
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import ResultTable
-from radioclf.runs.results import Results
+from radioclf.results.extension import Extension, extended
+from radioclf.results.names import find
+from radioclf.results.reading import ResultsLike
+from radioclf.results.results import Results
+from radioclf.results.rows import ResultTable
 from radioclf.schema import RANKS
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position

@@ -14,17 +14,23 @@ from radioclf.publishing import journals
 from radioclf.publishing.galaxies import one_row_each, with_distinct_names
 from radioclf.publishing.methods import methods
 from radioclf.publishing.regrouping import NEW, Regrouped, Regrouper
-from radioclf.review.decisions import DECISION_COLUMN, MODEL, UNSURE_MODEL, Decision, latest_of_each
-from radioclf.review.edits import Edit, read_edits
-from radioclf.review.extension import Extension, extended
-from radioclf.review.names import names_of
-from radioclf.review.originals import Originals
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import ResultTable
-from radioclf.review.spellings import other_name
-from radioclf.review.threshold import thresholds_of
-from radioclf.review.truth import Truth, TruthLike
-from radioclf.runs.results import Results
+from radioclf.results.decisions import (
+    DECISION_COLUMN,
+    MODEL,
+    UNSURE_MODEL,
+    Decision,
+    latest_of_each,
+)
+from radioclf.results.edits import Edit, read_edits
+from radioclf.results.extension import Extension, extended
+from radioclf.results.names import names_of
+from radioclf.results.originals import Originals
+from radioclf.results.reading import ResultsLike
+from radioclf.results.results import Results
+from radioclf.results.rows import ResultTable
+from radioclf.results.spellings import other_name
+from radioclf.results.threshold import thresholds_of
+from radioclf.results.truth import Truth, TruthLike
 from radioclf.schema import FINAL
 from radioclf.settings import BeamLike, Network, Paths, as_beam, as_paths
 from radioclf.source_table import SourceTable, objects

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf.publishing.regrouping import NEW, Regrouped
-from radioclf.review.extension import with_physical
-from radioclf.review.rows import NO_CLASS, ResultTable
+from radioclf.results.extension import with_physical
+from radioclf.results.rows import NO_CLASS, ResultTable
 from radioclf.schema import result_columns
 from radioclf.source_table import SourceTable, objects
 from radioclf.tables.arrow import declared, from_columns

@@ -14,9 +14,9 @@ import pyarrow as pa
 from astropy.table import Table
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.review.names import name_column
-from radioclf.review.rows import ResultTable
-from radioclf.runs.results import Results
+from radioclf.results.names import name_column
+from radioclf.results.results import Results
+from radioclf.results.rows import ResultTable
 from radioclf.system.output import Output
 from radioclf.tables.arrow import distinct, to_astropy, with_numbers
 from radioclf.tables.formats import output_format

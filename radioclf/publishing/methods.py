@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from radioclf import __version__
-from radioclf.review.decisions import MODEL, UNSURE_MODEL
-from radioclf.review.rows import ResultTable
-from radioclf.review.threshold import thresholds_of
-from radioclf.runs.distances import COSMOLOGY, SPECTRAL_INDEX
+from radioclf.results.decisions import MODEL, UNSURE_MODEL
+from radioclf.results.distances import COSMOLOGY, SPECTRAL_INDEX
+from radioclf.results.rows import ResultTable
+from radioclf.results.threshold import thresholds_of
 from radioclf.sky.survey import credited
 
 

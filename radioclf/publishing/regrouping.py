@@ -9,10 +9,10 @@ import numpy as np
 from radioclf import identity
 from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.pipeline import Pipeline
-from radioclf.review.edits import ADD, Edit
-from radioclf.review.names import names_of
-from radioclf.review.originals import Originals, Refound, islands_at, sources_centred_at
-from radioclf.review.rows import ResultTable
+from radioclf.results.edits import ADD, Edit
+from radioclf.results.names import names_of
+from radioclf.results.originals import Originals, Refound, islands_at, sources_centred_at
+from radioclf.results.rows import ResultTable
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable, objects

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.review.rows import ResultTable
+from radioclf.results.rows import ResultTable
 
 DEFAULT_BINS = 5
 MAX_BINS = 50

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from radioclf.review.plot import draw_confusion, save_figure
+from radioclf.drawing.plot import draw_confusion, save_figure
 from radioclf.system.output import Output
 
 _BINNED = {"recall": "Completeness", "purity": "Purity"}

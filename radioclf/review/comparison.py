@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError
 from radioclf.model import metrics
-from radioclf.review.decisions import sources_at
-from radioclf.review.rows import ResultTable
-from radioclf.review.truth import Truth
+from radioclf.results.decisions import sources_at
+from radioclf.results.rows import ResultTable
+from radioclf.results.truth import Truth
 
 
 def compare(rows: ResultTable, other: ResultTable, truth: Truth) -> dict[str, Any]:

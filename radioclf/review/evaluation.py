@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model import metrics
 from radioclf.model.metrics import Labels, Probabilities
+from radioclf.results.decisions import DECISION_COLUMN, first_rows
+from radioclf.results.reading import ResultsLike
+from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.threshold import thresholds_of
+from radioclf.results.truth import OTHER_CLASS, Truth, TruthLike
 from radioclf.review.bins import bins_of
 from radioclf.review.comparison import compare
-from radioclf.review.decisions import DECISION_COLUMN, first_rows
 from radioclf.review.fractions import class_fractions
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import NO_CLASS, ResultTable
-from radioclf.review.threshold import thresholds_of
-from radioclf.review.truth import OTHER_CLASS, Truth, TruthLike
 from radioclf.schema import Classes
 from radioclf.status import Flag, Status
 

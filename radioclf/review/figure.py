@@ -12,11 +12,11 @@ from matplotlib.patches import Ellipse
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError
-from radioclf.review.decisions import MODEL, UNSURE_MODEL
-from radioclf.review.names import names_of
+from radioclf.results.decisions import MODEL, UNSURE_MODEL
+from radioclf.results.names import names_of
+from radioclf.results.rows import NO_CLASS
+from radioclf.results.truth import Truth
 from radioclf.review.pictures import Curves, Picture
-from radioclf.review.rows import NO_CLASS
-from radioclf.review.truth import Truth
 from radioclf.status import Flag, Status
 from radioclf.system.output import Output
 from radioclf.system.threads import batched

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from radioclf.review.decisions import DECISION_COLUMN, DECLARED, DRAWN, Decision
+from radioclf.results.decisions import DECISION_COLUMN, DECLARED, DRAWN, Decision
+from radioclf.results.names import names_of
+from radioclf.results.rows import ResultTable
+from radioclf.results.spellings import other_name
+from radioclf.results.truth import Truth
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
-from radioclf.review.names import names_of
-from radioclf.review.rows import ResultTable
-from radioclf.review.spellings import other_name
-from radioclf.review.truth import Truth
 from radioclf.status import Status
 
 _HOW_TO_SAMPLE = (

@@ -15,14 +15,14 @@ from PIL import Image
 from radioclf import __version__
 from radioclf.errors import RadioclfError
 from radioclf.identity import PEAK_TOLERANCE, SAME_POSITION_ARCSEC
-from radioclf.review.edits import Edit
+from radioclf.results.edits import Edit
+from radioclf.results.names import names_of
+from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.spellings import other_name, spellings_of
+from radioclf.results.threshold import thresholds_of
+from radioclf.results.truth import Truth
 from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
-from radioclf.review.names import names_of
 from radioclf.review.pictures import Curves, Picture, bounds
-from radioclf.review.rows import NO_CLASS, ResultTable
-from radioclf.review.spellings import other_name, spellings_of
-from radioclf.review.threshold import thresholds_of
-from radioclf.review.truth import Truth
 from radioclf.schema import probability_columns
 from radioclf.sky.matching import SAME_SOURCE_ARCSEC
 from radioclf.sky.survey import credited

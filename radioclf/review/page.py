@@ -10,15 +10,15 @@ import numpy as np
 
 from radioclf.errors import UsageError
 from radioclf.images.folders import find_fits
-from radioclf.review.edits import read_edits
+from radioclf.results.edits import read_edits
+from radioclf.results.names import find
+from radioclf.results.originals import Originals
+from radioclf.results.reading import ResultsLike
+from radioclf.results.rows import ResultTable
+from radioclf.results.truth import Truth, TruthLike, describe_conflicts
 from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, packed, write_page
-from radioclf.review.names import find
-from radioclf.review.originals import Originals
 from radioclf.review.pictures import Pictures
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import ResultTable
-from radioclf.review.truth import Truth, TruthLike, describe_conflicts
 from radioclf.settings import (
     DEFAULT_PICTURES,
     BeamLike,

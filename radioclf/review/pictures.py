@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from radioclf.errors import Unclassifiable
 from radioclf.images.cutout import Cutout
-from radioclf.review.originals import Originals, Refound
+from radioclf.results.originals import Originals, Refound
+from radioclf.results.rows import NO_CLASS, ResultTable
 from radioclf.review.parts import PartInView, Parts
-from radioclf.review.rows import NO_CLASS, ResultTable
 from radioclf.runs.workers import on_this_machine
 from radioclf.settings import Progress
 from radioclf.sky import tangent

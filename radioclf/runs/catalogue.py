@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf.images.cutout import ImageSource
-from radioclf.runs import distances
+from radioclf.results import distances
+from radioclf.results.results import with_input
 from radioclf.runs.journal import Journal
-from radioclf.runs.results import side_by_side
 from radioclf.runs.run import Tasks, Work
 from radioclf.schema import PHYSICAL, Classes, result_columns
 from radioclf.sky.positions import Position
@@ -48,9 +48,7 @@ class CatalogueWork(Work):
         return self.catalogue.fingerprint()
 
     def table(self, results: pa.Table, journal: Journal) -> pa.Table:
-        if self.redshifts is not None:
-            results = side_by_side(results, distances.physical_columns(results, self.redshifts))
-        return side_by_side(self.catalogue.table, results)
+        return with_input(self.catalogue.table, results, self.redshifts)
 
 
 class DownloadWork(CatalogueWork):

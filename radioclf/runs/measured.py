@@ -13,7 +13,7 @@ from astropy.io import fits
 from radioclf.errors import Unclassifiable, UsageError
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Footprint, Subimage
-from radioclf.runs.results import Results
+from radioclf.results.results import Results
 from radioclf.schema import COMPONENTS
 from radioclf.source_table import SourceTable
 from radioclf.sources.measurements import components_of, segments_of

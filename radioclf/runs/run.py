@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from radioclf import __version__
 from radioclf.images.cutout import ImageSource
 from radioclf.pipeline import Block, Pipeline
+from radioclf.results.results import Results
 from radioclf.runs.journal import Journal, journal_path, open_journal
-from radioclf.runs.results import Results
 from radioclf.runs.schedule import Schedule
 from radioclf.runs.workers import on_cluster, on_this_machine, run_chunk
 from radioclf.schema import result_columns

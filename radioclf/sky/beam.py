@@ -20,6 +20,11 @@ class Beam(NamedTuple):
     def area_arcsec2(self) -> float:
         return math.pi / math.log(16) * self.major_arcsec * self.minor_arcsec
 
+    @property
+    def as_option(self) -> str:
+        """As `parse_beam` reads it, with no comma for a spreadsheet to take as a decimal one."""
+        return " ".join(f"{value:.12g}" for value in self)
+
     def __str__(self) -> str:
         major, minor = f'{self.major_arcsec:.3g}"', f'{self.minor_arcsec:.3g}"'
         return major if major == minor else f"{major} by {minor}"

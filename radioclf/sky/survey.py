@@ -55,6 +55,8 @@ class Survey:
         The servers that give cutouts of it, in the order in which to ask them.
     skyview_name, credit
         What SkyView calls it, and the paper to cite.
+    epoch
+        The campaign that an image is from, such as 2.1, in a survey that has several.
     """
 
     name: str
@@ -72,6 +74,7 @@ class Survey:
     services: tuple[str, ...] = ()
     skyview_name: str = ""
     credit: str = ""
+    epoch: str = ""
 
     @cached_property
     def beam_arcsec(self) -> float:

@@ -83,6 +83,7 @@ def _add_place(sources: SourceTable, segments: Segments) -> None:
     sources["cutout"] = cutouts = objects(sky.cutout for sky in segments.skies)
     sources["image_source"] = objects(cutout.source for cutout in cutouts)
     sources["survey"] = np.full(len(segments), segments.survey.name, object)
+    sources["survey_epoch"] = np.full(len(segments), segments.survey.epoch, object)
     sources["frequency_mhz"] = np.full(len(segments), segments.survey.mhz or np.nan)
     sources["centre"], sources["peak"] = segments.centre, peaks[each.starts]
     sources["peak_pixels"] = each.padded(peaks, identity.MOST_PEAKS)

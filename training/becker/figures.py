@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from catalogs import CLASSES
 from export.checkpoint import Record
-from radioclf.review.plot import draw_confusion
+from radioclf.drawing.plot import draw_confusion
 from training.reproduction.page import new_figure
 
 _MPCA = "Mean per-class accuracy (%)"

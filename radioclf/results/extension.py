@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf import __version__
-from radioclf.review import upgrade
-from radioclf.review.reading import ResultsLike
-from radioclf.review.rows import ResultTable
-from radioclf.runs.distances import physical_columns
-from radioclf.runs.results import Results, holds_embeddings, results_output, side_by_side
+from radioclf.results import upgrade
+from radioclf.results.distances import physical_columns
+from radioclf.results.reading import ResultsLike
+from radioclf.results.results import Results, holds_embeddings, results_output, side_by_side
+from radioclf.results.rows import ResultTable
 from radioclf.schema import ADDED, EMBEDDING, PHYSICAL, result_columns
 from radioclf.status import Flag
 from radioclf.tables.arrow import about, as_text, declared, from_columns

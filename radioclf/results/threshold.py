@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radioclf.review.rows import NO_CLASS, ResultTable
+from radioclf.results.rows import NO_CLASS, ResultTable
 from radioclf.status import Flag
 
 

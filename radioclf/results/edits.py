@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from radioclf.errors import RadioclfError
-from radioclf.review.decisions import EDIT_COLUMN, read_file, signed
-from radioclf.review.rows import ResultTable
+from radioclf.results.decisions import EDIT_COLUMN, read_file, signed
+from radioclf.results.rows import ResultTable
 from radioclf.sky.positions import Position
 
 ADD, REMOVE = "add", "remove"

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from radioclf.errors import UsageError
 from radioclf.identity import find_rows
-from radioclf.review.names import names_of
-from radioclf.review.reading import read_sheet, restored
-from radioclf.review.rows import ResultTable
+from radioclf.results.names import names_of
+from radioclf.results.reading import read_sheet, restored
+from radioclf.results.rows import ResultTable
 
 log = logging.getLogger(__name__)
 

@@ -15,11 +15,13 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from radioclf.result import Draw, Result
+from radioclf.results.distances import physical_columns
 from radioclf.schema import EMBEDDING, Classes, result_columns
 from radioclf.status import Flag, Status
 from radioclf.system.output import Output
 from radioclf.tables.arrow import BATCH_ROWS, declared, from_rows, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
+from radioclf.tables.numbers import Numbers
 from radioclf.tables.regions_out import is_regions, write_regions
 from radioclf.tables.write import write_table
 
@@ -189,6 +191,13 @@ def results_output(path: Path, overwrite: bool, inputs: Sequence[Path | str]) ->
 
 def holds_embeddings(path: Path) -> bool:
     return not is_regions(path) and output_format(path) in (Format.PARQUET, Format.FITS)
+
+
+def with_input(given: pa.Table, measured: pa.Table, redshifts: Numbers | None) -> pa.Table:
+    """Make the table of a run on a catalogue, from its rows and their results."""
+    if redshifts is not None:
+        measured = side_by_side(measured, physical_columns(measured, redshifts))
+    return side_by_side(given, measured)
 
 
 def side_by_side(given: pa.Table, ours: pa.Table) -> pa.Table:

@@ -16,8 +16,8 @@ from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.local import LocalImages
 from radioclf.remote.images import RemoteImages
-from radioclf.review.rows import NO_CLASS, ResultTable
-from radioclf.review.staleness import PixelCheck
+from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.staleness import PixelCheck
 from radioclf.settings import Network, as_survey
 from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf.errors import UsageError
-from radioclf.review.rows import ResultTable
+from radioclf.results.rows import ResultTable
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position, parse_angle, parse_j_name
 from radioclf.tables.arrow import about

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError
-from radioclf.review import upgrade
-from radioclf.runs.results import Results
+from radioclf.results import upgrade
+from radioclf.results.results import Results
 from radioclf.schema import result_columns
 from radioclf.tables.arrow import Sheet, as_text, distinct
 from radioclf.tables.choice import ColumnChoice

@@ -17,8 +17,8 @@ from radioclf.model.card import Card, find_model, shipped_models
 from radioclf.model.metrics import Labels, Probabilities
 from radioclf.model.trained_on import TrainedOn
 from radioclf.remote.servers import NAMES
-from radioclf.review import upgrade
-from radioclf.review.reading import MISSING, ResultsLike, read_sheet, restored
+from radioclf.results import upgrade
+from radioclf.results.reading import MISSING, ResultsLike, read_sheet, restored
 from radioclf.schema import (
     ADDED,
     COMPARED,

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from radioclf.errors import BadInput
 from radioclf.images.cutout import Cutout
-from radioclf.review.rows import NO_CLASS, ResultTable
+from radioclf.results.rows import NO_CLASS, ResultTable
 from radioclf.sources.background import Sky
 from radioclf.sources.peaks import interpolated
 

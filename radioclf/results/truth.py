@@ -12,7 +12,7 @@ import numpy as np
 
 from radioclf.errors import UsageError
 from radioclf.model.metrics import Labels
-from radioclf.review.decisions import (
+from radioclf.results.decisions import (
     DECISION_COLUMN,
     DECLARED,
     Decision,
@@ -21,9 +21,9 @@ from radioclf.review.decisions import (
     read_decisions,
     signed,
 )
-from radioclf.review.names import names_of
-from radioclf.review.rows import NO_CLASS, ResultTable
-from radioclf.review.spellings import own_labels, read_labels
+from radioclf.results.names import names_of
+from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.spellings import own_labels, read_labels
 
 OTHER_CLASS = -2
 _CONFLICTS_NAMED = 20

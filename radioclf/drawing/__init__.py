@@ -1,0 +1,1 @@
+"""Pictures of sources, for plots, figures and the review page."""

@@ -1,0 +1,1 @@
+"""Tables of results: reading, upgrading, stacking, deriving and writing them."""
