@@ -141,6 +141,44 @@ def source_of_rows(places: Places) -> Indices:
     )
 
 
+def kept_apart(places: Places, is_edited: NDArray[np.bool_]) -> Places:
+    """Let an edited row meet only its own copies, however close the rest of its source lies."""
+    return places._replace(
+        position=np.where(is_edited[:, None], np.nan, places.position),
+        group=np.where(is_edited, -places.group, places.group),
+    )
+
+
+def superseded(
+    leaders: Indices,
+    places: Places,
+    is_edited: NDArray[np.bool_],
+    former_rows: Indices,
+    former_positions: Coordinates,
+) -> Indices:
+    """Lead rows from before an edit, which are stacked with its outcome, to the edited galaxy.
+
+    `former_positions` are those that the edited `former_rows` once had, or have taken in.
+    """
+    edited = np.flatnonzero(is_edited)
+    plain = np.flatnonzero(~is_edited & np.isfinite(places.position[:, 0]))
+    if not len(plain):
+        return leaders
+    known = SkyIndex(np.vstack([former_positions, places.position[edited]]))
+    nearest = known.nearest(places.position[plain], SAME_POSITION_ARCSEC)
+    own_heir = np.full(len(leaders), -1)
+    own_heir[plain] = np.concatenate([former_rows, edited, [-1]])[nearest]
+
+    # The other rows of a source follow any that was found or, failing that, its brightest peak.
+    by_group = dict(zip(places.group[edited].tolist(), edited.tolist(), strict=True))
+    source_heir = np.full(len(leaders), -1)
+    source_heir[plain] = [by_group.get(group, -1) for group in places.group[plain].tolist()]
+    found = np.flatnonzero(own_heir >= 0)
+    source_heir[leaders[found]] = own_heir[found]
+    heir = np.where(own_heir >= 0, own_heir, source_heir[leaders])
+    return np.where(heir >= 0, leaders[heir], leaders)
+
+
 def find_rows(asked: Places, among: Places) -> Indices:
     """For each row that is `asked` about, such as a decision, find one on its source, or -1.
 

@@ -74,11 +74,15 @@ PHYSICAL = {
     "assumptions": Column(str, "", "meta.note", "Assumed cosmology and spectral index"),
     "size_limit_kpc": Column(float, "kpc", "phys.size;stat.max", "Upper limit if unresolved"),
     "z_used": Column(float, "", "src.redshift", "Redshift behind the size and power"),
+    "z_from": Column(str, "", "meta.note", "given, or the catalogue of the host"),
+    "index_used": Column(float, "", "spect.index", "Spectral index behind the power"),
+    "z_given": Column(float, "", "src.redshift", "Redshift that came with the input"),
 }
 """The columns that redshifts add."""
 RANKS = {
     "similarity": Column(float, "", "stat.correlation", "Cosine to the nearest example"),
     "oddness": Column(float, "", "stat.param", "Mean distance to the five nearest other sources"),
+    "ranked_with": Column(str, "", "meta.version", "Model whose embeddings were compared"),
 }
 """The columns that ``similar`` adds."""
 HOSTS = {
@@ -91,6 +95,9 @@ HOSTS = {
     "host2_ra_deg": Column(float, "deg", "pos.eq.ra", "RA of the runner-up"),
     "host2_dec_deg": Column(float, "deg", "pos.eq.dec", "Dec of the runner-up"),
     "host2_p": Column(float, "", "stat.probability", "Probability that the runner-up is the host"),
+    "host_z_given": Column(float, "", "src.redshift", "Redshift of the host, from --redshift"),
+    "host_catalogue": Column(str, "", "meta.id;meta.table", "File or survey that was searched"),
+    "host_record": Column(str, "", "meta.note", "Options used and columns added, as JSON"),
 }
 """The columns that ``hosts`` adds, before the catalogue's own."""
 COMPARED = {
@@ -107,20 +114,32 @@ COMPARED = {
         float, "", "stat.error;spect.index", "Its error from the surveys' flux scales"
     ),
     "spectral_index_limit": Column(float, "", "spect.index", "Index that the upper limit gives"),
-    "missing_share": Column(float, "", "arith.ratio", "Share of that flux that flux_mjy misses"),
+    "missing_share": Column(float, "", "arith.ratio", "1 minus flux_mjy over compared_flux_mjy"),
     "missing_share_err": Column(float, "", "stat.error;arith.ratio", "Error of that share"),
     "compared_flags": Column(str, "", "meta.code", "Warnings on the comparison"),
     "compared_message": Column(str, "", "meta.note", "Reasons for those warnings"),
+    "compared_epoch": Column(str, "", "time.epoch", "Epoch of a survey that has several"),
+    "compared_image": Column(str, "", "meta.id;meta.file", "File or service that gave its pixels"),
+    "compared_beam": Column(str, "", "pos.angResolution", "Widths and angle that --beam gave"),
 }
 """The columns that ``compare`` adds."""
 FINAL = {
     "final_label": Column(str, "", "src.morph.type", "Class to publish"),
     "decided_by": Column(str, "", "meta.curation", "Reviewer or model that gave the final label"),
-    "disagreement": Column(str, "", "meta.note", "What reviewers said, if they differ"),
+    "disagreement": Column(str, "", "meta.note", "What reviewers said, until they settle it"),
     "edited_by": Column(str, "", "meta.curation", "Reviewers who changed the components"),
     "parts": Column(str, "", "meta.note", "RA and Dec of each component, if changed"),
+    "input_rows": Column(int, "", "meta.number", "Number of rows of results on this galaxy"),
+    "other_names": Column(str, "", "meta.id", "Names of the rows that were merged into it"),
+    "decision_record": Column(str, "", "meta.note", "Every label and edit, as JSON"),
+    "left_out_record": Column(str, "", "meta.note", "Some of the sources left out, as JSON"),
 }
 """The columns that ``export`` adds."""
+LEFT_OUT = {
+    "left_out_as": Column(str, "", "meta.code", "Why the row is not in the final catalogue"),
+    "merged_into": Column(str, "", "meta.id.assoc", "Name of the galaxy that took it in"),
+}
+"""The columns of the rows that ``export`` lists as left out."""
 ADDED = PHYSICAL | RANKS | HOSTS | COMPARED | FINAL
 COMPONENTS = {
     "segment": Column(int, "", "meta.id.parent", "Row of the source, from 1, and its mask value"),

@@ -12,8 +12,9 @@ from selenium.webdriver import ActionChains, Keys
 
 from catalogs import CLASSES
 from radioclf import Classifier, evaluate, write_report
-from radioclf.results.decisions import Decision, latest_of_each, sources_at
-from radioclf.results.rows import ResultTable
+from radioclf.results.decisions import sources_at
+from radioclf.results.reading import read_results
+from radioclf.results.record import Decision, latest_of_each
 from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
 from tests.browsers import decisions_file, in_one_browser
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results, read_csv, written
@@ -561,6 +562,6 @@ def test_the_page_finds_the_same_source_for_a_decision_as_evaluate_does(reader):
         for row in decided
     ]
     script = "return arguments[0].map((place) => (sourceAt(place)?.rows[0][0] ?? 0) - 1)"
-    expected = sources_at(ResultTable.load(decided), ResultTable.load(table)).tolist()
+    expected = sources_at(read_results(decided), read_results(table)).tolist()
     assert 30 < expected.count(-1) < 200
     assert reader.open().run(script, asked) == expected

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from radioclf import evaluate
-from radioclf.results.rows import ResultTable
+from radioclf.results.reading import read_results
 from radioclf.results.truth import standing_labels
 from tests.browsers import decisions_file
 from tests.helpers import PROBABILITY_COLUMNS, made_up_results
@@ -53,5 +53,5 @@ def test_what_adapt_learns_is_what_evaluate_takes(table):
     table["mine"] = ["FRI", "FRI", "?", "ring"]
     said = [(0, "Bent", ""), (1, "FRII", MONDAY), (2, "FRII", "")]
     truth = [decisions_file("decisions.csv", said), "mine"]
-    assert standing_labels(ResultTable.load(table), truth, {}) == ["FRI", "FRII", "FRII", "ring"]
+    assert standing_labels(read_results(table), truth, {}) == ["FRI", "FRII", "FRII", "ring"]
     assert [conflict["used"] for conflict in evaluate(table, truth)["conflicts"]] == ["FRI", "FRII"]

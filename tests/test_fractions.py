@@ -6,8 +6,9 @@ from scipy.stats import binomtest
 
 from catalogs import CLASSES
 from radioclf import evaluate
-from radioclf.results.decisions import DRAWN, Decision
-from radioclf.results.rows import ResultTable
+from radioclf.results.decisions import DRAWN
+from radioclf.results.reading import read_results
+from radioclf.results.record import Decision
 from radioclf.results.truth import Truth
 from radioclf.review.estimate import estimate, more_to_halve
 from radioclf.review.fractions import class_fractions, draw, random_sample
@@ -109,8 +110,8 @@ def decided(table, sample, others=()):
 
 
 def fractions(table, truth=(), is_random=False):
-    rows = ResultTable.load(table)
-    return class_fractions(rows, Truth.load(rows, truth, is_random=is_random))
+    rows = read_results(table)
+    return class_fractions(Truth.load(rows, truth, is_random=is_random))
 
 
 def column(found, name):
@@ -121,8 +122,8 @@ def test_with_no_random_sample_there_are_only_counts(cli, table):
     table["some"] = np.where(table["id"] < 500, table["mine"], "")
     for truth in ((), "some", decided(table, [], range(500))):
         found = fractions(table, truth)
-        assert (found["basis"], column(found, "corrected")) == (None, [None] * 4)
-        assert column(found, "count") == [sum(table["label"] == name) for name in CLASSES]
+        assert (found["basis"], set(column(found, "corrected"))) == (None, {None})
+        assert column(found, "count")[:4] == [sum(table["label"] == name) for name in CLASSES]
     table.write("results.csv")
     command = ("evaluate", "results.csv", "--truth", "some")
     assert "corrected" not in cli(*command).out
@@ -131,7 +132,7 @@ def test_with_no_random_sample_there_are_only_counts(cli, table):
 
 def test_candidates_beside_a_sample_are_neither_lost_nor_taken_for_random(table):
     bent = np.flatnonzero((table["label"] == "Bent") | (table["mine"] == "Bent"))
-    found = fractions(table, decided(table, draw(ResultTable.load(table))[:300], bent))
+    found = fractions(table, decided(table, draw(read_results(table))[:300], bent))
     true = np.array([np.mean(table["mine"] == name) for name in NAMES])
     assert found["sample"] == 300
     assert column(found, "corrected") == pytest.approx(true, abs=0.04)
@@ -141,9 +142,7 @@ def test_candidates_beside_a_sample_are_neither_lost_nor_taken_for_random(table)
 
 def test_a_class_that_the_sample_has_not_met_has_an_interval(table):
     table["mine"][table["mine"] == "Compact"] = "FRI"
-    found = fractions(table, decided(table, draw(ResultTable.load(table))[:250]))["classes"][
-        "Compact"
-    ]
+    found = fractions(table, decided(table, draw(read_results(table))[:250]))["classes"]["Compact"]
     assert found["corrected"] == found["interval"][0] == 0
     assert 0.005 < found["interval"][1] < 0.03
 
@@ -156,7 +155,7 @@ def test_with_every_source_labelled_the_fractions_are_their_counts_and_other_is_
 
 
 def test_fractions_are_offered_only_once_the_sample_can_carry_them(cli, table):
-    drawn = draw(ResultTable.load(table))
+    drawn = draw(read_results(table))
     table.write("results.csv")
     printed = cli("evaluate", "results.csv", "--truth", decided(table, drawn[:1])).out
     assert "too small for fractions to quote. Decide about" in " ".join(printed.split())
@@ -171,17 +170,17 @@ def test_fractions_are_offered_only_once_the_sample_can_carry_them(cli, table):
 
 
 def test_a_small_table_can_be_quoted_once_it_is_all_labelled(table):
-    table, drawn = table[:12], draw(ResultTable.load(table[:12]))
+    table, drawn = table[:12], draw(read_results(table[:12]))
     assert "Decide about 2 more" in fractions(table, decided(table, drawn[:10]))["note"]
     assert fractions(table, decided(table, drawn))["quotable"]
 
 
 def test_a_sample_holds_for_a_part_of_the_table_but_not_for_a_larger_one(table):
     is_bent = table["label"] == "Bent"
-    sample = draw(ResultTable.load(table))[:200]
+    sample = draw(read_results(table))[:200]
     found = fractions(table[is_bent][::-1], decided(table, sample))
     assert found["sample"] == is_bent[sample].sum()
-    found = fractions(table, decided(table[is_bent], draw(ResultTable.load(table[is_bent]))[:200]))
+    found = fractions(table, decided(table[is_bent], draw(read_results(table[is_bent]))[:200]))
     assert found["sample"] < 5
     assert "follow a source that is undecided" in found["note"]
 
@@ -198,8 +197,11 @@ def test_rows_picked_at_random_do_not_favour_sources_of_many_rows():
     assert found["classes"]["FRII"]["corrected"] == pytest.approx(0.5, abs=0.06)
 
 
-def test_artefacts_are_in_no_count_fraction_or_score(table):
+def test_artefacts_are_in_no_score_and_are_counted_only_if_given_a_class(table):
     table["flags"] = np.where(table["id"] < 300, "faint artefact", "")
     scores, expected = evaluate(table, "mine"), evaluate(table[300:], "mine")
     assert scores["no_class"] == {"artefact": sum(table["mine"][:300] != "Other")}
-    assert all(scores[key] == expected[key] for key in ("fractions", "confusion"))
+    assert scores["confusion"] == expected["confusion"]
+    assert scores["fractions"]["sources"] == len(table) - sum(table["mine"][:300] == "Other")
+    table["mine"][:300] = ""
+    assert evaluate(table, "mine")["fractions"] == expected["fractions"]

@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from radioclf import Classifier, Position, write_report
+from radioclf.drawing import figure
 from radioclf.remote import servers
 from radioclf.results.names import names_of
-from radioclf.results.rows import ResultTable
-from radioclf.review import figure
+from radioclf.results.reading import read_results
 from radioclf.review import page as review_page
 from tests.helpers import HERE, as_bytes, catalogue_of, field, made_up_results, saved
 
@@ -115,9 +115,9 @@ def test_a_measurement_is_not_taken_for_the_name(own, name):
     table.remove_columns(["id", "mine"])
     table["group_id"] = [1, 2]
     table.add_columns(list(own.values()), [0] * len(own), list(own))
-    assert names_of(ResultTable.load(table))[0] == name
+    assert names_of(read_results(table))[0] == name
     table["source_name"] = ["J080000.0+000000", "J080100.0+000000"]
-    assert names_of(ResultTable.load(table))[0] == name.replace("row 1", "J080000.0+000000")
+    assert names_of(read_results(table))[0] == name.replace("row 1", "J080000.0+000000")
 
 
 def test_the_users_own_flux_in_the_first_releases_results_is_not_shown_as_measured():

@@ -90,7 +90,7 @@ def test_disagreements_are_listed_and_drop_no_galaxy(cli, results):
     outcome = cli("export", "results.csv", "--decisions", "ana.csv", "ben.csv", "--json")
     said = {row["source_name"]: (row["final_label"], row["disagreement"]) for row in outcome.rows}
     assert said.pop(point.source_name) == ("Compact", "ana: FRI, ben: Compact")
-    assert said.pop(west.source_name) == ("artefact", "ana: FRII, ben: artefact")
+    assert said.pop(west.source_name) == ("FRII", "ana: FRII, ben: artefact")
     assert list(said) == [on(results, "left").source_name]
     assert "Reviewers disagree on 2" in outcome.err
 

@@ -13,7 +13,7 @@ from radioclf.model.inputs import inputs_for
 from radioclf.model.model import Model
 from radioclf.model.model_input import ModelInput
 from radioclf.model.preprocessing.steps import PREPROCESSING
-from radioclf.results.rows import ResultTable
+from radioclf.results.reading import read_results
 from radioclf.results.threshold import thresholds_of
 from radioclf.target import Target
 from tests.helpers import HERE, PROBABILITY_COLUMNS, read_csv
@@ -32,7 +32,7 @@ def stored(isolated):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_results(cli, suffix):
-    rows, written = ResultTable.load(f"results.{suffix}"), read_csv("results.csv")
+    rows, written = read_results(f"results.{suffix}"), read_csv("results.csv")
     for column in ("id", "status", "label", "flags", "message", "model", "image_source"):
         assert rows.text(column) == [row[column] for row in written]
     expected = [[float(row[name] or 0) for name in PROBABILITY_COLUMNS] for row in written]
@@ -86,7 +86,7 @@ def test_each_preprocessing_shows_a_network_what_it_did(name):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_results_of_the_second_release(cli, suffix):
     path, written = f"0.3.0/results.{suffix}", read_csv("0.3.0/results.csv")
-    rows = ResultTable.load(path)
+    rows = read_results(path)
     for column in ("status", "label", "flags", "message", "source_name", "assumptions"):
         assert rows.text(column) == [row[column] for row in written]
     for column in ("flux_mjy", "las_arcsec", "bend_deg", "size_kpc", "power_w_hz", "group_id"):

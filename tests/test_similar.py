@@ -24,6 +24,7 @@ def test_every_row_is_ranked_by_likeness_and_the_page_keeps_the_order(cli, resul
     assert (ranked[0]["id"], float(ranked[0]["similarity"])) == ("SIM11", pytest.approx(1))
     assert [row["simulated_as"] for row in ranked[:3]] == ["Bent"] * 3
     assert [row.pop("similarity") for row in ranked][-2:] == ["", ""]
+    assert len({row.pop("ranked_with") for row in ranked}) == 1
     assert sorted(ranked, key=lambda row: row["id"]) == results
     cli("report", "ranked.csv")
     assert "highest similarity first" in Path("report.html").read_text("utf-8")

@@ -7,7 +7,7 @@ import pytest
 from astropy.table import vstack
 
 from radioclf import Classifier, Position, evaluate
-from radioclf.results.rows import ResultTable
+from radioclf.results.reading import read_results
 from tests.helpers import HERE, catalogue_of, made_up_results
 
 
@@ -21,7 +21,7 @@ def run(steps, groups, offsets=0.0, sizes=10.0, peaks=None, label=0):
 
 
 def source_of(*runs):
-    return ResultTable.load(vstack(list(runs))).source_of.tolist()
+    return read_results(vstack(list(runs))).source_of.tolist()
 
 
 def test_groups_that_restart_in_each_run_stay_apart():
@@ -77,7 +77,7 @@ def test_memory_grows_with_the_rows_and_not_with_their_pairs(spread):
     table["ra_deg"] = 180 + spread * (table["id"] % 100) / 100
     table["dec_deg"] = spread * (table["id"] // 100) / 100
     table["group_id"], table["offset_arcsec"], table["size_arcsec"] = 1, 1.0, 10.0
-    rows = ResultTable.load(table)
+    rows = read_results(table)
     tracemalloc.start()
     sources, peak = len(rows.sources), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -21,7 +21,7 @@ radioclf classify catalogue.csv --model tails -o results.csv
 
 
 def adapt(
-    table: Annotated[Path, options.file("TABLE", "A catalogue, or results.")],
+    table: Annotated[list[Path], options.file("TABLE...", "A catalogue, or results.")],
     *,
     truth: Annotated[list[str], value("COLUMN|FILE", "Your labels, or decisions. Repeatable.")],
     output: Annotated[Path, value("FOLDER", "For the new model.", *options.OUTPUT)],
@@ -34,25 +34,13 @@ def adapt(
     columns: options.Columns,
     network: options.Downloads,
     workers: options.Processes,
+    keywords: options.Keywords,
 ) -> None:
     """Teach a model your own classes, from labelled sources."""
     from radioclf.learning import adapt as learning
 
     with terminal.progress_bar("Looking", resumes=False) as progress:
-        adapted = learning.adapt(
-            table,
-            truth,
-            output,
-            images=images,
-            beam=beam,
-            truth_map=truth_map,
-            model=model,
-            columns=columns,
-            network=network,
-            workers=workers,
-            progress=progress,
-            overwrite=overwrite,
-        )
+        adapted = learning.adapt(**keywords, progress=progress)
     if as_json:
         said = {"left_out": adapted.left_out, "warnings": adapted.warnings}
         print(json.dumps({"model": adapted.card.identity} | adapted.scores | said, indent=1))
@@ -64,14 +52,17 @@ def adapt(
 
 
 def _show(adapted: "Adapted") -> None:
-    card, scores = adapted.card, adapted.scores
-    own, parent = scores["cross_validated"], scores["parent"]
+    card = adapted.card
+    scores = adapted.scores
+    own = scores["cross_validated"]
+    parent = scores["parent"]
     surveys = " and ".join(map(str, card.taught_on))
     out.print(plain(f"{own['sources']:,} sources, from {surveys}.", "bold"))
     for reason, count in adapted.left_out.items():
         out.print(f"  Labels left out, {reason}: {count:,}")
 
-    table = new_table("% right", "sources", "adapted", *["parent"] * bool(parent), numbers_from=1)
+    headings = ["adapted", "parent"] if parent else ["adapted"]
+    table = new_table("% right", "sources", *headings, numbers_from=1)
     models = list(filter(None, [own, parent]))
     for name in card.classes:
         cells = (_share(one["recall"][name]) for one in models)
@@ -85,8 +76,7 @@ def _show(adapted: "Adapted") -> None:
     out.print(
         "Each source was scored by a model that had not learnt from it. Brackets are 95% "
         f"intervals, and chance is {scores['chance']:.0%}."
-        + " The parent has no classes like these."
-        * (not parent),
+        + ("" if parent else " The parent has no classes like these."),
         style="dim",
     )
     for row in card.threshold_table:

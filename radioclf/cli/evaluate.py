@@ -8,6 +8,7 @@ from rich.table import Table
 
 from radioclf.cli import options
 from radioclf.cli.display import new_table, percent, percent_range
+from radioclf.cli.groups import AllBut
 from radioclf.cli.options import value
 from radioclf.cli.terminal import note, out, plain
 
@@ -19,7 +20,7 @@ radioclf evaluate results.csv --truth class --by size_arcsec --against ensemble.
 
 
 def evaluate(
-    results: options.ResultsFile,
+    results: options.ResultsFiles,
     *,
     truth: options.Truths = None,
     truth_map: options.TruthMap,
@@ -33,6 +34,7 @@ def evaluate(
     plot: Annotated[Path | None, value("FILE", "Save the charts as .png, .pdf or .svg.")] = None,
     overwrite: options.Overwrite = False,
     model: options.ModelOfResults = None,
+    keywords: Annotated[dict[str, Any], AllBut(("as_json", "plot", "overwrite"))],
 ) -> None:
     """Score the results against your own labels, or the decisions saved from the page."""
     from radioclf.review import evaluation
@@ -41,18 +43,11 @@ def evaluate(
     if plot:
         from radioclf.drawing.plot import plot_output
 
-        named = [results, against, *(truth or [])]
+        named = [*results, against, *(truth or [])]
         charts = plot_output(plot, overwrite, [Path(name) for name in named if name])
-    scores = evaluation.evaluate(
-        results,
-        truth or "reviewed_label",
-        truth_map,
-        model,
-        truth_is_random=truth_is_random,
-        by=by,
-        bins=None if bins is None else parse_bins(bins),
-        against=against,
-    )
+    if bins is not None:
+        keywords["bins"] = parse_bins(bins)
+    scores = evaluation.evaluate(**keywords)
     if as_json:
         print(json.dumps(scores, indent=1))
     else:
@@ -83,6 +78,8 @@ def _show(scores: dict[str, Any]) -> None:
             _say(f"  {reason}: {counts:,}")
     for line in describe_conflicts(scores["conflicts"]):
         _say(line, "yellow")
+    if scores["settled"]:
+        _say(f"Conflicts that a reviewer has settled: {len(scores['settled']):,}.")
     if scores["in_training"]:
         _say(
             f"The model was trained on {scores['in_training']:,} of them, which flatters it.",
@@ -185,15 +182,17 @@ def _confusion(scores: dict[str, Any]) -> Table:
 def _coverage(scores: dict[str, Any]) -> Table:
     table = new_table("threshold", "coverage %", "accuracy %", numbers_from=0)
     for row in scores["coverage"]:
-        mark = "this run: " * (row["threshold"] == scores["threshold"])
+        mark = "this run: " if row["threshold"] == scores["threshold"] else ""
         cells = (f"{100 * row[name]:.1f}" for name in ("coverage", "accuracy"))
         table.add_row(f"{mark}{row['threshold']:.3f}", *cells, style="bold" if mark else "")
     return table
 
 
 def _fractions(fractions: dict[str, Any]) -> Table:
-    headings = ["", "model's labels", "%", "bounds %", "yours"]
-    table = new_table(*headings, *["corrected %"] * fractions["quotable"], numbers_from=1)
+    headings = ["", "model's labels", "%", "bounds %", "yours", "final"]
+    if fractions["quotable"]:
+        headings.append("corrected %")
+    table = new_table(*headings, numbers_from=1)
     for name, row in fractions["classes"].items():
         corrected = fractions["quotable"] and (
             f"{100 * row['corrected']:.1f} ({percent_range(row['interval'])})"
@@ -204,6 +203,7 @@ def _fractions(fractions: dict[str, Any]) -> Table:
             f"{100 * row['fraction']:.1f}",
             percent_range(row["bounds"]),
             f"{row['labelled']:,}",
+            f"{row['final']:,}",
             *filter(None, [corrected]),
         )
     return table

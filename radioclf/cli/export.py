@@ -15,16 +15,21 @@ radioclf export results.csv --decisions ana.csv ben.csv -o final.mrt
 class ExportCommand(help.Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Let several files follow one ``--decisions``, once the results have been named."""
-        spelt, is_listing = list[str](), False
+        if not args or args[0].startswith("-"):
+            return super().parse_args(ctx, args)
+        spelt: list[str] = []
+        option = ""
         for word in args:
-            is_listing &= not word.startswith("-")
-            spelt += ["--decisions"] * (is_listing and spelt[-1] != "--decisions") + [word]
-            is_listing |= word == "--decisions" and not args[0].startswith("-")
+            if word.startswith("-"):
+                option = word
+            elif option == "--decisions" and spelt[-1] != option:
+                spelt.append(option)
+            spelt.append(word)
         return super().parse_args(ctx, spelt)
 
 
 def export(
-    results: options.ResultsFile,
+    results: options.ResultsFiles,
     *,
     decisions: Annotated[
         list[str] | None, value("FILE...", "Saved from the review page.", "--decisions", "--truth")
@@ -38,19 +43,11 @@ def export(
     beam: options.Beam = None,
     model: options.ModelOfResults = None,
     network: options.Downloads,
+    keywords: options.Keywords,
 ) -> None:
     """Write the final catalogue, with reviewers' decisions, and a methods paragraph."""
     from radioclf.publishing.export import export as publish
 
-    final = publish(
-        results,
-        output,
-        decisions=decisions or (),
-        images=images,
-        beam=beam,
-        model=model,
-        network=network,
-        overwrite=overwrite,
-    )
+    final = publish(**keywords)
     display.print_unwritten(final, output, as_json)
     terminal.note(final.methods)

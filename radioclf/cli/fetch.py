@@ -1,9 +1,10 @@
 """``radioclf fetch``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from radioclf.cli import options, terminal
+from radioclf.cli.groups import AllBut
 from radioclf.cli.options import value
 from radioclf.status import Status
 
@@ -20,20 +21,13 @@ def fetch(
     overwrite: options.Overwrite = False,
     columns: options.Columns,
     network: options.Downloads,
+    keywords: Annotated[dict[str, Any], AllBut(("output",))],
 ) -> None:
     """Save a catalogue's cutouts as FITS, for classify --images on another machine."""
     from radioclf.runs.fetch import fetch_cutouts
 
     with terminal.progress_bar("Fetching") as progress:
-        outcomes = fetch_cutouts(
-            catalogue,
-            output,
-            columns,
-            network,
-            progress,
-            survey=survey or "first",
-            overwrite=overwrite,
-        )
+        outcomes = fetch_cutouts(**keywords, folder=output, progress=progress)
     for row, outcome in enumerate(outcomes, 1):
         if outcome.status is not Status.OK:
             line = f"row {row}: {outcome.status}: {outcome.message}"

@@ -12,18 +12,39 @@ class Group(NamedTuple):
     make: Callable[..., Any]
 
 
+class AllBut(NamedTuple):
+    """Annotates a parameter that gets all the others, as keywords for the Python API.
+
+    It lacks the `names` that only the command uses, and any that is None, for which the API's own
+    default holds.
+    """
+
+    names: tuple[str, ...]
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer each group's options in the place of the group."""
-    groups, parameters = {}, list[inspect.Parameter]()
+    groups: dict[str, Group] = {}
+    wholes: dict[str, AllBut] = {}
+    parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if isinstance(group := getattr(parameter.annotation, "__metadata__", [None])[0], Group):
-            groups[name] = group.make, inspect.signature(group.make).parameters
-        parameters += groups[name][1].values() if name in groups else [parameter]
+        kind, *_ = getattr(parameter.annotation, "__metadata__", [None])
+        if isinstance(kind, Group):
+            groups[name] = kind
+            parameters += inspect.signature(kind.make).parameters.values()
+        elif isinstance(kind, AllBut):
+            wholes[name] = kind
+        else:
+            parameters.append(parameter)
 
     @wraps(command)
     def run(**given: Any) -> None:
-        for name, (make, own) in groups.items():
+        for name, (make,) in groups.items():
+            own = inspect.signature(make).parameters
             given[name] = make(**{option: given.pop(option) for option in own})
+        for name, (kept_back,) in wholes.items():
+            stated = {key: value for key, value in given.items() if value is not None}
+            given[name] = {key: value for key, value in stated.items() if key not in kept_back}
         command(**given)
 
     by_name = [one.replace(kind=one.KEYWORD_ONLY) for one in parameters]

@@ -1,6 +1,5 @@
 """``radioclf hosts``"""
 
-from collections import Counter
 from typing import Annotated
 
 from radioclf.cli import display, options, terminal
@@ -13,7 +12,7 @@ radioclf hosts results.csv --catalogue allwise --magnitude W1mag -o hosts.csv
 
 
 def hosts(
-    results: options.ResultsFile,
+    results: options.ResultsFiles,
     *,
     catalogue: Annotated[
         str, value("TABLE|allwise|sdss", "Optical or infrared objects.", "--catalogue", "--catalog")
@@ -25,25 +24,11 @@ def hosts(
     as_json: options.Json = False,
     columns: options.Columns,
     network: options.Downloads,
+    keywords: options.Keywords,
 ) -> None:
     """Find each source's host galaxy, and with a redshift, its size in kpc and its power."""
     from radioclf.counterparts.hosts import hosts as find_hosts
 
     with terminal.progress_bar("Asking CDS", resumes=False) as progress:
-        found = find_hosts(
-            results,
-            catalogue,
-            output,
-            magnitude=magnitude,
-            redshift=redshift,
-            columns=columns,
-            network=network,
-            progress=progress,
-            overwrite=overwrite,
-        )
+        found = find_hosts(**keywords, progress=progress)
     display.print_unwritten(found, output, as_json)
-    counts = Counter(found.arrow["host_status"].to_numpy())
-    terminal.note(
-        f"Rows with a likely host: {counts['likely']:,}. A doubtful one: {counts['doubtful']:,}. "
-        f"No likely host: {counts['none']:,}. Outside the catalogue: {counts['no_coverage']:,}."
-    )

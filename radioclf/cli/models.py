@@ -76,7 +76,7 @@ def _show(card: Card) -> None:
     for row in card.threshold_table:
         is_default = row["threshold"] == card.threshold
         table.add_row(
-            f"{'* ' * is_default}{row['threshold']:.3f}",
+            f"{'* ' if is_default else ''}{row['threshold']:.3f}",
             f"{row['coverage']:.0%}",
             f"{row['accuracy']:.1%}",
             *(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from radioclf.cli.groups import Group
+from radioclf.cli.groups import AllBut, Group
 from radioclf.errors import UsageError
 from radioclf.settings import Network, offline_by_default
 from radioclf.sky.positions import RaUnit
@@ -60,7 +60,9 @@ Json = Annotated[bool, switch("--json", "Print JSON.")]
 ModelName = Annotated[str, _model("MODEL", "A shipped model, or a model folder.")]
 Gpu = Annotated[bool, switch("--gpu", "Run on CUDA, or fail.", "Model")]
 
-ResultsFile = Annotated[Path, file("RESULTS", "A table that classify or survey wrote.")]
+ResultsFiles = Annotated[
+    list[Path], file("RESULTS...", "Tables that radioclf wrote. Several are stacked.")
+]
 Images = Annotated[
     list[Path] | None,
     value("PATH", "FITS files or folders to read pixels from. Repeatable.", exists=True),
@@ -135,6 +137,8 @@ Processes = Annotated[int, Group(_processes)]
 TruthMap = Annotated[dict[str, str], Group(_codes)]
 Settings = Annotated[dict[str, Any], Group(_settings)]
 """Keywords of `Classifier`."""
+Keywords = Annotated[dict[str, Any], AllBut(("as_json",))]
+"""A command's options, whole, for the function that does its work."""
 
 
 def check_one_position(ra: str | None, dec: str | None, name: str | None) -> None:

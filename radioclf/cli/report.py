@@ -15,7 +15,7 @@ _PAGE = Path("report.html")
 
 
 def report(
-    results: options.ResultsFile,
+    results: options.ResultsFiles,
     *,
     output: Annotated[Path, value("FILE", "The page, or a .pdf.", *options.OUTPUT)] = _PAGE,
     overwrite: options.Overwrite = False,
@@ -32,26 +32,12 @@ def report(
     model: options.ModelOfResults = None,
     network: options.Downloads,
     workers: options.Processes,
+    keywords: options.Keywords,
 ) -> None:
     """Write a page on which to review the results, or a figure of chosen sources."""
     from radioclf.review.page import write_report
 
     with terminal.progress_bar("Drawing", resumes=False) as progress:
-        write_report(
-            results,
-            output,
-            images=images,
-            beam=beam,
-            sort=sort,
-            choose=choose or (),
-            pictures=pictures,
-            truth=truth,
-            truth_map=truth_map,
-            truth_is_random=truth_is_random,
-            model=model,
-            network=network,
-            workers=workers,
-            progress=progress,
-            overwrite=overwrite,
-        )
-    terminal.note(f"Wrote {output}." + " Open it in a browser." * (output.suffix.lower() != ".pdf"))
+        write_report(**keywords, progress=progress)
+    is_page = output.suffix.lower() != ".pdf"
+    terminal.note(f"Wrote {output}. Open it in a browser." if is_page else f"Wrote {output}.")

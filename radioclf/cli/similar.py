@@ -19,7 +19,7 @@ _SHOWN = 10
 
 
 def similar(
-    results: options.ResultsFile,
+    results: options.ResultsFiles,
     *,
     to: Annotated[
         list[str] | None, value("EXAMPLE", "A name, position or FITS file. Repeatable.")
@@ -33,30 +33,20 @@ def similar(
     model: options.ModelName = "default",
     network: options.Downloads,
     workers: options.Processes,
+    keywords: options.Keywords,
 ) -> None:
     """Rank the sources of a table by likeness to examples, or by how odd they are."""
     from radioclf.learning import similar as learning
     from radioclf.results.names import names_of
-    from radioclf.results.rows import ResultTable
+    from radioclf.results.table import ResultTable
 
     with terminal.progress_bar("Looking", resumes=False) as progress:
-        ranked = learning.similar(
-            results,
-            to or [],
-            output,
-            odd=odd,
-            images=images,
-            beam=beam,
-            model=model,
-            network=network,
-            workers=workers,
-            progress=progress,
-            overwrite=overwrite,
-        )
+        ranked = learning.similar(**keywords, progress=progress)
     if as_json or not (output or out.is_terminal):
         display.print_unwritten(ranked, output, as_json)
     else:
-        top, score = ResultTable(ranked.arrow.slice(0, _SHOWN)), "oddness" if odd else "similarity"
+        top = ResultTable(ranked.arrow.slice(0, _SHOWN))
+        score = "oddness" if odd else "similarity"
         table = display.new_table("", "label", "status", score, numbers_from=3)
         scores = (f"{value:.3f}" if value == value else "" for value in top.numbers(score))
         for cells in zip(names_of(top), top.text("label"), top.text("status"), scores, strict=True):

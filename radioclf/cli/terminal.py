@@ -60,7 +60,8 @@ def progress_bar(doing: str, resumes: bool = True) -> Iterator[Progress]:
         try:
             yield advance
         except KeyboardInterrupt:
-            note("Stopped." + " With -o, the same command goes on from here." * resumes, "yellow")
+            advice = " With -o, the same command goes on from here." if resumes else ""
+            note(f"Stopped.{advice}", "yellow")
             raise
 
 

@@ -3,20 +3,21 @@
 import io
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.colors import AsinhNorm, CenteredNorm, Normalize
+from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
-from matplotlib.patches import Ellipse
-from matplotlib.transforms import Affine2D
+from matplotlib.patches import Circle
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from radioclf.drawing.panel import SCREEN, draw_curves, draw_map, draw_source
+from radioclf.drawing.picture import Picture, Subject, north_up
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cutout import Cutout
 from radioclf.images.noise import noise_rms
@@ -32,15 +33,17 @@ from radioclf.system.output import Output
 from radioclf.target import Target
 
 _CLIP_SIGMA = 5
+_LEAST_FRAME_ARCSEC = 60
+_MAP_INCHES = 5
+_BARS_INCHES = 4
 
 
-class Panel(NamedTuple):
-    """The curves are in arcseconds from the cutout's position. `importance` is from `explain`."""
+class Shown(NamedTuple):
+    """One result, with its pixels. `importance` is from `explain`, on the cutout's pixels."""
 
     result: Result
     cutout: Cutout
-    outline: list[NDArray[np.complex128]]
-    ridge: list[NDArray[np.complex128]]
+    picture: Picture
     importance: NDArray[np.float64] | None
 
     @classmethod
@@ -50,9 +53,30 @@ class Panel(NamedTuple):
             source = pipeline.lookup.source(target)
         except Unclassifiable as problem:
             raise RadioclfError(f"there is no image to plot: {problem}") from problem
+        marks = {}
+        if result.core_ra_deg is not None:
+            core = cutout.pixel_of(Position(result.core_ra_deg, result.core_dec_deg))
+            marks["core"] = cutout.east_north(core - cutout.centre)
+        subject = Subject(
+            size_arcsec=result.size_arcsec or np.nan,
+            offset_arcsec=result.offset_arcsec or 0,
+            peak_mjy=result.peak_mjy or np.nan,
+            outline=outline(source, cutout.position),
+            ridge=ridge(source, cutout.position),
+            marks=marks,
+        )
+        picture = Picture.of(cutout, cutout.centre, cutout.rms or 1, subject, is_wide=True)
+        frame = max(picture.frame, _LEAST_FRAME_ARCSEC * cutout.survey.coarseness)
         importance = explain(pipeline.model, cutout) if with_map and source.size else None
-        curves = outline(source, cutout.position), ridge(source, cutout.position)
-        return cls(result, cutout, *curves, importance)
+        return cls(result, cutout, replace(picture, frame=frame), importance)
+
+    def on_picture(self, values: NDArray) -> NDArray:
+        """Bring values from the cutout's pixels to the picture's."""
+        middle = complex(np.round(self.cutout.centre))
+        half = len(self.picture.sigmas) // 2
+        return north_up(
+            replace(self.cutout, pixels=values), middle, half, self.picture.pixel_arcsec
+        )
 
 
 class _NotebookFigure(Figure):
@@ -81,15 +105,16 @@ def figure_of(
         shown.append((Target(other.position), other))
     if not shown:
         raise RadioclfError(f"there is no image to plot: {result.message}")
-    panels = [Panel.of(pipeline, *one, with_map) for one in shown]
+    panels = [Shown.of(pipeline, *one, with_map) for one in shown]
     if into:
-        (_draw_importance if with_map else _draw_source)(into, panels[0])
+        (_draw_importance if with_map else _draw_sky)(into, panels[0])
         return into.figure  # type: ignore[return-value]
-    widths = (5, 5, *[5] * any(panel.importance is not None for panel in panels), 4)
+    maps = 3 if any(panel.importance is not None for panel in panels) else 2
+    widths = [*[_MAP_INCHES] * maps, _BARS_INCHES]
     figure = _NotebookFigure(figsize=(1.05 * sum(widths), 4.6 * len(panels)), layout="constrained")
     rows = figure.subplots(len(panels), len(widths), squeeze=False, width_ratios=widths)
     for (sky, smooth, *middle, bars), panel in zip(rows, panels, strict=True):
-        _draw_source(sky, panel)
+        _draw_sky(sky, panel)
         _draw_smoothed(smooth, panel)
         for axes in middle:
             _draw_importance(axes, panel)
@@ -108,98 +133,60 @@ def draw_confusion(axes: Axes, counts: NDArray, classes: Sequence[str]) -> None:
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), share in np.ndenumerate(shares):
-        text, colour = f"{share:.1%}\n{counts[row, column]:,.0f}", "w" if share > 0.55 else "k"
+        text = f"{share:.1%}\n{counts[row, column]:,.0f}"
+        colour = "white" if share > 0.55 else "black"
         axes.text(column, row, text, color=colour, ha="center", va="center")
     axes.set_xticks(range(len(classes)), classes, parse_math=False)
     axes.set_yticks(range(len(classes)), classes, parse_math=False)
     axes.set(xlabel="Predicted", ylabel="Labelled")
 
 
-def _draw_map(
-    axes: Axes, result: Result, cutout: Cutout, values: NDArray, colours: str, norm: Normalize
-) -> AxesImage:
-    to_sky = np.eye(3)
-    to_sky[:2, :2] = cutout.to_sky
-    shift = Affine2D().translate(-cutout.centre.real, -cutout.centre.imag)
-    image = axes.imshow(
-        values,
-        cmap=colours,
-        norm=norm,
-        origin="lower",
-        interpolation="nearest",
-        transform=shift + Affine2D(to_sky) + axes.transData,
-    )
-    scale = cutout.survey.coarseness
-    reach = np.clip(
-        0.7 * (result.size_arcsec or 0) + (result.offset_arcsec or 0) + 15 * scale,
-        60 * scale,
-        270 * scale,
-    )
-    axes.set(xlim=(reach, -reach), ylim=(-reach, reach), facecolor="0.8")
-    axes.set(xlabel="East (arcsec)", ylabel="North (arcsec)")
+def _label(axes: Axes, title: str) -> None:
+    axes.set_title(title, parse_math=False)
+    axes.set(xlabel="East (arcsec)", ylabel="North (arcsec)", facecolor="0.8")
     axes.plot(0, 0, "+", color="cyan", markersize=9, markeredgewidth=0.9)
-    major, minor, pa_deg = cutout.beam
-    axes.add_patch(Ellipse((0.9 * reach, -0.9 * reach), minor, major, angle=-pa_deg, color="white"))
-    return image
 
 
-def _draw_importance(axes: Axes, panel: Panel) -> None:
-    if panel.importance is None:
-        axes.set_axis_off()
-        return
-    # A floor on the scale keeps changes too small to matter from looking decisive.
-    norm = CenteredNorm(halfrange=max(np.nanmax(abs(panel.importance)), 0.02))
-    image = _draw_map(axes, panel.result, panel.cutout, panel.importance, "RdBu_r", norm)
-    axes.set_title(f"For {panel.result.label} (red) and against (blue)", parse_math=False)
-    axes.figure.colorbar(image, ax=axes, label="Fall in probability when hidden", shrink=0.8)
-
-
-def _draw_source(axes: Axes, panel: Panel) -> None:
+def _draw_sky(axes: Axes, shown: Shown) -> None:
     """The circle holds the host 68% of the time."""
-    result, cutout = panel.result, panel.cutout
-    _draw_sky(axes, result, cutout)
-    _draw_outline(axes, panel)
-    for path in panel.ridge:
-        axes.plot(path.real, path.imag, color="deepskyblue", linewidth=1)
-    if result.core_ra_deg is not None:
-        core = cutout.pixel_of(Position(result.core_ra_deg, result.core_dec_deg))
-        at, width = cutout.east_north(core - cutout.centre), 2 * result.core_err_arcsec
-        axes.add_patch(Ellipse((at.real, at.imag), width, width, fill=False, color="lime"))
-
-
-def _draw_outline(axes: Axes, panel: Panel) -> None:
-    for path in panel.outline:
-        axes.plot(path.real, path.imag, color="white", linewidth=0.7)
-
-
-def _draw_sky(axes: Axes, result: Result, cutout: Cutout) -> None:
-    unit = cutout.mjy_per_unit or 1
-    rms = cutout.rms * unit or 1
-    peak = max(result.peak_mjy or float(np.nanmax(cutout.pixels)) * unit, 8 * rms)
-    norm = AsinhNorm(4 * rms, -rms, peak)
-    image = _draw_map(axes, result, cutout, cutout.pixels * unit, "magma", norm)
-    axes.set_title(str(result.position or ""))
+    result, cutout, picture, _ = shown
+    noise = (cutout.rms or 1) * (cutout.mjy_per_unit or 1)
+    image = draw_source(axes, picture, SCREEN, noise)
+    if (core := picture.marks.get("core")) is not None:
+        circle = Circle((core.real, core.imag), result.core_err_arcsec, fill=False)
+        axes.add_patch(circle).set_color(SCREEN.marks["core"])
+    _label(axes, str(result.position or ""))
+    round_values = np.outer(np.logspace(-6, 6, 13), (1, 3)).flat
+    ticks = [0, *(tick for tick in round_values if 2 * noise < tick < picture.peak * noise)]
     label = "mJy/beam" if cutout.mjy_per_unit else "pixel value"
-    ticks = [
-        0,
-        *(tick for tick in np.outer(np.logspace(-6, 6, 13), (1, 3)).flat if 2 * rms < tick < peak),
-    ]
     axes.figure.colorbar(image, ax=axes, label=label, shrink=0.8, ticks=ticks, format="%g")
 
 
-def _draw_smoothed(axes: Axes, panel: Panel) -> None:
+def _draw_smoothed(axes: Axes, shown: Shown) -> None:
     """Clipped first, so that a bright core does not drown the lobes round it."""
-    cutout, survey = panel.cutout, panel.cutout.survey
+    cutout = shown.cutout
+    survey = cutout.survey
     width = SMOOTHED_BEAMS * survey.beam_arcsec
     sigma = np.sqrt(width**2 - survey.beam_arcsec**2) / FWHM_PER_SIGMA / survey.pixel_arcsec
     clipped = np.nan_to_num(cutout.pixels / (cutout.rms or 1)).clip(-_CLIP_SIGMA, _CLIP_SIGMA)
     pixels = np.where(np.isnan(cutout.pixels), np.nan, ndimage.gaussian_filter(clipped, sigma))
-    image = _draw_map(
-        axes, panel.result, cutout, pixels / (noise_rms(pixels) or 1), "magma", Normalize(-2, 8)
-    )
-    _draw_outline(axes, panel)
-    axes.set_title(f'Clipped at {_CLIP_SIGMA} sigma, smoothed to {width:.0f}"')
+    sigmas = shown.on_picture(pixels / (noise_rms(pixels) or 1))
+    image = draw_map(axes, shown.picture, sigmas, SCREEN.sky, Normalize(-2, 8), SCREEN)
+    draw_curves(axes, shown.picture.outline, SCREEN.outline, SCREEN.line_width)
+    _label(axes, f'Clipped at {_CLIP_SIGMA} sigma, smoothed to {width:.0f}"')
     axes.figure.colorbar(image, ax=axes, label="Sigma", shrink=0.8)
+
+
+def _draw_importance(axes: Axes, shown: Shown) -> None:
+    if shown.importance is None:
+        axes.set_axis_off()
+        return
+    # A floor on the scale keeps changes too small to matter from looking decisive.
+    norm = CenteredNorm(halfrange=max(np.nanmax(abs(shown.importance)), 0.02))
+    values = shown.on_picture(shown.importance)
+    image = draw_map(axes, shown.picture, values, "RdBu_r", norm, SCREEN)
+    _label(axes, f"For {shown.result.label} (red) and against (blue)")
+    axes.figure.colorbar(image, ax=axes, label="Fall in probability when hidden", shrink=0.8)
 
 
 def _draw_probabilities(axes: Axes, result: Result) -> None:

@@ -29,9 +29,9 @@ from radioclf.model.metrics import Probabilities
 from radioclf.model.model import Model
 from radioclf.model.probabilities import softmax
 from radioclf.model.trained_on import TrainedOn
-from radioclf.results.reading import ResultsLike, read_sheet
-from radioclf.results.rows import ResultTable
+from radioclf.results.reading import ResultsLike, each_table, from_sheets, paths_of, read_sheet
 from radioclf.results.spellings import own_labels
+from radioclf.results.table import ResultTable
 from radioclf.results.truth import TruthLike, listed, standing_labels
 from radioclf.settings import BeamLike, Network, Paths, Progress
 from radioclf.sky.survey import Survey
@@ -78,7 +78,7 @@ def adapt(
     Parameters
     ----------
     table
-        A catalogue or a table of results, in a file or in memory.
+        A catalogue, or results as for `evaluate`.
     truth
         The column with the labels, a file of decisions, or a list of those.
     output
@@ -94,7 +94,8 @@ def adapt(
     overwrite
         Replace a model of other classes, or files that are not as radioclf wrote them.
     """
-    parent, folder, codes = Model(model), Path(output), truth_map or {}
+    parent = Model(model)
+    folder = Path(output)
     parent.check_embeds()
     destination = _destination(folder, parent, overwrite)
     embedder = Embedder(model, images, beam, network, workers, progress)
@@ -104,7 +105,9 @@ def adapt(
         if not overwrite:
             _check_same_classes(folder, set(names) - {""})
 
-    sources = _sources(table, truth, codes, columns or ColumnChoice(), embedder, check_labels)
+    sources = _sources(
+        table, truth, truth_map or {}, columns or ColumnChoice(), embedder, check_labels
+    )
     with single_threaded_blas():
         head, held_out, scores = _fit(sources, parent.card)
     card = replace(
@@ -112,7 +115,7 @@ def adapt(
         name=folder.resolve().name,
         head=head.stored(),
         mirror_below=parent.card.mirror_below if head.prior else 0,
-        surveys=_surveys(sources.rows, embedder, parent.card),
+        surveys=_surveys(sources, parent.card),
     )
     with destination.writing() as draft:
         shutil.copyfile(parent.folder / WEIGHTS_FILE, draft / WEIGHTS_FILE)
@@ -132,34 +135,52 @@ def _sources(
     check_labels: Callable[[list[str]], None],
 ) -> LabelledSources:
     """Read results or classify a catalogue, and check the labels as soon as they are known."""
-    sheet, path = read_sheet(table, columns), Path(table) if isinstance(table, str | Path) else None
-    names = {name.lower() for name in sheet.table.column_names}
-    if is_results := {"status", "label", "image_source"} <= names:
-        rows = ResultTable.of_sheet(sheet, path)
+    origins = each_table(table)
+    sheets = [read_sheet(one, columns) for one in origins]
+    names = {name.lower() for name in sheets[0].table.column_names}
+    if len(sheets) > 1 or {"status", "label", "image_source"} <= names:
+        rows = from_sheets(sheets, origins)
     else:
-        catalogue, places = Catalogue.of_sheet(sheet, columns), list(map(str, listed(truth)))
-        if len(places) == 1 and not Path(places[0]).is_file():
-            # Refuse before any downloads, and then spare those of the rows with no label.
-            cells = as_text(sheet.table[find_column(sheet.table, places[0])]).to_pylist()
-            check_labels(labels := own_labels(cells, codes))
-            catalogue = catalogue.take(np.flatnonzero(labels))
-        rows = ResultTable(embedder.classify(catalogue), path)
+        catalogue = _labelled_rows(
+            Catalogue.of_sheet(sheets[0], columns), truth, codes, check_labels
+        )
+        rows = ResultTable(embedder.classify(catalogue), paths_of(table))
     check_labels(labels := standing_labels(rows, truth, codes))
-    return LabelledSources.of(rows, labels, embedder if is_results else None)
+    return LabelledSources.of(rows, labels, embedder)
+
+
+def _labelled_rows(
+    catalogue: Catalogue,
+    truth: TruthLike,
+    codes: Mapping[str, str],
+    check_labels: Callable[[list[str]], None],
+) -> Catalogue:
+    """Refuse a column of labels before any downloads, and spare those of the rows with none."""
+    column, *others = map(str, listed(truth))
+    if others or Path(column).is_file():
+        return catalogue
+    cells = as_text(catalogue.table[find_column(catalogue.table, column)]).to_pylist()
+    check_labels(labels := own_labels(cells, codes))
+    return catalogue.take(np.flatnonzero(labels))
 
 
 def _fit(sources: LabelledSources, parent: Card) -> tuple[Head, Probabilities, Scores]:
     """Fit a head, and cross-validate it. One that does not beat its parent gives way to it."""
-    features, labels = sources.features, sources.labels
-    prior, start, shared = None, None, shared_classes(sources.classes, parent)
+    features = sources.features
+    labels = sources.labels
+    shared = shared_classes(sources.classes, parent)
+    prior = None
+    start = None
     if shared.any(axis=1).sum() > 1:
         shares = shared / shared.sum(axis=1, keepdims=True).clip(1)
         prior = Prior(shares, parent.calibration, Head.load(parent.head))
         start = prior.logits(parents_answer(sources, parent))
     held_out = cross_validated(features, labels, start)
-    scores, head = scores_of(sources, held_out, parent), fit_head(features, labels, start)
+    scores = scores_of(sources, held_out, parent)
+    head = fit_head(features, labels, start)
     if start is not None and _is_no_better(scores["cross_validated"], scores["parent"]):
-        head, held_out = Head(0 * head.weights, 0 * head.bias), softmax(start)
+        head = Head(np.zeros_like(head.weights), np.zeros_like(head.bias))
+        held_out = softmax(start)
         scores = scores_of(sources, held_out, parent) | {"keeps_parent": True}
     return head._replace(prior=prior), held_out, scores
 
@@ -169,7 +190,8 @@ def _is_no_better(own: Scores, parent: Scores | None) -> bool:
 
 
 def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, parent: Card) -> Card:
-    rows, classes = sources.rows, sources.classes
+    rows = sources.rows
+    classes = sources.classes
     fields = calibrated_fields(sources.labels, held_out, classes, with_bias=False)
     if not scores["beats_chance"]:
         fields["threshold"] = 1.0
@@ -210,12 +232,11 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
     )
 
 
-def _surveys(rows: ResultTable, embedder: Embedder, parent: Card) -> list[dict[str, Any]]:
-    places = zip(rows.downloaded_from, rows.positions.values(), strict=True)
-    by_image = dict(zip(rows.text("image_source"), places, strict=True))
+def _surveys(sources: LabelledSources, parent: Card) -> list[dict[str, Any]]:
     kept: list[Survey] = []
-    for survey in sorted({embedder.survey_of(*one) for one in by_image.values()}, key=str):
-        kept += [survey] * (not any(is_alike(survey, other, parent.beam_arcsec) for other in kept))
+    for survey in sorted(sources.surveys, key=str):
+        if not any(is_alike(survey, other, parent.beam_arcsec) for other in kept):
+            kept.append(survey)
     return list(map(stored_survey, kept))
 
 

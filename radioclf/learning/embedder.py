@@ -1,26 +1,44 @@
 """Classifying the sources of a table again, to get what its columns lack: their embeddings."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf.classifier import Classifier
-from radioclf.errors import BadInput, RadioclfError, UsageError
-from radioclf.images.folders import find_fits
-from radioclf.remote import servers
-from radioclf.results.rows import NO_CLASS, ResultTable
-from radioclf.results.staleness import PEAK_TOLERANCE_SIGMA, PixelCheck
+from radioclf.errors import NoSource, RadioclfError, Unclassifiable
+from radioclf.pipeline import Pipeline
+from radioclf.results import refinding
+from radioclf.results.originals import Originals
+from radioclf.results.table import ResultTable
+from radioclf.runs.stored_rows import over_rows
 from radioclf.schema import EMBEDDING
-from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
-from radioclf.sky.positions import Position
-from radioclf.sky.survey import FIRST, Survey
+from radioclf.settings import BeamLike, Network, Paths, Progress
+from radioclf.sky.matching import Coordinates
+from radioclf.sky.survey import Survey
 from radioclf.tables.catalogue import Catalogue
 
-_LOCAL = ""
-"""In the place of a survey to download from."""
+_FEATURES = (EMBEDDING, "shape_features")
+
+
+class Embedded(NamedTuple):
+    """Some rows, with new results that have the columns ``embedding`` and ``shape_features``.
+
+    `problems` has the rows whose source is not in its image any more.
+    """
+
+    rows: list[int]
+    results: list[pa.Table]
+    surveys: list[Survey]
+    problems: dict[int, Unclassifiable]
+
+    @property
+    def table(self) -> ResultTable:
+        return ResultTable(pa.concat_tables(self.results))
 
 
 @dataclass
@@ -33,89 +51,79 @@ class Embedder:
     network: Network | None
     workers: int
     progress: Progress | None
-    _classifiers: dict[str, Classifier] = field(default_factory=dict)
+
+    def originals(self, rows: ResultTable) -> Originals:
+        return Originals(rows, self.images, self.beam, self.network)
 
     def classify(self, catalogue: Catalogue) -> pa.Table:
-        """Classify a catalogue, with the columns ``embedding`` and ``shape_features``."""
-        return self._classified(self._classifier(_LOCAL if self.images else FIRST.name), catalogue)
+        results = self._classifier(self.images).classify_catalogue(
+            catalogue, progress=self.progress
+        )
+        _check_finished(list(results.unfinished))
+        return results.arrow
 
-    def classify_again(
-        self, rows: ResultTable, wanted: NDArray[np.intp]
-    ) -> tuple[ResultTable, dict[int, str]]:
-        """Classify the `wanted` rows of results, which must have positions, in that order.
-
-        Also returns the cause for each of them whose source is not in its image any more.
-        """
-        origins = np.array(rows.text("image_source"))[wanted]
-        is_local = ~np.isin(origins, (*servers.NAMES, "")) | bool(self.images)
-        files = [] if self.images else [_file(rows, name) for name in np.unique(origins[is_local])]
-        tables, order = [], []
-        surveys = np.where(is_local, _LOCAL, rows.take(wanted).downloaded_from)
-        for survey in np.unique(surveys).tolist():
-            order += np.flatnonzero(surveys == survey).tolist()
-            some = wanted[surveys == survey]
-            positions = Catalogue(pa.table({"row": some}), rows.coordinates[some])
-            tables.append(self._classified(self._classifier(survey, files), positions))
-        again = ResultTable(pa.concat_tables(tables).take(np.argsort(order)))
-        return again, self._lost(rows.take(wanted), again, surveys)
-
-    def files_of(self, rows: ResultTable) -> list[Path]:
-        """The FITS files that the rows' pixels would come from, and that are still there."""
-        if self.images:
-            return find_fits(as_paths(self.images))
-        return list(filter(None, map(rows.image_file, sorted(set(rows.text("image_source"))))))
+    def classify_again(self, rows: ResultTable, wanted: NDArray[np.intp]) -> Embedded:
+        """Classify the sources of the `wanted` rows, which must have positions."""
+        originals = self.originals(rows)
+        job = partial(_embedded, originals, rows.coordinates, self._pipeline)
+        whole = Embedded([], [], [], {})
+        for part in over_rows(job, originals, wanted.tolist(), self.workers, self.progress):
+            whole.rows.extend(part.rows)
+            whole.results.extend(part.results)
+            whole.surveys.extend(part.surveys)
+            whole.problems.update(part.problems)
+        _check_finished([str(one) for one in whole.problems.values() if not one.is_final])
+        return whole
 
     def classifier_of(self, rows: ResultTable) -> Classifier:
         """Return the classifier for another source on the same sky as the rows'."""
         downloaded = next(filter(None, rows.downloaded_from), None)
-        files = [] if self.images or downloaded else self.files_of(rows)
-        return self._classifier(_LOCAL if self.images or files else downloaded or FIRST.name, files)
+        if downloaded and not self.images:
+            return self._classifier(None, downloaded)
+        originals = self.originals(rows)
+        beam = originals.beams[0]
+        return replace(self, beam=beam)._classifier(originals.files or None)
 
-    def survey_of(self, downloaded_from: str, position: Position) -> Survey:
-        """Tell the survey of a row that this has classified."""
-        return self._classifier(downloaded_from).cutout(position).survey
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return replace(Classifier(self.model).pipeline, extras=_FEATURES)
 
-    def _lost(
-        self, before: ResultTable, again: ResultTable, surveys: NDArray[np.str_]
-    ) -> dict[int, str]:
-        change = abs(again.result("peak_mjy") - before.result("peak_mjy"))
-        has_changed = change > PEAK_TOLERANCE_SIGMA * again.result("rms_mjy")
-        lost, pixels, messages = {}, PixelCheck(before), again.text("message")
-        for row in np.flatnonzero(has_changed | (again.labels == NO_CLASS)).tolist():
-            if again.labels[row] == NO_CLASS:
-                lost[row] = f"at {again.positions[row]}: {messages[row]}"
-            try:
-                cutout = self._classifier(str(surveys[row])).cutout(before.positions[row])
-                pixels.check(row, cutout, is_same_file=not (surveys[row] or self.images))
-            except BadInput as problem:
-                lost[row] = str(problem)
-            except RadioclfError as problem:
-                lost.setdefault(row, str(problem))
-        return lost
+    def _classifier(self, images: Paths | None, survey: str | None = None) -> Classifier:
+        return Classifier(
+            self.model,
+            images=images or None,
+            survey=survey,
+            beam=self.beam,
+            network=self.network,
+            workers=self.workers,
+        )
 
-    def _classifier(self, survey: str, files: list[Path] | None = None) -> Classifier:
-        if survey not in self._classifiers:
-            made = Classifier(
-                self.model,
-                images=None if survey else self.images or files,
-                survey=survey,
-                beam=self.beam,
-                network=self.network,
-                workers=self.workers,
-                embeddings=True,
+
+def _embedded(
+    originals: Originals, positions: Coordinates, pipeline: Pipeline, rows: list[int]
+) -> Embedded:
+    done = Embedded([], [], [], {})
+    for found in originals.search(rows, done.problems):
+        for row in found.rows[found.number < 0].tolist():
+            done.problems[row] = NoSource(f"there is no source at {positions[row].tolist()} now")
+        found = found.where(found.number >= 0)
+        if len(found.rows):
+            beams = [originals.beams[row] for row in found.rows.tolist()]
+            asked = positions[found.rows]
+            done.results.append(
+                refinding.classified(found.segmentation, found.number, asked, beams, pipeline)
             )
-            made.pipeline = replace(made.pipeline, extras=(EMBEDDING, "shape_features"))
-            self._classifiers[survey] = made
-        return self._classifiers[survey]
+            done.rows.extend(found.rows.tolist())
+            done.surveys.extend([found.segmentation.survey] * len(found.rows))
+    return done
 
-    def _classified(self, classifier: Classifier, catalogue: Catalogue) -> pa.Table:
-        results = classifier.classify_catalogue(catalogue, progress=self.progress)
-        if results.failures:
-            raise RadioclfError(
-                f"{results.failures:,} cutouts could not be fetched or read "
-                f"({results.unfinished[0]}). Run the same command again, or give --images"
-            )
-        return results.arrow
+
+def _check_finished(causes: list[str]) -> None:
+    if causes:
+        raise RadioclfError(
+            f"{len(causes):,} cutouts could not be fetched or read ({causes[0]}). Run the same "
+            "command again, or give --images"
+        )
 
 
 def embeddings_of(rows: ResultTable) -> NDArray[np.float32] | None:
@@ -126,9 +134,3 @@ def embeddings_of(rows: ResultTable) -> NDArray[np.float32] | None:
     values = column.flatten().to_numpy(zero_copy_only=False)
     is_whole = len(values) and not column.null_count and len(values) % len(rows) == 0
     return values.astype(np.float32).reshape(len(rows), -1) if is_whole else None
-
-
-def _file(rows: ResultTable, name: str) -> Path:
-    if path := rows.image_file(name):
-        return path
-    raise UsageError(f"{name} is not there any more, so say where it is with --images")

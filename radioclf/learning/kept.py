@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from radioclf import __version__
 from radioclf.images.cache import DERIVED, Cache
-from radioclf.learning.embedder import Embedder
 from radioclf.model.card import Card
 from radioclf.model.likeness import Embeddings
-from radioclf.results.rows import ResultTable
-from radioclf.settings import Network, as_beam
+from radioclf.results.originals import Originals
+from radioclf.results.table import ResultTable
 from radioclf.system.files import stamp
 
 
@@ -23,18 +22,18 @@ class KeptEmbeddings:
     """
 
     def __init__(
-        self, rows: ResultTable, sources: NDArray[np.intp], embedder: Embedder, card: Card
+        self, rows: ResultTable, sources: NDArray[np.intp], originals: Originals, card: Card
     ) -> None:
-        self._cache = Cache((embedder.network or Network()).cache_dir)
-        self._stamps = list(map(stamp, embedder.files_of(rows)))
+        self._cache = Cache(originals.network.cache_dir)
+        self._stamps = list(map(stamp, originals.files))
         facts = np.column_stack([rows.coordinates, *map(rows.result, ("peak_mjy", "size_arcsec"))])
         origins = np.array(rows.text("image_source"))[sources].tolist()
         setting = (
             __version__,
             card.sha256,
-            as_beam(embedder.beam),
+            sorted(set(map(repr, originals.beams))),
             origins,
-            embedder.images and self._stamps,
+            originals.images and self._stamps,
         )
         digest = hashlib.sha256(ascii(setting).encode() + facts[sources].round(6).tobytes())
         self._key = DERIVED + digest.hexdigest()

@@ -14,12 +14,15 @@ from radioclf.learning.embedder import Embedder
 from radioclf.model.adapting import FOLDS
 from radioclf.model.head import Features
 from radioclf.model.metrics import Labels
-from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.schema import EMBEDDING, Classes
+from radioclf.sky.survey import Survey
 from radioclf.status import Flag, Status
 from radioclf.tables.arrow import to_matrix
 
-FEWEST_IN_A_CLASS, FEWEST_IN_ALL, MOST_CLASSES = FOLDS, 20, 30
+FEWEST_IN_A_CLASS = FOLDS
+FEWEST_IN_ALL = 20
+MOST_CLASSES = 30
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,12 @@ class LabelledSources:
 
     rows: ResultTable
     names: list[str]
+    surveys: set[Survey]
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, table: ResultTable, names: list[str], embedder: Embedder | None) -> Self:
-        """Gather the sources. `names` has a label, or "", for each row of the `table`.
-
-        The `embedder` classifies them again, unless the table is fresh from the parent.
-        """
+    def of(cls, table: ResultTable, names: list[str], embedder: Embedder) -> Self:
+        """Gather the sources. `names` has a label, or "", for each row of the `table`."""
         labelled = np.flatnonzero(names)
         reasons = _reasons_to_leave(table)[labelled]
         usable = labelled[reasons == ""]
@@ -44,25 +45,35 @@ class LabelledSources:
         messages = table.text("message")
         unseen = [messages[row] for row in labelled[is_unreadable[labelled]]]
         _check_left([names[row] for row in usable], left_out, names, unseen)
-        seen, lost = table.take(usable), dict[int, str]()
-        if embedder:
-            seen, lost = embedder.classify_again(table, usable)
+
+        again = embedder.classify_again(table, usable)
+        left_out["whose source is not in its image now"] += len(again.problems)
+        unseen += map(str, again.problems.values())
+        _check_left([names[row] for row in again.rows], left_out, names, unseen)
+        seen = again.table
         said: dict[int, list[str]] = {}
-        for index, (row, source) in enumerate(zip(usable, seen.source_of.tolist(), strict=True)):
-            if index in lost:
-                left_out["whose source is not in its image now"] += 1
-            elif seen.counted[index]:
+        for index, (row, source) in enumerate(
+            zip(again.rows, seen.source_of.tolist(), strict=True)
+        ):
+            if seen.counted[index]:
                 said.setdefault(source, []).append(names[row])
             else:
                 left_out["with no source"] += 1
         agreed = {source: labels[0] for source, labels in said.items() if len(set(labels)) == 1}
         for source, labels in said.items():
-            reason = "on a source that another row has" if source in agreed else "in conflict"
-            left_out[reason] += len(labels) - (source in agreed)
-        _check_left(list(agreed.values()), left_out, names, [*unseen, *lost.values()])
+            if source in agreed:
+                left_out["on a source that another row has"] += len(labels) - 1
+            else:
+                left_out["in conflict"] += len(labels)
+        _check_left(list(agreed.values()), left_out, names, unseen)
         # In order of position, so that sorting the table changes nothing.
         sources = sorted(agreed, key=seen.positions.__getitem__)
-        return cls(seen.take(sources), [agreed[s] for s in sources], dict(+left_out))
+        return cls(
+            rows=seen.take(sources),
+            names=[agreed[source] for source in sources],
+            surveys={again.surveys[source] for source in sources},
+            left_out=dict(+left_out),
+        )
 
     @cached_property
     def classes(self) -> Classes:
@@ -100,8 +111,10 @@ def check_enough(
     scarce = [name for name, count in counts.items() if count < FEWEST_IN_A_CLASS]
     if scarce or len(counts) < 2 or counts.total() < FEWEST_IN_ALL:
         lost = ", ".join(f"{count:,} {why}" for why, count in (left_out or {}).items() if count)
+        if lost:
+            held += f"; left out: {lost}"
         raise UsageError(
-            f"too few {what} ({held}{f'; left out: {lost}' * bool(lost)}): it takes two or more "
+            f"too few {what} ({held}): it takes two or more "
             f"classes, with {FEWEST_IN_A_CLASS} sources in each and {FEWEST_IN_ALL} in all"
             + (f'. To leave a class out, add --truth-map "{scarce[0]}="' if scarce else "")
         )

@@ -21,8 +21,9 @@ _WEAK_RECALL = 0.8
 
 def scores_of(sources: LabelledSources, probabilities: Probabilities, parent: Card) -> Scores:
     """`probabilities` are cross-validated. Those of the `parent` are in the sources' rows."""
-    labels, classes = sources.labels, sources.classes
-    own = _summary(labels, probabilities, classes)
+    labels = sources.labels
+    classes = sources.classes
+    own = metrics.summary(labels, probabilities, classes)
     is_unseen = ~sources.rows.flagged(Flag.IN_TRAINING)
     scores: Scores = {
         "cross_validated": own,
@@ -35,18 +36,19 @@ def scores_of(sources: LabelledSources, probabilities: Probabilities, parent: Ca
         "keeps_parent": False,
     }
     if _FEWEST_UNSEEN <= is_unseen.sum() < len(labels):
-        unseen = _summary(labels[is_unseen], probabilities[is_unseen], classes)
+        unseen = metrics.summary(labels[is_unseen], probabilities[is_unseen], classes)
         scores["unseen_by_parent"] = unseen
     if (theirs := _parents(sources, parent)) is not None:
         both = np.stack([probabilities, theirs], axis=1)
         lead = metrics.interval(_lead, labels, both)
-        scores["parent"] = _summary(labels, theirs, classes) | {"lead_interval": lead}
+        scores["parent"] = metrics.summary(labels, theirs, classes) | {"lead_interval": lead}
         scores["beats_parent"] = lead[0] > 0
     return scores
 
 
 def warnings_of(scores: Scores, parent: Card) -> list[str]:
-    own, found = scores["cross_validated"], []
+    own = scores["cross_validated"]
+    found = []
     if not scores["beats_chance"]:
         return [
             f"It has not beaten chance, which is {scores['chance']:.0%}: the labels may not follow "
@@ -74,20 +76,6 @@ def warnings_of(scores: Scores, parent: Card) -> list[str]:
             "recognised."
         )
     return found
-
-
-def _summary(labels: metrics.Labels, probabilities: Probabilities, classes: Classes) -> Scores:
-    """With intervals that stay open where a small sample has shown no mistake."""
-    scores = metrics.summary(labels, probabilities, classes)
-    present = np.unique(labels)
-    draws = metrics.plausible_confusions(np.array(scores["confusion"]))
-    recalls = (draws.diagonal(axis1=1, axis2=2) / draws.sum(axis=2))[:, present]
-    return scores | {
-        "accuracy_interval": metrics.proportion(metrics.is_right(labels, probabilities))[
-            "interval"
-        ],
-        "mpca_interval": metrics.spread(scores["mpca"], recalls.mean(axis=1)),
-    }
 
 
 def _beats_chance(labels: metrics.Labels, probabilities: Probabilities) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
+from radioclf.images.folders import find_fits
 from radioclf.learning.embedder import Embedder, embeddings_of
 from radioclf.learning.kept import KeptEmbeddings
 from radioclf.model import likeness
 from radioclf.model.card import Card, find_model
 from radioclf.model.likeness import Embeddings
-from radioclf.results.extension import Extension, extended
+from radioclf.results import cells
 from radioclf.results.names import find
 from radioclf.results.reading import ResultsLike
 from radioclf.results.results import Results
-from radioclf.results.rows import ResultTable
+from radioclf.results.step import Step
+from radioclf.results.table import ResultTable
 from radioclf.schema import RANKS
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
 from radioclf.sky.positions import Position
@@ -67,10 +70,11 @@ def similar(
     )
     if odd == bool(examples):
         raise UsageError("give either examples with --to, or --odd")
-    extension = Extension.start(results, output, overwrite, as_paths(images or ()))
-    rows = extension.rows
+    step = Step.start(results, output, overwrite, find_fits(as_paths(images or ())))
+    rows = step.rows
+    card = Card.load(find_model(model))
     embedder = Embedder(model, images, beam, network, workers, progress)
-    sources, embeddings = _embedded(rows, embedder, Card.load(find_model(model)))
+    sources, embeddings = _embedded(rows, embedder, card)
     scores = np.full(len(rows), np.nan)
     if odd:
         scores[sources] = likeness.oddness(embeddings)
@@ -78,9 +82,15 @@ def similar(
         own = dict(zip(sources.tolist(), embeddings, strict=True))
         wanted = np.vstack([_example(one, rows, own, embedder) for one in examples])
         scores[sources] = likeness.similarity(embeddings, wanted)
-    name, scores = "oddness" if odd else "similarity", scores[rows.source_of]
-    table = extended(rows, {name: scores.round(5)}, without=RANKS)
-    return extension.finish(table.take(np.argsort(-scores, kind="stable")))
+    scores = scores[rows.source_of]
+    ranks = {
+        "oddness" if odd else "similarity": scores.round(5),
+        "ranked_with": np.full(len(rows), card.identity, object),
+    }
+    facts = step.facts
+    facts = replace(facts, ours=cells.without(facts.ours, RANKS))
+    ranked = facts.with_columns(cells.table_of(ranks, RANKS))
+    return step.finish(ranked.take(np.argsort(-scores, kind="stable")))
 
 
 def _embedded(
@@ -88,7 +98,7 @@ def _embedded(
 ) -> tuple[NDArray[np.intp], Embeddings]:
     """The rows that stand for a source that can be ranked, in order of position."""
     stored = embeddings_of(rows) if rows.models == [card.identity] else None
-    can_rank = rows.counted & (stored is not None or np.isfinite(rows.coordinates).all(axis=1))
+    can_rank = rows.is_galaxy & (stored is not None or np.isfinite(rows.coordinates).all(axis=1))
     sources = rows.sources[can_rank[rows.sources]]
     if len(sources) < 2:
         raise RadioclfError(f"{rows.name} has too few sources to rank")
@@ -102,26 +112,25 @@ def _from_pixels(
     rows: ResultTable, sources: NDArray[np.intp], embedder: Embedder, card: Card
 ) -> Embeddings:
     """Work out the embeddings that the cache lacks. NaN for a source that is not in its image."""
-    kept = KeptEmbeddings(rows, sources, embedder, card)
+    kept = KeptEmbeddings(rows, sources, embedder.originals(rows), card)
     embeddings = kept.load()
-    wanted = np.arange(len(sources))
-    if embeddings is not None:
-        wanted = wanted[np.isnan(embeddings).any(axis=1)]
-        if not len(wanted):
-            return embeddings
-    again, lost = embedder.classify_again(rows, sources[wanted])
-    found = embeddings_of(again)
-    assert found is not None
-    found[list(lost)] = np.nan
-    embeddings = found if embeddings is None else embeddings
-    embeddings[wanted] = found
-    if lost:
-        cause = next(iter(lost.values()))
-        if len(sources) - len(lost) < 2:
+    wanted = sources if embeddings is None else sources[np.isnan(embeddings).any(axis=1)]
+    if embeddings is not None and not len(wanted):
+        return embeddings
+    again = embedder.classify_again(rows, wanted)
+    if again.problems:
+        cause = next(iter(again.problems.values()))
+        if len(sources) - len(again.problems) < 2:
             raise RadioclfError(f"the sources of {rows.name} are not in their images: {cause}")
-        log.warning("Sources that are not in their images come last: %d. %s.", len(lost), cause)
-    if len(lost) < len(wanted):
+        words = "Sources that are not in their images come last: %d. %s."
+        log.warning(words, len(again.problems), cause)
+    if again.rows and (found := embeddings_of(again.table)) is not None:
+        if embeddings is None:
+            embeddings = np.full((len(sources), found.shape[1]), np.nan, np.float32)
+        order = sources.argsort()
+        embeddings[order[sources.searchsorted(again.rows, sorter=order)]] = found
         kept.save(embeddings)
+    assert embeddings is not None
     return embeddings
 
 

@@ -127,10 +127,27 @@ def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> dict[str, Any
     }
 
 
+def headline(truth: Labels, probabilities: Probabilities) -> dict[str, Any]:
+    """Both accuracies, with intervals that stay open where a small sample has shown no mistake."""
+    counts = confusion(truth, probabilities)
+    unclassed = np.bincount(truth, minlength=len(counts)) - counts.sum(axis=1)
+    draws = plausible_confusions(counts)
+    recall_draws = draws.diagonal(axis1=1, axis2=2) / (draws.sum(axis=2) + unclassed)
+    mean_recall = mpca(truth, probabilities)
+    return {
+        "accuracy": accuracy(truth, probabilities),
+        "accuracy_interval": proportion(is_right(truth, probabilities))["interval"],
+        "mpca": mean_recall,
+        "mpca_interval": spread(mean_recall, recall_draws[:, np.unique(truth)].mean(axis=1)),
+    }
+
+
 def summary(truth: Labels, probabilities: Probabilities, classes: Classes) -> dict[str, Any]:
     """Every score with its interval, as a model card holds them."""
     scores: dict[str, Any] = {"sources": len(truth)}
-    for score in (accuracy, mpca, brier, calibration_error):
+    for name, value in headline(truth, probabilities).items():
+        scores[name] = np.round(value, 4).tolist()
+    for score in (brier, calibration_error):
         scores[score.__name__] = round(score(truth, probabilities), 4)
         scores[f"{score.__name__}_interval"] = interval(score, truth, probabilities)
     right = is_right(truth, probabilities)

@@ -1,47 +1,53 @@
 """The final catalogue: one row for each galaxy, with the reviewers' decisions carried out."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
-from radioclf.classifier import Classifier
+from radioclf.counterparts.compare import compare_again
+from radioclf.counterparts.hosts import hosts_again
 from radioclf.errors import RadioclfError
-from radioclf.images.folders import find_fits
 from radioclf.publishing import journals
-from radioclf.publishing.galaxies import one_row_each, with_distinct_names
+from radioclf.publishing.galaxies import Sources
+from radioclf.publishing.left_out import with_left_out
 from radioclf.publishing.methods import methods
-from radioclf.publishing.regrouping import NEW, Regrouped, Regrouper
-from radioclf.results.decisions import (
-    DECISION_COLUMN,
-    MODEL,
-    UNSURE_MODEL,
-    Decision,
-    latest_of_each,
-)
-from radioclf.results.edits import Edit, read_edits
-from radioclf.results.extension import Extension, extended
+from radioclf.publishing.regrouping import Regrouper, Remeasured
+from radioclf.results import cells, repeats
+from radioclf.results.decisions import DECISION_COLUMN
+from radioclf.results.derive import derive
+from radioclf.results.facts import Facts
+from radioclf.results.layout import side_by_side
 from radioclf.results.names import names_of
 from radioclf.results.originals import Originals
 from radioclf.results.reading import ResultsLike
 from radioclf.results.results import Results
-from radioclf.results.rows import ResultTable
 from radioclf.results.spellings import other_name
-from radioclf.results.threshold import thresholds_of
+from radioclf.results.step import Step
+from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth, TruthLike
-from radioclf.schema import FINAL
-from radioclf.settings import BeamLike, Network, Paths, as_beam, as_paths
-from radioclf.source_table import SourceTable, objects
-from radioclf.status import Flag, Status
+from radioclf.settings import BeamLike, Network, Paths
+from radioclf.status import Flag
 from radioclf.system.files import is_stream
 from radioclf.system.output import Output
+from radioclf.tables.regions_out import is_regions
 
 log = logging.getLogger(__name__)
 
-_NOT_REAL = ("artefact", "artifact")
-_DISAGREEMENTS_NAMED = 20
+_NAMED = 20
+_RECORDS = ("decision_record", "left_out_record", "host_record")
+_REASONS = {
+    "repeated": "on a galaxy that another row has",
+    "joined": "joined to another by a reviewer",
+    "artefact": "artefacts",
+    "not_real": "not real to a reviewer",
+}
 
 
 def export(
@@ -55,122 +61,159 @@ def export(
     network: Network | None = None,
     overwrite: bool = False,
 ) -> Results:
-    """Make the final catalogue, and a methods paragraph, which is also the result's `methods`.
+    """Make the final catalogue. It has a `methods` paragraph, and the rows that are `left_out`.
 
     Parameters
     ----------
     results, model
         As for `evaluate`.
     output
-        Any table format, ``.tex``, ``.mrt``, or ``.dat`` with a ``ReadMe``. The paragraph goes
-        beside it, as ``NAME.methods.txt``.
+        Any table format, ``.tex``, ``.mrt``, or ``.dat`` with a ``ReadMe``. Beside it go
+        ``NAME.methods.txt`` and ``NAME.left_out.csv``.
     decisions
         Files saved from the review page, or columns of labels.
     images, beam, network
-        As for `write_report`. Only merged and split sources need their pixels.
+        As for `write_report`. Only sources that reviewers have changed need their pixels.
     overwrite
         Replace files that are not as radioclf wrote them.
     """
-    files, path = find_fits(as_paths(images or ())), Path(output) if output else None
+    path = Path(output) if output else None
     is_for_journal = bool(path and journals.is_for_journal(path))
-    extension = Extension.start(results, None if is_for_journal else path, overwrite, files, model)
-    rows = extension.rows
-    is_reviewed = DECISION_COLUMN in rows.table.column_names
-    truth = Truth.load(rows, decisions or [DECISION_COLUMN] * is_reviewed)
-    extension.inputs.extend(truth.files)
-    outputs = [Output(one, overwrite, extension.inputs) for one in _files_of(path)]
-    done = Regrouped()
-    if edits := read_edits(truth.files, rows):
-        done = _regrouped(rows, edits, Originals(rows, files, network or Network(), as_beam(beam)))
+    step = Step.start(results, None if is_for_journal else path, overwrite, [], model)
+    rows = with_left_out(step.rows)
+    if not decisions and DECISION_COLUMN in rows.table.column_names:
+        decisions = DECISION_COLUMN
+    truth = Truth.load(rows, decisions, keeps_record=True)
+    originals_of = partial(Originals, images=images, beam=beam, network=network)
+    originals = originals_of(rows)
+    step.inputs.extend([*truth.files, *originals.images])
+    files = _Files(path, is_for_journal, overwrite, step.inputs) if path else None
 
-    galaxies, came_from, edited = one_row_each(rows, done)
-    said = defaultdict(list, {row: list(some) for row, some in truth.on_record.items()})
-    for gone, heir in done.merged_into.items():
-        # A label on a lobe alone says nothing of the galaxy, unless that was edited too.
-        said[heir] += said[gone] * any(edit.row == gone for edit in edits)
-    columns, is_real = _final_columns(
-        galaxies, [latest_of_each(said[row]) for row in came_from], edited
-    )
-    table = with_distinct_names(extended(galaxies, columns).filter(is_real))
-    final = ResultTable(table, None, model, rows.meta)
-    if not len(final):
+    sources = Sources(truth, _remeasured(truth, originals))
+    if not sources.is_galaxy.any():
         raise RadioclfError(f"{rows.name} holds no galaxy to export")
-    _list_disagreements(final)
-    left_out = Counter(
-        artefacts=int((~is_real).sum()),
-        merged=len(done.merged_into),
-        split=came_from.count(NEW),
+    facts = _with_counterparts(sources.galaxies(), sources.is_changed, rows, originals_of)
+    exported = step.results(facts)
+    final = replace(rows, table=exported.arrow)
+    listed, reasons = sources.left_out()
+    exported = replace(
+        exported,
+        methods=methods(final, sources.artefacts),
+        left_out=replace(exported, arrow=side_by_side(rows.table.take(listed), reasons)),
     )
-    exported = replace(extension.results(final.table), methods=methods(final, rows, left_out))
-    if path and is_for_journal:
-        journals.write(exported, outputs[:-1])
-    elif path:
-        exported.write(path, overwrite)
-    if outputs:
-        with outputs[-1].writing() as temporary:
-            temporary.write_text(exported.methods + "\n", "utf-8")
-        log.info("Wrote %s", ", ".join(str(one.path) for one in outputs))
+    _list_doubts(final)
+    _count_left_out(len(step.rows), len(final), reasons)
+    if files:
+        files.write(exported)
     return exported
 
 
-def _files_of(path: Path | None) -> list[Path]:
-    if not path or is_stream(path):
-        return []
-    readme = [path.with_name("ReadMe")] * (path.suffix.lower() == ".dat")
-    return [path, *readme, path.with_suffix(".methods.txt")]
-
-
-def _regrouped(rows: ResultTable, edits: list[Edit], originals: Originals) -> Regrouped:
-    if not rows.folder:
-        raise RadioclfError(
-            f"merged and split sources must be classified by the model of {rows.name}: give it "
-            "with --model, or classify again, which the decisions will survive"
-        )
-    classifier = Classifier(rows.folder, threshold=thresholds_of(rows).used)
-    return Regrouper(rows, originals, classifier.pipeline).apply(edits)
-
-
-def _final_columns(
-    galaxies: ResultTable, said: list[list[Decision]], edited: SourceTable
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Make the schema's columns, and tell which rows are no artefacts."""
-    labels = objects(galaxies.classes)[galaxies.labels]
-    by = np.where(galaxies.status == Status.OK, MODEL, UNSURE_MODEL).astype(object)
-    disagreement, is_real = edited["disagreement"], ~galaxies.flagged(Flag.ARTEFACT)
-    if "final_label" in galaxies.our_columns:
-        # An earlier export's decisions stand until they are overruled.
-        earlier = [
-            objects(galaxies.text(name)) for name in ("final_label", "decided_by", "disagreement")
-        ]
-        was_decided = ~np.isin(earlier[1], ["", MODEL, UNSURE_MODEL])
-        for column, values in zip((labels, by, disagreement), earlier, strict=True):
-            column[was_decided] = values[was_decided]
-        is_real |= was_decided
-    for row, decisions in enumerate(said):
-        if not decisions:
-            continue
-        labels[row] = label = decisions[-1].label
-        by[row] = ", ".join(one.reviewer for one in decisions if one.label == label)
-        is_real[row] |= label != other_name(galaxies.classes)
-        is_real[row] &= label.casefold() not in _NOT_REAL
-        if any(one.label != label for one in decisions):
-            views = ", ".join(f"{one.reviewer}: {one.label}" for one in decisions)
-            disagreement[row] = "; ".join(filter(None, [views, disagreement[row]]))
-            # Nobody's galaxy is dropped on another's word.
-            is_real[row] = True
-    columns = labels, by, disagreement, edited["edited_by"], edited["parts"]
-    return dict(zip(FINAL, columns, strict=True)), is_real
-
-
-def _list_disagreements(final: ResultTable) -> None:
-    disputed = [
-        pair for pair in zip(names_of(final), final.text("disagreement"), strict=True) if pair[1]
+def _remeasured(truth: Truth, originals: Originals) -> list[Remeasured]:
+    regrouper = Regrouper(truth, originals)
+    edited = regrouper.edited()
+    done = {source for one in edited for source in (one.source, *one.joined)}
+    rows = truth.rows
+    is_artefact = rows.flagged(Flag.ARTEFACT)
+    rescued = [
+        source
+        for source, record in truth.records.items()
+        if not rows.status[source] and source not in done
+        if record.keeps(is_artefact[source], other_name(rows.classes))
     ]
+    return [*edited, *regrouper.revived(rescued)]
+
+
+def _with_counterparts(
+    galaxies: Facts,
+    is_changed: NDArray[np.bool_],
+    before: ResultTable,
+    originals_of: Callable[[ResultTable], Originals],
+) -> Facts:
+    """Repeat ``hosts`` and ``compare`` for the galaxies that reviewers have made or changed."""
+    if not is_changed.any():
+        return galaxies
+    rows = replace(before, table=derive(galaxies))
+    originals = originals_of(rows)
+    earlier = Facts.of(before)
+    completed = galaxies
+    for found, then in zip(galaxies.hosts, earlier.hosts, strict=True):
+        if (lacks := is_changed & ~repeats.is_sought(found)).any():
+            again = partial(hosts_again, rows, then, originals.network)
+            for table in _attempted("hosts", again, lacks):
+                completed = completed.with_hosts(table)
+    for found, then in zip(galaxies.comparisons, earlier.comparisons, strict=True):
+        if (lacks := is_changed & ~repeats.is_compared(found)).any():
+            again = partial(compare_again, rows, then, np.flatnonzero(lacks).tolist(), originals)
+            for table in _attempted("compare", again, lacks):
+                completed = completed.with_comparison(table)
+    return completed
+
+
+def _attempted(command: str, again: Callable[[], pa.Table], lacks: NDArray) -> list[pa.Table]:
+    """Give the rows that were lacking, or nothing if the catalogue or images cannot be had."""
+    try:
+        return [cells.taken(again(), np.where(lacks, np.arange(len(lacks)), cells.NO_ROW))]
+    except RadioclfError as problem:
+        words = "Galaxies that reviewers changed, and that need %s run on the output: %d (%s)."
+        log.warning(words, command, lacks.sum(), problem)
+        return []
+
+
+def _list_doubts(final: ResultTable) -> None:
+    if not final.records:
+        return
+    names = names_of(final)
+    disputed = [pair for pair in zip(names, final.text("disagreement"), strict=True) if pair[1]]
     if disputed:
         log.warning(
-            "Reviewers disagree on %d. The latest decision was taken, and the column "
+            "Reviewers disagree on %d. The latest class was taken, and the column "
             "disagreement has them all:",
             len(disputed),
         )
-    for name, views in disputed[:_DISAGREEMENTS_NAMED]:
+    for name, views in disputed[:_NAMED]:
         log.warning("  %s: %s", name, views)
+    if outdated := [names[row] for row, record in final.records.items() if record.needs_label]:
+        log.warning(
+            "Galaxies whose label an edit has outdated, and that have the model's until they are "
+            "labelled again: %d (%s).",
+            len(outdated),
+            ", ".join(outdated[:_NAMED]),
+        )
+
+
+def _count_left_out(rows: int, galaxies: int, reasons: pa.Table) -> None:
+    counts = Counter(cells.texts(reasons, "left_out_as")).most_common()
+    listed = ", ".join(f"{count:,} {_REASONS.get(reason, reason)}" for reason, count in counts)
+    log.info(
+        "Rows: %s. Galaxies: %s. Left out: %s.", f"{rows:,}", f"{galaxies:,}", listed or "none"
+    )
+
+
+class _Files:
+    """All that an export writes. Making it checks that they may be written."""
+
+    def __init__(
+        self, path: Path, is_for_journal: bool, overwrite: bool, inputs: list[Path]
+    ) -> None:
+        self._is_for_journal = is_for_journal
+        self._overwrite = overwrite
+        tables = [path, path.with_name("ReadMe")] if path.suffix.lower() == ".dat" else [path]
+        self._tables = [Output(one, overwrite, inputs) for one in tables]
+        self._beside = []
+        if not is_stream(path):
+            suffix = ".csv" if is_for_journal or is_regions(path) else path.suffix
+            names = (path.with_suffix(one) for one in (".methods.txt", f".left_out{suffix}"))
+            self._beside = [Output(name, overwrite, inputs) for name in names]
+
+    def write(self, final: Results) -> None:
+        if self._is_for_journal:
+            records = [name for name in final.arrow.column_names if name.startswith(_RECORDS)]
+            journals.write(replace(final, arrow=final.arrow.drop_columns(records)), self._tables)
+        else:
+            final.write(self._tables[0].path, self._overwrite)
+        if self._beside and final.left_out is not None:
+            paragraph, listing = self._beside
+            with paragraph.writing() as temporary:
+                temporary.write_text(final.methods + "\n", "utf-8")
+            final.left_out.write(listing.path, self._overwrite)
+        log.info("Wrote %s", ", ".join(str(one.path) for one in (*self._tables, *self._beside)))

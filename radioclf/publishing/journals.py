@@ -16,7 +16,7 @@ from astropy.table import Table
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.results.names import name_column
 from radioclf.results.results import Results
-from radioclf.results.rows import ResultTable
+from radioclf.results.table import ResultTable
 from radioclf.system.output import Output
 from radioclf.tables.arrow import distinct, to_astropy, with_numbers
 from radioclf.tables.formats import output_format

@@ -1,206 +1,247 @@
 """Carrying out reviewers' merges and splits, and measuring and classifying what they leave."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from radioclf import identity
+from radioclf.classifier import Classifier
 from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.pipeline import Pipeline
-from radioclf.results.edits import ADD, Edit
+from radioclf.publishing.moves import APART, Moves
+from radioclf.results import cells, refinding
+from radioclf.results.cells import NO_ROW
 from radioclf.results.names import names_of
-from radioclf.results.originals import Originals, Refound, islands_at, sources_centred_at
-from radioclf.results.rows import ResultTable
-from radioclf.sky.matching import SkyIndex
-from radioclf.sky.positions import Position
-from radioclf.source_table import SourceTable, objects
-from radioclf.sources.association import associate
-from radioclf.sources.measurements import components_of, measure
-from radioclf.sources.ragged import Indices
+from radioclf.results.originals import Originals, Refound
+from radioclf.results.record import ADD, NOT_REAL, Edit, Record
+from radioclf.results.threshold import thresholds_of
+from radioclf.results.truth import Truth
+from radioclf.schema import FINAL, result_columns
 from radioclf.sources.segmentation import Segmentation
-from radioclf.target import Target
-
-NEW = -1
-"""In the place of a row, for a source that was split off."""
+from radioclf.status import Flag
 
 
-@dataclass
-class Regrouped:
-    """What the edits came to.
+class Remeasured(NamedTuple):
+    """A galaxy that has been measured and classified again.
 
     Attributes
     ----------
-    sources
-        Tables of results, with the ``row`` that each replaces, ``edited_by``, ``parts`` and
-        ``disagreement``.
-    merged_into
-        The rows that are gone, each with the row that took its source in.
+    source, joined
+        The source that it was, or `NO_ROW` if it was split off, and those that it took in.
+    rows, measured
+        The rows of the results that lie on it, or one `NO_ROW`, and new results for each.
     """
 
-    sources: list[SourceTable] = field(default_factory=list)
-    merged_into: dict[int, int] = field(default_factory=dict)
+    source: int
+    joined: list[int]
+    rows: list[int]
+    measured: pa.Table
+    record: Record
 
 
 class Regrouper:
-    def __init__(self, rows: ResultTable, originals: Originals, pipeline: Pipeline) -> None:
-        self._rows, self._originals, self._pipeline = rows, originals, pipeline
-        self._listed = rows.sources[np.isfinite(rows.centres[rows.sources, 0])]
-        self._centres = SkyIndex(rows.centres[self._listed])
+    def __init__(self, truth: Truth, originals: Originals) -> None:
+        self._truth = truth
+        self._rows = truth.rows
+        self._originals = originals
 
-    def apply(self, edits: list[Edit]) -> Regrouped:
-        """Edits that touch the same sources are made together, in the image of the first."""
-        seen, links = self._found_again(sorted({edit.row for edit in edits})), []
-        for edit in edits:
-            segmentation, image = seen[edit.row]
-            owner = segmentation.source_of[self._island(segmentation, image, edit)]
-            (other,) = self._rows_of(segmentation, np.array([owner]))
-            part = int(identity.group_ids(np.array([edit.part]))[0])
-            links.append((edit.row, other if other >= 0 else -part))
+    def edited(self) -> list[Remeasured]:
+        """Carry out the pending edits. Those that touch the same sources are made together."""
+        edits = self._truth.pending
+        if not edits:
+            return []
+        seen: dict[int, tuple[Segmentation, int]] = {}
+        for found in self._found_again(sorted({edit.row for edit in edits})):
+            in_parts = found.segmentation.in_parts()
+            places = ((in_parts, image) for image in found.image.tolist())
+            seen.update(zip(found.rows.tolist(), places, strict=True))
+        links = [(edit.row, self._other_end(edit, *seen[edit.row])) for edit in edits]
         nodes, ends = np.unique(links, return_inverse=True)
-        cluster = identity.clusters(len(nodes), *ends.reshape(-1, 2).T)[ends.reshape(-1, 2)[:, 0]]
-        done = Regrouped()
-        for number in np.unique(cluster):
-            together = [edit for edit, own in zip(edits, cluster, strict=True) if own == number]
-            self._carry_out(together, *seen[together[0].row], done)
-        return done
+        one, other = ends.reshape(-1, 2).T
+        clusters = defaultdict(list)
+        for edit, cluster in zip(
+            edits, identity.clusters(len(nodes), one, other)[one], strict=True
+        ):
+            clusters[cluster].append(edit)
+        return [
+            galaxy
+            for together in clusters.values()
+            for galaxy in self._carried_out(together, *seen[together[0].row])
+        ]
 
-    def _found_again(self, rows: list[int]) -> dict[int, tuple[Segmentation, int]]:
+    def revived(self, sources: list[int]) -> Iterator[Remeasured]:
+        """Measure sources that an earlier export left out, and of which it kept only the place."""
+        for found in self._found_again(sources):
+            for source, number in zip(found.rows.tolist(), found.number.tolist(), strict=True):
+                measured = self._classified(found.segmentation, number, [source])
+                if self._rows.is_edited[source]:
+                    measured = _as_edited(measured, self._rows.text("parts")[source], is_real=True)
+                yield Remeasured(source, [], [source], measured, self._truth.records[source])
+
+    def _found_again(self, rows: list[int]) -> list[Refound]:
         problems: dict[int, Unclassifiable] = {}
-        batches: list[Refound] = list(self._originals.search(rows, problems))
-        if problems:
-            row, problem = min(problems.items())
-            raise RadioclfError(f"cannot measure {self._names[row]} again: {problem}")
-        return {
-            int(row): (in_parts, int(image))
-            for found in batches
-            for in_parts in [found.segmentation.in_parts()]
-            for row, image in zip(found.rows, found.image, strict=True)
-        }
+        batches = list(self._originals.search(rows, problems))
+        causes = {row: "it has no source" for one in batches for row in one.rows[one.number < 0]}
+        if causes := causes | {row: str(problem) for row, problem in problems.items()}:
+            row, cause = min(causes.items())
+            if not self._rows.status[row]:
+                cause += ". An earlier export left it out, so you can also add the results to it"
+            raise RadioclfError(f"cannot measure {self._name(row)} again: {cause}")
+        return batches
 
-    def _carry_out(
-        self, edits: list[Edit], before: Segmentation, image: int, done: Regrouped
-    ) -> None:
-        edited = list(dict.fromkeys(edit.row for edit in edits))
-        pixels = before.skies[image].cutout.pixels_of(self._rows.centres[edited])
-        numbers = sources_centred_at(before, np.full(len(edited), image), np.nan_to_num(pixels))[0]
-        if (numbers < 0).any():
-            raise RadioclfError(f"{self._names[edited[numbers.argmin()]]} has no source to edit")
-        source_of_row = dict(zip(edited, numbers.tolist(), strict=True))
-        said = defaultdict[int, dict[tuple[str, int], Edit]](dict)
+    def _other_end(self, edit: Edit, segmentation: Segmentation, image: int) -> int:
+        """Name the owner of an edit's part by its row or, if it has none, below 0 by its place."""
+        owner = segmentation.source_of[[self._island(segmentation, image, edit)]]
+        (row,) = self._listed.rows_of(segmentation, owner)
+        (place,) = identity.group_ids(np.array([edit.part]))
+        return int(row if row != NO_ROW else -place)
+
+    def _carried_out(
+        self, edits: list[Edit], before: Segmentation, image: int
+    ) -> Iterator[Remeasured]:
+        number_of = self._source_numbers(edits, before, image)
+        moves = Moves(before)
         for edit in edits:
             part = self._island(before, image, edit)
-            # The page shows a source's own islands in parts, and those of others whole.
-            is_own = before.source_of[part] == source_of_row[edit.row]
-            is_with = (before.whole == before.whole[part]) & (
-                before.source_of == before.source_of[part]
-            )
-            for island in [part] if is_own else np.flatnonzero(is_with).tolist():
-                said[island].pop((edit.reviewer, edit.row), None)
-                said[island][edit.reviewer, edit.row] = edit
-        moves = {
-            island: _destination(before.source_of[island], list(own.values()), source_of_row)
-            for island, own in said.items()
-        }
-        after = before.regrouped(_labels(before, moves))
+            moves.note(edit, number_of[edit.row], part, is_void=self._is_overruled(edit))
+        after = moves.carried_out()
 
-        old = np.union1d(before.source_of[list(moves)], numbers)
-        row_of = dict(zip(old.tolist(), self._rows_of(before, old).tolist(), strict=True))
-        row_of |= {number: row for row, number in source_of_row.items()}
-        heirs: dict[int, int] = {}
-        # An edited source keeps its row before any that only gave a part.
-        for number in sorted(row_of, key=lambda one: one not in source_of_row.values()):
-            if (row := row_of[number]) >= 0:
-                heir = int(after.source_of[_anchor(before, number, moves)])
-                if heirs.setdefault(heir, row) != row:
-                    done.merged_into[row] = heirs[heir]
-        split_off = after.source_of[[island for island, to in moves.items() if to < 0]]
-        heirs = dict.fromkeys(split_off[after.is_galaxy[split_off]].tolist(), NEW) | heirs
-        results = self._classified(after, dict(sorted(heirs.items())))
-        results["edited_by"] = np.full(results.size, _reviewers(edits), object)
-        results["disagreement"] = np.full(results.size, self._disputes(said), object)
-        done.sources.append(results)
+        # Each source that was touched lives on in one galaxy, which keeps the first one's row.
+        donors = np.setdiff1d(moves.sources, list(number_of.values()))
+        touched = {number: row for row, number in number_of.items()}
+        touched |= dict(zip(donors.tolist(), self._listed.rows_of(before, donors), strict=True))
+        heir_of = {number: int(after.source_of[moves.anchor(number)]) for number in touched}
+        sources_in: dict[int, list[int]] = defaultdict(list)
+        for number, source in touched.items():
+            if source != NO_ROW and all(source not in one for one in sources_in.values()):
+                sources_in[heir_of[number]].append(int(source))
+        for island in moves.islands_sent(APART):
+            sources_in.setdefault(int(after.source_of[island]), [])
 
-    def _classified(self, segmentation: Segmentation, rows: dict[int, int]) -> SourceTable:
-        """A row that was asked about by position keeps it, and one from a survey moves."""
-        sources = measure(segmentation.rejoined(), np.array(list(rows)))
-        sources.update(target=np.arange(len(rows)), row=np.array(list(rows.values())))
-        places = np.column_stack([sources["source_ra_deg"], sources["source_dec_deg"]])
-        is_asked = (sources["row"] != NEW) & (self._rows.places.offset[sources["row"]] > 0)
-        places[is_asked] = self._rows.coordinates[sources["row"][is_asked]]
-        sources["ra_deg"], sources["dec_deg"] = places.T
-        sources["pixel"] = np.where(
-            is_asked, sources["cutout"][0].pixels_of(places), sources["centre"]
+        rows_on = self._rows_on(sources_in, after, image)
+        galaxies = np.array(sorted(sources_in))
+        parts = refinding.parts_cells(after, galaxies)
+        rejoined = after.rejoined()
+        for galaxy, own_parts in zip(galaxies.tolist(), parts, strict=True):
+            source, *joined = sources_in[galaxy] or [NO_ROW]
+            rows = rows_on[galaxy] or [NO_ROW]
+            measured = self._classified(rejoined, galaxy, rows, edits[0].row)
+            is_real = source == NO_ROW or source in number_of or self._rows.is_galaxy[source]
+            own_moves = {
+                part
+                for edit, part in zip(edits, moves.parts, strict=True)
+                if galaxy == after.source_of[part]
+                or galaxy in (heir_of[number_of[edit.row]], heir_of[before.source_of[part]])
+            }
+            changes = tuple(compress(edits, (part in own_moves for part in moves.parts)))
+            record = self._record(source, joined, changes)
+            yield Remeasured(source, joined, rows, _as_edited(measured, own_parts, is_real), record)
+
+    def _source_numbers(
+        self, edits: list[Edit], before: Segmentation, image: int
+    ) -> dict[int, int]:
+        """Find the edited sources. Of two that take each other in, one that is real comes first."""
+        rows = sorted(dict.fromkeys(edit.row for edit in edits), key=self._is_called_not_real)
+        pixels = np.nan_to_num(before.skies[image].cutout.pixels_of(self._rows.centres[rows]))
+        numbers, _ = refinding.sources_centred_at(before, np.full(len(rows), image), pixels)
+        if (numbers < 0).any():
+            raise RadioclfError(f"{self._name(rows[numbers.argmin()])} has no source to edit")
+        return dict(zip(rows, numbers.tolist(), strict=True))
+
+    def _is_called_not_real(self, source: int) -> bool:
+        standing = self._truth.by_source.get(source)
+        return standing is not None and standing.label == NOT_REAL
+
+    def _is_overruled(self, edit: Edit) -> bool:
+        """Tell whether an earlier export has carried out a later edit of the same part."""
+        return any(
+            done.time > edit.time
+            and (done.action == ADD or done.on == edit.on)
+            and done.is_on_part_of(edit)
+            for record in self._truth.recorded.values()
+            for done in record.edits
         )
-        results = self._pipeline.classified(sources, [Target(Position(*at)) for at in places])
-        parts = components_of(SourceTable(sources, segmentation=np.full(len(rows), segmentation)))
-        texts = objects(
-            f"{ra:.5f} {dec:.5f}" for ra, dec in zip(parts["ra_deg"], parts["dec_deg"], strict=True)
+
+    def _rows_on(
+        self, sources_in: dict[int, list[int]], after: Segmentation, image: int
+    ) -> dict[int, list[int]]:
+        """A row that was asked about by position goes with the part that it lies on."""
+        rows_on = defaultdict(list)
+        for galaxy, sources in sources_in.items():
+            for row in (row for source in sources for row in self._rows_of_source(source)):
+                (island,) = refinding.islands_at(after, image, self._rows.coordinates[[row]])
+                under = int(after.source_of[island])
+                is_moved = self._is_asked(row) and island >= 0 and under in sources_in
+                rows_on[under if is_moved else galaxy].append(row)
+        return rows_on
+
+    def _rows_of_source(self, source: int) -> list[int]:
+        others = np.flatnonzero(self._rows.source_of == source).tolist()
+        return list(dict.fromkeys([source, *others]))
+
+    def _is_asked(self, row: int) -> bool:
+        """A row from a survey lies at its source's centre, and moves with it."""
+        return row != NO_ROW and tuple(self._rows.coordinates[row]) != tuple(
+            self._rows.centres[row]
         )
-        results["parts"] = objects("; ".join(texts[parts["number"] == number]) for number in rows)
-        results["row"] = sources["row"]
-        return results
+
+    def _classified(
+        self, segmentation: Segmentation, number: int, rows: list[int], like: int | None = None
+    ) -> pa.Table:
+        """Classify one source for each of some rows, with the beam of the row that it is `like`."""
+        is_asked = np.array(list(map(self._is_asked, rows)))
+        positions = np.where(is_asked[:, None], self._rows.coordinates[rows], np.nan)
+        beams = [self._originals.beams[rows[0] if like is None else like]] * len(rows)
+        numbers = np.full(len(rows), number)
+        return refinding.classified(segmentation, numbers, positions, beams, self._pipeline)
+
+    def _record(self, source: int, joined: list[int], changes: tuple[Edit, ...]) -> Record:
+        def of(row: int) -> Record:
+            return self._truth.records.get(row, Record())
+
+        own = of(source)
+        if source != NO_ROW and not self._rows.is_edited[source]:
+            own = replace(own, was=self._rows.positions[source])
+        lobes = (of(row).as_lobe(self._rows.positions[row]) for row in joined)
+        return Record.merged([own, *lobes, Record(edits=changes)])
 
     def _island(self, segmentation: Segmentation, image: int, edit: Edit) -> int:
-        (island,) = islands_at(segmentation, image, np.array([edit.part]))
+        (island,) = refinding.islands_at(segmentation, image, np.array([edit.part]))
         if island < 0:
-            raise RadioclfError(f"the image of {self._names[edit.row]} has no part at {edit.part}")
+            raise RadioclfError(f"the image of {self._name(edit.row)} has no part at {edit.part}")
         return int(island)
 
-    def _rows_of(self, segmentation: Segmentation, numbers: Indices) -> Indices:
-        """Find the row of each of some sources, or -1 if the table does not list it."""
-        segments = segmentation.segments(numbers)
-        centres = segments.coordinates_at(segments.centre[:, None])[:, 0]
-        slack = segmentation.survey.beam_arcsec + 0.15 * segmentation.sources.length[numbers]
-        return np.append(self._listed, -1)[self._centres.nearest(centres, slack)]
-
-    def _disputes(self, said: dict[int, dict[tuple[str, int], Edit]]) -> str:
-        """Say where reviewers want one part in two places."""
-        lines = []
-        for own in said.values():
-            edits = list(own.values())
-            given_to = {edit.row for edit in edits if edit.action == ADD}
-            clash = len(given_to) > 1 or any(e.action != ADD and e.row in given_to for e in edits)
-            if clash and len({edit.reviewer for edit in edits}) > 1:
-                wishes = (f"{e.reviewer}: {e.action} ({self._names[e.row]})" for e in edits)
-                lines.append(f"the part at {edits[0].part}: {', '.join(wishes)}")
-        return "; ".join(dict.fromkeys(lines))
+    def _name(self, row: int) -> str:
+        return (
+            names_of(self._rows)[row] if self._rows.status[row] else str(self._rows.positions[row])
+        )
 
     @cached_property
-    def _names(self) -> list[str]:
-        return names_of(self._rows)
+    def _listed(self) -> refinding.Listed:
+        return refinding.Listed(self._rows)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        if not self._rows.folder:
+            raise RadioclfError(
+                f"merged and split sources must be classified by the model of {self._rows.name}: "
+                "give it with --model, or classify again, which the decisions will survive"
+            )
+        return Classifier(self._rows.folder, threshold=thresholds_of(self._rows).used).pipeline
 
 
-def _destination(owner: int, edits: list[Edit], source_of_row: dict[int, int]) -> int:
-    """Give the source that a part ends in, or -1 for none. The latest edit on it stands."""
-    latest = {source_of_row[edit.row]: edit for edit in edits}
-    additions = [(edit.time, source) for source, edit in latest.items() if edit.action == ADD]
-    return max(additions)[1] if additions else -1 if owner in latest else int(owner)
-
-
-def _anchor(segmentation: Segmentation, source: int, moves: dict[int, int]) -> int:
-    """Choose the island by which a source lives on: its brightest, of those that stay if any do."""
-    _, islands = segmentation.islands_of(np.array([source]))
-    flux = segmentation.components.flux
-    return max(islands.tolist(), key=lambda one: (moves.get(one, source) == source, flux[one]))
-
-
-def _labels(segmentation: Segmentation, moves: dict[int, int]) -> Indices:
-    """Link each island to its source's anchor, so that two sources that take each other merge."""
-    source_of = segmentation.source_of
-    links = np.unique(source_of, return_index=True)[1][source_of]
-    for source in {*source_of[list(moves)].tolist(), *moves.values()} - {-1}:
-        anchor = _anchor(segmentation, source, moves)
-        links[source_of == source] = anchor
-    for island, source in moves.items():
-        links[island] = _anchor(segmentation, source, moves) if source >= 0 else island
-    # What is split off may itself be a galaxy of several parts.
-    if len(free := np.array(sorted(one for one, to in moves.items() if to < 0), np.intp)):
-        _, group, _ = associate(segmentation.components[free], segmentation.finder)
-        links[free] = free[np.unique(group, return_index=True)[1][group]]
-    return identity.connected(links)
-
-
-def _reviewers(edits: list[Edit]) -> str:
-    return ", ".join(sorted({edit.reviewer for edit in edits}))
+def _as_edited(measured: pa.Table, parts: str, is_real: bool) -> pa.Table:
+    """Add the parts. What a reviewer has made a source is in doubt, but never dropped unasked."""
+    columns = {"parts": np.full(len(measured), parts, object)}
+    if is_real:
+        flags = (
+            one.replace(Flag.ARTEFACT, Flag.MARGINAL) for one in cells.texts(measured, "flags")
+        )
+        columns["flags"] = np.fromiter(flags, object)
+    return cells.with_columns(measured, cells.table_of(columns, result_columns(()) | FINAL))

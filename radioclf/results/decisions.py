@@ -1,144 +1,159 @@
-"""The decisions that the page saves: which source each is on, and which of them stands."""
+"""The files of decisions that the page saves, and which source each of their lines is on."""
 
 import logging
-import re
 import zlib
-from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from radioclf.errors import UsageError
-from radioclf.identity import find_rows
+from radioclf import identity
+from radioclf.errors import RadioclfError, UsageError
+from radioclf.identity import SAME_POSITION_ARCSEC, Indices, Places
+from radioclf.results.cells import NO_ROW
 from radioclf.results.names import names_of
-from radioclf.results.reading import read_sheet, restored
-from radioclf.results.rows import ResultTable
+from radioclf.results.reading import read_decision_file
+from radioclf.results.record import ADD, REMOVE, Decision, Edit, Seen
+from radioclf.results.record_cell import milliseconds
+from radioclf.results.table import MISSING, ResultTable
+from radioclf.sky.matching import SkyIndex
+from radioclf.sky.positions import Position
 
 log = logging.getLogger(__name__)
 
-DECISION_COLUMN, SAMPLE_COLUMN, TIME_COLUMN = "reviewed_label", "random_sample", "decided_at"
-REVIEWER_COLUMN, EDIT_COLUMN = "reviewer", "edit"
-# In the sample column: drawn by the page, or picked at random on the user's word.
-DRAWN, DECLARED = "drawn", "declared"
-# In a final catalogue's decided_by, for a source that nobody reviewed.
-MODEL, UNSURE_MODEL = "model", "model, uncertain"
+DECISION_COLUMN = "reviewed_label"
+DRAWN = "drawn"
+"""In the column ``random_sample``, for a source of the page's own sample."""
+DECLARED = "declared"
+"""The same, for one that was picked at random on the user's word."""
 
-
-class Decision(NamedTuple):
-    """A reviewer's label on a row. `time` is in ms since 1970, or 0.
-
-    A reviewer who is not `named` is called after the file or column. `rank` orders the decisions
-    that have no time, as they were given.
-    """
-
-    row: int
-    label: str
-    sample: str
-    time: int
-    origin: str
-    reviewer: str = ""
-    named: bool = False
-    rank: int = 0
-
-
-def latest_of_each(decisions: Iterable[Decision]) -> list[Decision]:
-    """Each reviewer's latest decision on one source. The last of them is the one that stands.
-
-    `latestOfEach` in decisions.js has the same rule, and a test holds the two equal.
-    """
-    ordered = sorted(decisions, key=lambda d: (d.time, d.rank, d.label, d.named, d.reviewer))
-    # A second look changes the label, and not how the source was picked.
-    picked = min(((d.time, d.sample) for d in ordered if d.sample), default=(0, ""))[1]
-    # With no name on it, a decision of the same label and time as another is a copy of that one.
-    originals = {(d.time, d.label): d for d in ordered}
-    distinct = [d for d in ordered if d.named or not d.time or d is originals[d.time, d.label]]
-    latest = {d.reviewer: d for d in distinct}
-    return [d._replace(sample=picked) for d in distinct if d is latest[d.reviewer]]
-
-
-def read_file(path: Path, rows: ResultTable) -> tuple[ResultTable, list[Decision]]:
-    """Read a file of decisions, and place each of its lines on a row, or on -1."""
-    decided = ResultTable(restored(read_sheet(path), path).table, path)
-    if DECISION_COLUMN not in decided.table.column_names:
-        raise UsageError(f"{decided.name} holds no decisions: it has no {DECISION_COLUMN}")
-    found = sources_at(decided, rows).tolist()
-    if max(found, default=-1) < 0:
-        raise UsageError(f"none of the decisions in {decided.name} is on a row of {rows.name}")
-    # Every saved file starts out with one name, so a checksum tells them apart.
-    unnamed = f"{path.name} #{zlib.crc32(path.read_bytes()):08x}"
-    return decided, [Decision(row, "", "", 0, str(path), unnamed) for row in found]
+ReadLabels = Callable[[list[str]], list[str]]
 
 
 def read_decisions(
-    path: Path, rows: ResultTable, read: Callable[[list[str]], list[str]], is_random: bool
-) -> list[Decision]:
-    """`read` turns cells into labels. `is_random` speaks for a file that records no sample."""
-    decided, placed = read_file(path, rows)
-    labels, samples = read(decided.text(DECISION_COLUMN)), decided.text(SAMPLE_COLUMN)
-    if is_random and SAMPLE_COLUMN not in decided.table.column_names:
-        samples = [DECLARED] * len(decided)
-    if missing := sum(one.row < 0 for one in placed):
+    path: Path, rows: ResultTable, read_labels: ReadLabels, is_random: bool
+) -> tuple[list[Decision], list[Edit]]:
+    """`is_random` speaks for a file that records no sample."""
+    lines = read_decision_file(path)
+    if DECISION_COLUMN not in lines.table.column_names:
+        raise UsageError(f"{lines.name} holds no decisions: it has no {DECISION_COLUMN}")
+    sources = sources_at(lines, rows)
+    if (sources == NO_ROW).all():
+        raise UsageError(f"none of the decisions in {lines.name} is on a row of {rows.name}")
+    if missing := np.count_nonzero(sources == NO_ROW):
         log.warning("Decisions in %s that are on no row of %s: %d.", path, rows.name, missing)
-    decisions = [
-        one._replace(label=label, sample=sample.lower())
-        for one, label, sample in zip(placed, labels, samples, strict=True)
+
+    labels = read_labels(lines.text(DECISION_COLUMN))
+    samples = [cell.lower() for cell in lines.text("random_sample")]
+    if is_random and "random_sample" not in lines.table.column_names:
+        samples = [DECLARED] * len(lines)
+    # Every saved file starts out with one name, so a checksum tells them apart.
+    unnamed = f"{path.name} #{zlib.crc32(path.read_bytes()):08x}"
+    columns = zip(sources.tolist(), labels, samples, _is_on_lobe(lines, rows), strict=True)
+    unsigned = [
+        Decision(row, label, sample, 0, str(path), unnamed, is_on_lobe=is_on_lobe)
+        for row, label, sample, is_on_lobe in columns
     ]
-    return [one for one in signed(decisions, decided) if one.row >= 0 and one.label]
+    decisions = signed(unsigned, lines)
+    placed = [one for one in decisions if one.row != NO_ROW and one.label]
+    return placed, _edits(decisions, lines, rows)
 
 
 def signed(decisions: list[Decision], table: ResultTable) -> list[Decision]:
-    """The decisions, one for each row of the `table`, with the times and reviewers it records."""
-    # CSV has an apostrophe before a name that looks like a formula.
-    names = [re.sub(r"^'(?=[=+\-@])", "", cell) for cell in table.text(REVIEWER_COLUMN)]
+    """Give decisions, one for each row of a `table`, the times and reviewers that it records."""
+    names = table.text("reviewer")
     is_shared = len(set(names)) > 1
+    columns = zip(decisions, names, table.text("decided_at"), table.text("has_seen"), strict=True)
     return [
         one._replace(
-            time=_milliseconds(time),
+            time=milliseconds(time),
             origin=f"{one.origin} ({name})" if name and is_shared else one.origin,
             reviewer=name or one.reviewer,
             named=bool(name),
+            seen=_seen(seen),
         )
-        for one, name, time in zip(decisions, names, table.text(TIME_COLUMN), strict=True)
+        for one, name, time, seen in columns
     ]
 
 
-def first_rows(table: ResultTable) -> NDArray[np.intp]:
-    """For each row, the first of those that a file of decisions has for the same source.
+def _seen(cell: str) -> Seen:
+    if cell in MISSING:
+        return None
+    return () if cell.lower() == "nothing" else tuple(map(milliseconds, cell.split()))
+
+
+def _edits(decisions: list[Decision], lines: ResultTable, rows: ResultTable) -> list[Edit]:
+    actions = ["" if cell in MISSING else cell.lower() for cell in lines.text("edit")]
+    parts = np.column_stack([lines.numbers("part_ra_deg"), lines.numbers("part_dec_deg")])
+    edits = []
+    for line in np.flatnonzero(actions).tolist():
+        part = Position(*parts[line].tolist())
+        is_on_sky = abs(part.ra_deg) <= 360 and abs(part.dec_deg) <= 90
+        if actions[line] not in (ADD, REMOVE) or not is_on_sky or line not in lines.positions:
+            raise RadioclfError(
+                f"row {line + 1} of {lines.name} must say {ADD} or {REMOVE}, and give the "
+                "source's position and, in part_ra_deg and part_dec_deg, the part's"
+            )
+        one = decisions[line]
+        if one.row != NO_ROW:
+            on = _former_position(rows, one.row, lines.positions[line])
+            edits.append(Edit(one.time, one.reviewer, one.row, actions[line], part, on, one.seen))
+    return edits
+
+
+def _former_position(rows: ResultTable, row: int, given: Position) -> Position:
+    """Name the source that an edit was made on alike in every file, however each was rounded."""
+    former = rows.records[row].positions if row in rows.records else []
+    near = (at for at in former if at.arcsec_to(given) < SAME_POSITION_ARCSEC)
+    return next(near, former[0] if former else rows.positions[row])
+
+
+def _is_on_lobe(lines: ResultTable, rows: ResultTable) -> list[bool]:
+    joined = [at for record in rows.records.values() for at in record.joined]
+    found = np.zeros(len(lines), bool)
+    placed = list(lines.positions)
+    if joined and placed:
+        found[placed] = (
+            SkyIndex(joined).nearest(lines.coordinates[placed], SAME_POSITION_ARCSEC) >= 0
+        )
+    return found.tolist()
+
+
+def first_rows(table: ResultTable) -> Indices:
+    """For each row, find the first of those that a file of decisions has for the same source.
 
     In any other table, that is the row itself.
     """
-    if not {DECISION_COLUMN, TIME_COLUMN} <= set(table.table.column_names):
+    if not {DECISION_COLUMN, "decided_at"} <= set(table.table.column_names):
         return np.arange(len(table))
     first: dict[object, int] = {}
     places = (table.positions.get(row, name) for row, name in enumerate(names_of(table)))
     return np.array([first.setdefault(place, row) for row, place in enumerate(places)], np.intp)
 
 
-def sources_at(theirs: ResultTable, rows: ResultTable) -> NDArray[np.intp]:
-    """For each of `theirs`, find the row that stands for the same source in `rows`, or -1."""
-    found = np.full(len(theirs), -1)
-    placed, asked = (np.array(list(table.positions), np.intp) for table in (rows, theirs))
-    if len(placed) and len(asked):
-        among = rows.places._replace(peak=rows.places.peak[rows.source_of]).take(placed)
-        found[asked] = np.append(placed, -1)[find_rows(theirs.places.take(asked), among)]
-    if len(placed) < len(rows):
-        by_name = {
-            name.removeprefix("'"): row
-            for row, name in enumerate(names_of(rows))
-            if row not in rows.positions
+def sources_at(theirs: ResultTable, rows: ResultTable) -> Indices:
+    """For each of `theirs`, find the row that stands for the same source in `rows`, or `NO_ROW`."""
+    found = np.full(len(theirs), NO_ROW)
+    asked = np.array(list(theirs.positions), np.intp)
+    if rows.positions and len(asked):
+        candidates, places = _places(rows)
+        nearest = identity.find_rows(theirs.places.take(asked), places)
+        found[asked] = np.append(candidates, NO_ROW)[nearest]
+    if len(rows.positions) < len(rows):
+        unplaced = {
+            name: row for row, name in enumerate(names_of(rows)) if row not in rows.positions
         }
         for index, name in enumerate(names_of(theirs)):
             if index not in theirs.positions:
-                found[index] = by_name.get(name.removeprefix("'"), -1)
-    return np.append(rows.source_of, -1)[found]
+                found[index] = unplaced.get(name, NO_ROW)
+    return np.append(rows.source_of, NO_ROW)[found]
 
 
-def _milliseconds(text: str) -> int:
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        return 0
-    return round(1000 * time.replace(tzinfo=time.tzinfo or UTC).timestamp())
+def _places(rows: ResultTable) -> tuple[Indices, Places]:
+    """List where each row is, and where an edited one was when the page was made."""
+    placed = np.array(list(rows.positions), np.intp)
+    edited, former = rows.former_positions
+    candidates = np.append(edited, placed)
+    peaks = np.append(np.full(len(edited), np.nan), rows.places.peak[rows.source_of[placed]])
+    positions = np.vstack([former, rows.coordinates[placed]])
+    return candidates, rows.places.take(candidates)._replace(position=positions, peak=peaks)

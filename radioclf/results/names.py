@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf.errors import UsageError
-from radioclf.results.rows import ResultTable
+from radioclf.results.cells import texts
+from radioclf.results.table import ResultTable
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position, parse_angle, parse_j_name
 from radioclf.tables.arrow import about
@@ -16,6 +17,7 @@ NEAR_ARCSEC = 60
 
 _NAME_HEADING = re.compile(r"name|desig|(^|[\W_]|obj|source|src)id$|^id[\W_]|^(source|object)$")
 _LOOKED_AT = 1000
+_LEAST_VARIETY = 0.4
 
 
 def names_of(rows: ResultTable) -> list[str]:
@@ -28,19 +30,25 @@ def names_of(rows: ResultTable) -> list[str]:
 
 
 def name_column(table: pa.Table, columns: list[str]) -> str:
-    """One that is headed like a name, or else one of text that differs from row to row."""
-    head, candidates = ResultTable(table.slice(0, _LOOKED_AT)), []
+    return next(iter(name_columns(table, columns)), "")
+
+
+def name_columns(table: pa.Table, columns: list[str]) -> list[str]:
+    """List those that are headed like a name, then those of text that differs from row to row."""
+    head = table.slice(0, _LOOKED_AT)
+    ranks = {}
     for column in columns:
         if about(table.field(column), "ucd") == "meta.id;meta.main":
-            return column
-        cells = [cell for cell in head.text(column) if cell]
-        if _NAME_HEADING.search(column.lower()):
+            return [column]
+        cells = list(filter(None, texts(head, column)))
+        is_varied = len(set(cells)) > _LEAST_VARIETY * len(head)
+        if is_headed := bool(_NAME_HEADING.search(column.lower())):
             fits = not all(re.fullmatch(r"[+-]?\d*[.,]\d+", cell) for cell in cells)
         else:
-            fits = len(set(cells)) > 0.4 * len(head) and not any(map(_is_number, cells))
+            fits = is_varied and not any(map(_is_number, cells))
         if fits:
-            candidates.append(column)
-    return min(candidates, key=lambda name: not _NAME_HEADING.search(name.lower()), default="")
+            ranks[column] = not is_headed, not is_varied
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def find(rows: ResultTable, wanted: list[str], order: list[int]) -> list[int]:
@@ -60,7 +68,8 @@ def find(rows: ResultTable, wanted: list[str], order: list[int]) -> list[int]:
 
 
 def _nearest(rows: ResultTable, text: str) -> int:
-    position, words = parse_j_name(text), re.split(r"\s*,\s+|\s+|,", text.strip())
+    position = parse_j_name(text)
+    words = re.split(r"\s*,\s+|\s+|,", text.strip())
     with suppress(ValueError):
         half = len(words) // 2
         position = position or Position.parse(" ".join(words[:half]), " ".join(words[half:]))
@@ -81,4 +90,4 @@ def _is_number(cell: str) -> bool:
 
 
 def _plain(name: str) -> str:
-    return "".join(name.removeprefix("'").casefold().split())
+    return "".join(name.casefold().split())

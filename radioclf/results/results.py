@@ -15,8 +15,10 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from radioclf.result import Draw, Result
-from radioclf.results.distances import physical_columns
-from radioclf.schema import EMBEDDING, Classes, result_columns
+from radioclf.results.cells import beside, table_of
+from radioclf.results.derive import derive
+from radioclf.results.facts import Facts
+from radioclf.schema import EMBEDDING, PHYSICAL, Classes, result_columns
 from radioclf.status import Flag, Status
 from radioclf.system.output import Output
 from radioclf.tables.arrow import BATCH_ROWS, declared, from_rows, to_astropy, with_numbers
@@ -50,8 +52,8 @@ class Results:
         The cause for each row that a rerun may mend.
     inputs
         The files that the results must not be written over.
-    methods
-        From `export`: a paragraph for a paper.
+    methods, left_out
+        From `export`: a paragraph for a paper, and the rows that were merged or left out.
     """
 
     arrow: pa.Table
@@ -62,6 +64,7 @@ class Results:
     unfinished: tuple[str, ...] = ()
     inputs: Sequence[Path | str] = ()
     methods: str = ""
+    left_out: "Results | None" = field(default=None, repr=False, compare=False)
     draw: "Draw | None" = field(default=None, repr=False, compare=False)
 
     @classmethod
@@ -82,10 +85,9 @@ class Results:
             ours = ours.append_column(
                 EMBEDDING, pa.FixedSizeListArray.from_arrays(values, embedding_size)
             )
-        table = side_by_side(pa.Table.from_pylist([given]), ours)
-        return cls(
-            table, result.classes, provenance, unfinished=(result.message,) * (not result.is_final)
-        )
+        table = with_input(pa.Table.from_pylist([given]), ours, None)
+        unfinished = () if result.is_final else (result.message,)
+        return cls(table, result.classes, provenance, unfinished=unfinished)
 
     @cached_property
     def table(self) -> "Table":
@@ -196,20 +198,5 @@ def holds_embeddings(path: Path) -> bool:
 def with_input(given: pa.Table, measured: pa.Table, redshifts: Numbers | None) -> pa.Table:
     """Make the table of a run on a catalogue, from its rows and their results."""
     if redshifts is not None:
-        measured = side_by_side(measured, physical_columns(measured, redshifts))
-    return side_by_side(given, measured)
-
-
-def side_by_side(given: pa.Table, ours: pa.Table) -> pa.Table:
-    """The input's columns, then ours. An input column named like one of ours is prefixed."""
-    reserved = set(ours.column_names)
-    taken = reserved | {name.lower() for name in given.column_names}
-    columns = []
-    for column in given.schema:
-        name = column.name
-        if name.lower() in reserved:
-            while name.lower() in taken:
-                name = f"input_{name}"
-            taken.add(name.lower())
-        columns.append(column.with_name(name))
-    return pa.table([*given.columns, *ours.columns], schema=pa.schema([*columns, *ours.schema]))
+        measured = beside(measured, table_of({"z_given": redshifts}, PHYSICAL))
+    return derive(Facts(given, measured))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from radioclf.errors import UsageError
+from radioclf.results.record import NOT_REAL
 
 _SPELLINGS = {
     "Compact": "compact compactsource fr0 fro point pointsource pointlike unresolved",
@@ -14,6 +15,7 @@ _SPELLINGS = {
     "FRII": "frii fr2 ii typeii fanaroffrileyii fanaroffriley2",
     "Bent": "bent benttail benttailed bt wat nat ht headtail wideangletail wideangletailed "
     "narrowangletail narrowangletailed",
+    NOT_REAL: "artefact artifact notreal",
     "": "? na n/a #n/a nan none null unknown unclassified",
 }
 _CLASS_OF = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
@@ -33,8 +35,6 @@ def read_labels(
     Compact in the next.
     """
     class_of = spellings_of(classes)
-    # CSV has an apostrophe before a name that looks like a formula.
-    exact = {prefix + name: name for prefix in ("'", "") for name in classes}
     meanings = {_key(code): meaning for code, meaning in codes.items()}
     written = {cell: meanings.get(_key(cell), cell) for cell in set(cells)}
     unknown = {cell: text for cell, text in written.items() if _key(text) not in class_of}
@@ -44,7 +44,7 @@ def read_labels(
             "mean, as in --truth-map 1=Compact,2=FRI,3=FRII,4=Bent"
         )
     read = {
-        cell: exact.get(text, _key(text) and class_of.get(_key(text), text))
+        cell: text if text in classes else _key(text) and class_of.get(_key(text), text)
         for cell, text in written.items()
     }
     return [read[cell] for cell in cells]
@@ -58,19 +58,19 @@ def own_labels(cells: Sequence[str], codes: Mapping[str, str]) -> list[str]:
 
     def kind(text: str) -> str:
         # WAT and NAT are both Bent, but only to a model that cannot tell them apart.
-        key = _key(text.removeprefix("'"))
+        key = _key(text)
         usual = _CLASS_OF.get(key)
         return usual if usual in ("FRI", "FRII") else "" if key in _NO_LABEL else key
 
     names = {"": ""}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-        names.setdefault(kind(written[cell]), written[cell].removeprefix("'"))
+        names.setdefault(kind(written[cell]), written[cell])
     return [names[kind(written[cell])] for cell in cells]
 
 
 def spellings_of(classes: Sequence[str]) -> dict[str, str]:
     """The class, or "" for no label, that each word means in lower case and without spaces."""
-    usual = {word: name for word, name in _CLASS_OF.items() if not name or name in classes}
+    usual = {word: name for word, name in _CLASS_OF.items() if name in ("", NOT_REAL, *classes)}
     return usual | {_key(name): name for name in classes}
 
 

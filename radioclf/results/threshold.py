@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.status import Flag
 
 
@@ -20,7 +20,8 @@ def thresholds_of(rows: ResultTable) -> Thresholds:
     stated = rows.result("threshold")
     if recorded := np.unique(stated[np.isfinite(stated)]).tolist():
         return Thresholds(recorded, recorded[0])
-    confidence, is_low = rows.probabilities.max(axis=1), rows.flagged(Flag.LOW_CONFIDENCE)
+    confidence = rows.probabilities.max(axis=1)
+    is_low = rows.flagged(Flag.LOW_CONFIDENCE)
     too_low = confidence[is_low].max(initial=-1)
     enough = float(confidence[(rows.labels != NO_CLASS) & ~is_low].min(initial=1))
     # Stacking may have taken the header from another run.

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.results.rows import ResultTable
+from radioclf.results.table import ResultTable
 
 DEFAULT_BINS = 5
 MAX_BINS = 50
@@ -34,7 +34,7 @@ def bins_of(
     # Catalogues mark a missing number in many ways.
     cells[np.isin(cells, ["-", "--", "---", "N/A", "NA", "?"])] = ""
     try:
-        values = ResultTable(pa.table({column: cells.tolist()}), rows.path).numbers(column)
+        values = ResultTable(pa.table({column: cells.tolist()}), rows.paths).numbers(column)
     except RadioclfError:
         if bins is not None:
             raise

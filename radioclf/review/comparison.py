@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from radioclf.errors import RadioclfError
 from radioclf.model import metrics
 from radioclf.results.decisions import sources_at
-from radioclf.results.rows import ResultTable
+from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth
 
 

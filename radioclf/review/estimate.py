@@ -18,7 +18,8 @@ _Z_SQUARED = 1.959964**2
 _FEWEST = 5
 # A sample carries a figure once it is this large, which keeps the bias under a point, and no
 # interval is wider than this.
-FEWEST_TO_QUOTE, WIDEST_TO_QUOTE = 30, 0.2
+FEWEST_TO_QUOTE = 30
+WIDEST_TO_QUOTE = 0.2
 
 
 class Estimate(NamedTuple):
@@ -27,6 +28,28 @@ class Estimate(NamedTuple):
     share: NDArray[np.float64]
     low: NDArray[np.float64]
     high: NDArray[np.float64]
+
+
+def among_galaxies(
+    sizes: NDArray, sampled: NDArray, labelled: NDArray, added: NDArray
+) -> Estimate | None:
+    """As `estimate`, where the last column of the counts is of sources that proved no galaxy.
+
+    Each stratum is first thinned as its sample was. `added` counts, by class, the galaxies that
+    reviewers made of what the model did not count.
+    """
+    seen = sampled.sum(axis=1)
+    real = seen - sampled[:, -1]
+    usual_share = real.sum() / seen.sum() if seen.any() else 1
+    real_share = np.where(seen > 0, real / np.maximum(seen, 1), usual_share)
+    unlabelled = sizes - labelled.sum(axis=1)
+    # A stratum with sources left to label must not pass for one that is known whole.
+    unseen = np.maximum(np.floor(unlabelled * real_share + 0.5), np.minimum(unlabelled, 1))
+    galaxies = labelled[:, :-1].sum(axis=1) + unseen.astype(int)
+    if not (found := estimate(galaxies, sampled[:, :-1], labelled[:, :-1])):
+        return None
+    total = galaxies.sum()
+    return Estimate._make((total * shares + added) / (total + added.sum()) for shares in found)
 
 
 def estimate(sizes: NDArray, sampled: NDArray, labelled: NDArray) -> Estimate | None:
@@ -39,27 +62,34 @@ def estimate(sizes: NDArray, sampled: NDArray, labelled: NDArray) -> Estimate | 
     sampled, labelled
         Counts by stratum and class: of the random sample, and of all labels however picked.
     """
-    whole, known, total = labelled.sum(axis=1) == sizes, labelled.sum(axis=0), sizes.sum()
+    whole = labelled.sum(axis=1) == sizes
+    known = labelled.sum(axis=0)
+    total = sizes.sum()
     if whole.all():
         return Estimate(*[known / total] * 3) if total else None
     if not sampled[~whole].any():
         return None
-    pools = _pools(sizes * ~whole, sampled.sum(axis=1) * ~whole)
+    open_sizes = np.where(whole, 0, sizes)
+    pools = _pools(open_sizes, np.where(whole, 0, sampled.sum(axis=1)))
     counts = pools @ sampled
     seen = counts.sum(axis=1, keepdims=True)
     # In a pool, the model's labels stand in for the strata that the sample has too few of.
-    short = sizes * ~whole - sampled.sum(axis=1) * ((pools @ sizes / seen[:, 0]) @ pools)
-    sizes, shares = (pools @ sizes)[:, None], counts / seen
+    short = open_sizes - sampled.sum(axis=1) * ((pools @ sizes / seen[:, 0]) @ pools)
+    sizes = (pools @ sizes)[:, None]
+    shares = counts / seen
     # A share's variance is this times share * (1 - share) / size. It is 0 once all are seen.
     spread = sizes * (sizes - seen) / (seen * np.maximum(sizes - 1, 1))
     middle = labelled[whole].sum(axis=0) + (sizes * shares).sum(axis=0)
-    low, high = middle - _fall(sizes, shares, spread), middle + _fall(sizes, 1 - shares, spread)
+    low = middle - _fall(sizes, shares, spread)
+    high = middle + _fall(sizes, 1 - shares, spread)
     middle[: len(short)] += short
 
     # Labels outside the sample say nothing of the other sources, but they do set limits.
-    unknown, rest = total - known.sum(), np.maximum(middle - known, 0)
+    unknown = total - known.sum()
+    rest = np.maximum(middle - known, 0)
     best = known + unknown * rest / rest.sum()
-    low, high = np.minimum(np.maximum(low, known), best), np.clip(high, best, known + unknown)
+    low = np.minimum(np.maximum(low, known), best)
+    high = np.clip(high, best, known + unknown)
     return Estimate(best / total, low / total, high / total)
 
 
@@ -75,7 +105,8 @@ def more_to_quote(sample: int, sources: int, undecided: int, widest: float) -> i
     """
     needed = FEWEST_TO_QUOTE
     if widest > WIDEST_TO_QUOTE:
-        now, in_the_end = 1 / (sample + _Z_SQUARED), 1 / (sources + _Z_SQUARED)
+        now = 1 / (sample + _Z_SQUARED)
+        in_the_end = 1 / (sources + _Z_SQUARED)
         wanted = in_the_end + (now - in_the_end) * (WIDEST_TO_QUOTE / widest) ** 2
         needed = max(needed, math.ceil(1 / wanted - _Z_SQUARED))
     return min(max(needed - sample, 0), undecided)
@@ -84,7 +115,7 @@ def more_to_quote(sample: int, sources: int, undecided: int, widest: float) -> i
 def _pools(sizes: NDArray, seen: NDArray) -> NDArray[np.bool_]:
     """For each pool, which strata are in it. Those of no size are in none."""
     is_thin = (seen == 0) | (seen.sum() * sizes < _FEWEST * sizes.sum())
-    into = np.where(is_thin, (sizes * (seen > 0)).argmax(), np.arange(len(seen)))
+    into = np.where(is_thin, np.where(seen > 0, sizes, 0).argmax(), np.arange(len(seen)))
     return (np.unique(into)[:, None] == into) & (sizes > 0)
 
 
@@ -95,7 +126,8 @@ def _fall(sizes: NDArray, shares: NDArray, spread: NDArray) -> NDArray[np.float6
     statistic is the multiplier times the fall, so a bisection finds where it reaches z squared.
     Unlike a standard error, this gives a width to a class that the sample has not met.
     """
-    logarithm, step = np.zeros(shares.shape[1]), 16.0
+    logarithm = np.zeros(shares.shape[1])
+    step = 16.0
     for _ in range(32):
         pull = np.exp(logarithm) * spread
         pulled = 2 * shares / (1 + pull + np.sqrt((1 - pull) ** 2 + 4 * pull * (1 - shares)))

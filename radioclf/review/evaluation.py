@@ -1,5 +1,6 @@
 """Scores of a table of results against the user's own labels."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model import metrics
 from radioclf.model.metrics import Labels, Probabilities
+from radioclf.publishing.regrouping import Regrouper, Remeasured
 from radioclf.results.decisions import DECISION_COLUMN, first_rows
-from radioclf.results.reading import ResultsLike
-from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.originals import Originals
+from radioclf.results.reading import ResultsLike, read_results
+from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.results.threshold import thresholds_of
 from radioclf.results.truth import OTHER_CLASS, Truth, TruthLike
 from radioclf.review.bins import bins_of
@@ -21,6 +24,8 @@ from radioclf.review.comparison import compare
 from radioclf.review.fractions import class_fractions
 from radioclf.schema import Classes
 from radioclf.status import Flag, Status
+
+log = logging.getLogger(__name__)
 
 _THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97)
 _BAND_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -43,9 +48,10 @@ def evaluate(
     ----------
     results
         A file that ``classify`` wrote, its `Results`, or their astropy, pandas or pyarrow table.
+        A list of those is stacked.
     truth
         The column with your labels, or a file of decisions saved from the review page, or a
-        list of those.
+        list of those. By default, the decisions that an export has recorded.
     truth_map
         What your own codes mean, as in ``{"1": "Compact", "2": "FRI"}``.
     model
@@ -64,14 +70,14 @@ def evaluate(
     """
     if bins is not None and not by:
         raise UsageError("--bins needs --by, to say of which column")
-    rows = ResultTable.load(results, model)
-    given, in_training = Truth.load(rows, truth, truth_map, truth_is_random), rows.in_training
+    rows = read_results(results, model)
+    given = Truth.load(rows, truth, truth_map, truth_is_random)
+    in_training = rows.in_training
     is_second_opinion = first_rows(rows) != np.arange(len(rows))
     repeated = _repeated(rows, given.labels != NO_CLASS) | is_second_opinion
     comparable = (given.labels != NO_CLASS) & (given.labels != OTHER_CLASS) & ~repeated
-    scored, strays = (
-        rows.counted & ~repeated & which for which in (comparable, given.labels == OTHER_CLASS)
-    )
+    scored = rows.counted & comparable
+    strays = rows.counted & ~repeated & (given.labels == OTHER_CLASS)
     if not scored.any():
         raise RadioclfError("no row has both a class from the model and a label from you")
 
@@ -84,8 +90,10 @@ def evaluate(
         classes = _by_class(*pair, rows.classes, rows.labels[strays & subset])
         return _headline(*pair) | {"classes": classes}
 
-    labels, probabilities = given.labels[scored], rows.probabilities[scored]
-    threshold, is_ok = thresholds_of(rows).used, rows.status == Status.OK
+    labels = given.labels[scored]
+    probabilities = rows.probabilities[scored]
+    threshold = thresholds_of(rows).used
+    is_ok = rows.status == Status.OK
     reasons = np.where(rows.labels == NO_CLASS, rows.status, Flag.ARTEFACT.value)
     binned = [
         {"bin": name, "edges": edges} | in_full(inside)
@@ -102,6 +110,7 @@ def evaluate(
         "no_class": dict(Counter(reasons[comparable & ~rows.counted].tolist())),
         "repeated": int(repeated.sum()),
         "conflicts": given.conflicts,
+        "settled": given.settled,
         "in_training": int((scored & in_training).sum()),
         "ok": headline(is_ok),
         "not_in_training": headline(~in_training),
@@ -116,9 +125,9 @@ def evaluate(
             for level in sorted({*_THRESHOLDS, threshold})
             if level <= probabilities.max()
         ],
-        "fractions": class_fractions(rows, given),
+        "fractions": class_fractions(given, _edited(given)),
         "by": {"column": rows.column(by), "bins": binned} if by else None,
-        "against": None if against is None else compare(rows, ResultTable.load(against), given),
+        "against": None if against is None else compare(rows, read_results(against), given),
     }
 
 
@@ -133,16 +142,18 @@ def _repeated(rows: ResultTable, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _headline(truth: Labels, probabilities: Probabilities) -> dict[str, Any]:
-    draws = metrics.plausible_confusions(metrics.confusion(truth, probabilities))
-    recalls = draws.diagonal(axis1=1, axis2=2) / draws.sum(axis=2)
-    mpca = metrics.mpca(truth, probabilities)
-    return {
-        "scored": len(truth),
-        "accuracy": metrics.accuracy(truth, probabilities),
-        "accuracy_interval": metrics.proportion(metrics.is_right(truth, probabilities))["interval"],
-        "mpca": mpca,
-        "mpca_interval": metrics.spread(mpca, recalls[:, np.unique(truth)].mean(axis=1)),
-    }
+    return {"scored": len(truth)} | metrics.headline(truth, probabilities)
+
+
+def _edited(truth: Truth) -> list[Remeasured]:
+    """Carry out the merges and splits as ``export`` does, so that the two count alike."""
+    try:
+        return Regrouper(truth, Originals(truth.rows)).edited() if truth.pending else []
+    except RadioclfError as problem:
+        log.warning(
+            "The fractions leave out the merges and splits, as export would not: %s.", problem
+        )
+        return []
 
 
 def _by_class(

@@ -5,18 +5,22 @@ the user says so.
 """
 
 import hashlib
+from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from radioclf.results.decisions import DECISION_COLUMN, DECLARED, DRAWN, Decision
+from radioclf.publishing.regrouping import Remeasured
+from radioclf.results.cells import NO_ROW, texts
+from radioclf.results.decisions import DECLARED, DRAWN
 from radioclf.results.names import names_of
-from radioclf.results.rows import ResultTable
+from radioclf.results.record import NOT_REAL, Decision, Record
 from radioclf.results.spellings import other_name
+from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.results.truth import Truth
-from radioclf.review.estimate import estimate, more_to_halve, more_to_quote
-from radioclf.status import Status
+from radioclf.review.estimate import Estimate, among_galaxies, more_to_halve, more_to_quote
+from radioclf.status import Flag, Status
 
 _HOW_TO_SAMPLE = (
     "The model's counts include its mistakes. For fractions to quote, review the page's random "
@@ -52,74 +56,131 @@ def random_sample(drawn: list[int], decisions: dict[int, Decision]) -> set[int]:
     return {*reached, *declared}
 
 
-def class_fractions(rows: ResultTable, truth: Truth) -> dict[str, Any]:
-    """For each class: the model's count, its bounds if `uncertain` sources may be anything, and
-    with a random sample the corrected fraction. `note` says in words what to quote."""
+class _Review(NamedTuple):
+    """What reviewers made of the sources. One that was split off has a number past the last row.
+
+    Attributes
+    ----------
+    decisions
+        The one that stands. A source that was joined to another is decided as not real.
+    galaxies
+        The model's class of each source that ``export`` lists, after any edit.
+    """
+
+    decisions: dict[int, Decision]
+    galaxies: dict[int, int]
+
+    @classmethod
+    def of(
+        cls, rows: ResultTable, records: dict[int, Record], edited: Sequence[Remeasured]
+    ) -> "_Review":
+        classed = rows.sources[rows.labels[rows.sources] != NO_CLASS]
+        labels = dict(zip(classed.tolist(), rows.labels[classed].tolist(), strict=True))
+        artefacts = set(np.flatnonzero(rows.flagged(Flag.ARTEFACT)).tolist())
+        records = dict(records)
+        for number, one in enumerate(edited):
+            source = len(rows) + number if one.source == NO_ROW else one.source
+            labels[source] = rows.classes.index(texts(one.measured, "label")[0])
+            records[source] = one.record
+            if Flag.ARTEFACT not in texts(one.measured, "flags")[0]:
+                artefacts.discard(source)
+            for lobe in one.joined:
+                records[lobe] = Record((Decision(lobe, NOT_REAL, "", 0, ""),))
+        other = other_name(rows.classes)
+        unreviewed = Record()
+        galaxies = {
+            source: label
+            for source, label in labels.items()
+            if records.get(source, unreviewed).keeps(source in artefacts, other)
+        }
+        return cls({row: one.standing for row, one in records.items() if one.standing}, galaxies)
+
+
+def class_fractions(truth: Truth, edited: Sequence[Remeasured] = ()) -> dict[str, Any]:
+    """Count the galaxies that ``export`` would list and, from a random sample, correct the counts.
+
+    `bounds` let each ``uncertain`` source be anything, and `note` says in words what to quote.
+    """
+    rows = truth.rows
+    decisions, galaxies = _Review.of(rows, {} if rows.is_extract else truth.records, edited)
     drawn = draw(rows)
-    # A file of decisions holds only the sources that somebody chose to look at.
-    is_extract = rows.own_columns[:3] == ["row", "name", DECISION_COLUMN]
-    decisions = {} if is_extract else truth.by_source
-    sample, total, size = random_sample(drawn, decisions), len(drawn), len(rows.classes)
-    labels, is_ok = rows.labels[drawn], rows.status[drawn] == Status.OK
-    counts, sure = (np.bincount(part, minlength=size + 1) for part in (labels, labels[is_ok]))
+    sample = random_sample(drawn, decisions)
 
-    index = {name: label for label, name in enumerate(rows.classes)}
-    sampled, labelled = np.zeros((2, size, size + 1), int)
+    # The outcomes are the classes, then Other, and then no galaxy at all.
+    size = len(rows.classes)
+    outcome_of = {name: label for label, name in enumerate(rows.classes)} | {NOT_REAL: size + 1}
+    outcomes = {row: outcome_of.get(one.label, size) for row, one in decisions.items()}
+    final = {row: outcomes.get(row, label) for row, label in galaxies.items()}
+    sampled, labelled = np.zeros((2, size, size + 2), int)
     for row in decisions.keys() & drawn:
-        cell = rows.labels[row], index.get(decisions[row].label, size)
-        labelled[cell] += 1
-        sampled[cell] += row in sample
-    found = estimate(counts[:size], sampled, labelled)
+        labelled[rows.labels[row], outcomes[row]] += 1
+        sampled[rows.labels[row], outcomes[row]] += row in sample
 
-    doubtful, classes = int((~is_ok).sum()), {}
-    names = [*rows.classes, other_name(rows.classes)] if found else rows.classes
+    def tally(labels: Any) -> np.ndarray:
+        return np.bincount(np.fromiter(labels, np.intp), minlength=size + 1)
+
+    added = tally(final[row] for row in final.keys() - set(drawn))
+    found = among_galaxies(tally(rows.labels[drawn])[:size], sampled, labelled, added)
+
+    total = len(galaxies)
+    is_ok = np.append(rows.status == Status.OK, np.zeros(len(edited), bool))
+    counts = tally(galaxies.values())
+    sure = tally(label for row, label in galaxies.items() if is_ok[row])
+    doubtful = total - int(sure.sum())
+    yours = tally(outcomes[row] for row in galaxies if row in outcomes)
+    finals = tally(final.values())
+    names = [*rows.classes, other_name(rows.classes)] if found or finals[size] else rows.classes
+    classes = {}
     for label, name in enumerate(names if total else ()):
         classes[name] = {
             "count": int(counts[label]),
             "ok": int(sure[label]),
             "fraction": _rounded(counts[label] / total),
             "bounds": _rounded([sure[label] / total, (sure[label] + doubtful) / total]),
-            "labelled": int(labelled[:, label].sum()),
+            "labelled": int(yours[label]),
+            "final": int(finals[label]),
             "corrected": found and _rounded(found.share[label]),
             "interval": found and _rounded([found.low[label], found.high[label]]),
         }
-    is_complete = bool(found) and labelled.sum() == total
-    more = more_to_halve(len(sample), total) if found and not is_complete else None
+    undecided = len(drawn) - int(labelled.sum())
+    waiting = sum(decisions[row].sample == DRAWN for row in (decisions.keys() & drawn) - sample)
+    advice = _advice(found, len(sample & galaxies.keys()), total, undecided)
+    if rows.is_extract:
+        advice["note"] = "Give the results as well, for fractions."
+    if waiting:
+        advice["note"] += (
+            f" Of the page's sample, {waiting:,} decisions follow a source that is undecided, and "
+            "will count once you decide it on a page of these results."
+        )
+    return {"sources": total, "uncertain": doubtful} | advice | {"classes": classes}
+
+
+def _advice(found: Estimate | None, sample: int, total: int, undecided: int) -> dict[str, Any]:
+    is_complete = bool(found) and not undecided
+    more = more_to_halve(sample, total) if found and not is_complete else None
     widest = (found.high - found.low).max() if found else 0
-    lacking = more_to_quote(len(sample), total, total - int(labelled.sum()), widest)
+    lacking = more_to_quote(sample, total, undecided, widest)
     if is_complete:
         note = f"All {total:,} sources are labelled: quote the corrected fractions."
     elif found and lacking:
         note = (
-            f"A random sample of {len(sample):,} of the {total:,} sources is too small for "
+            f"A random sample of {sample:,} of the {total:,} sources is too small for "
             f"fractions to quote. Decide about {lacking:,} more."
         )
     elif found:
         note = (
-            f"Quote the corrected fractions, from a random sample of {len(sample):,} of the "
+            f"Quote the corrected fractions, from a random sample of {sample:,} of the "
             f"{total:,} sources. About {more:,} more would halve the intervals."
         )
-    elif is_extract:
-        note = "Give the results as well, for fractions."
     else:
         note = _HOW_TO_SAMPLE.format(lacking)
-    if waiting := sum(
-        decisions[row].sample == DRAWN for row in (decisions.keys() & drawn) - sample
-    ):
-        note += (
-            f" Of the page's sample, {waiting:,} decisions follow a source that is undecided, and "
-            "will count once you decide it on a page of these results."
-        )
     return {
-        "sources": total,
-        "uncertain": doubtful,
         "basis": "labels" if found else None,
-        "sample": total if is_complete else len(sample),
+        "sample": total if is_complete else sample,
         "quotable": bool(found) and not lacking,
         "more_to_quote": lacking,
         "more_to_halve": more,
         "note": note,
-        "classes": classes,
     }
 
 

@@ -1,28 +1,26 @@
 """The review page: one HTML file that needs nothing else."""
 
-import base64
 import hashlib
-import io
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from PIL import Image
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError
 from radioclf.identity import PEAK_TOLERANCE, SAME_POSITION_ARCSEC
-from radioclf.results.edits import Edit
 from radioclf.results.names import names_of
-from radioclf.results.rows import NO_CLASS, ResultTable
+from radioclf.results.record import NOT_REAL, SAME_PART_ARCSEC, Record
 from radioclf.results.spellings import other_name, spellings_of
+from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.results.threshold import thresholds_of
 from radioclf.results.truth import Truth
 from radioclf.review.estimate import FEWEST_TO_QUOTE, WIDEST_TO_QUOTE
-from radioclf.review.pictures import Curves, Picture, bounds
+from radioclf.review.packing import CURVE_STEPS_PER_ARCSEC
 from radioclf.schema import probability_columns
 from radioclf.sky.matching import SAME_SOURCE_ARCSEC
 from radioclf.sky.survey import credited
@@ -69,16 +67,15 @@ _WORDED = {
     "host": "host_id",
     "second": "host2_id",
 }
-_DECIDED = ("reviewer", "named", "label", "sample", "time", "rank")
-# Pictures are stored grey, which is smaller, and the page colours them.
+_DECIDED = ("reviewer", "named", "label", "sample", "time", "rank", "seen")
 _SHADES = 33
-_CURVE_STEPS_PER_ARCSEC = 4
+# Those of Okabe and Ito, which colour-blind readers can tell apart, as far as they go.
+_COLOURS = ("#0072b2", "#009e73", "#d55e00", "#b3539a", "#e69f00", "#56b4e9", "#555555")
 
 
 def write_page(
     output: Output,
     truth: Truth,
-    edits: list[Edit],
     order: list[int],
     ordered_by: str,
     drawn: list[int],
@@ -89,15 +86,14 @@ def write_page(
     sources = _sources(rows, order)
     for place, row in enumerate(drawn):
         sources[row]["draw"] = place
-    for row, decisions in truth.on_record.items():
-        sources[row]["given"] = [[getattr(one, key) for key in _DECIDED] for one in decisions]
+    pending = {edit.key for edit in truth.pending}
+    for row, record in truth.records.items():
+        sources[row] |= _said(record, pending)
     for row, picture in pictures:
         sources[row]["picture"] = picture
-    for time, reviewer, row, edit, part in edits:
-        said = {"reviewer": reviewer, "edit": edit, "part": part, "time": time}
-        sources[row].setdefault("givenEdits", []).append(said)
 
-    now, thresholds = datetime.now(UTC), thresholds_of(rows)
+    now = datetime.now(UTC)
+    thresholds = thresholds_of(rows)
     page = _template().stream(
         name=rows.name,
         rows=len(rows),
@@ -105,23 +101,25 @@ def write_page(
         card=rows.card,
         models=rows.models,
         thresholds=thresholds.recorded,
-        surveys=credited(rows.surveys),
+        surveys=credited(rows.text("survey")),
         palette=_palette(),
         version=__version__,
         date=now.date(),
         data={
             "classes": rows.classes,
             "other": other_name(rows.classes),
+            "notReal": NOT_REAL,
+            "samePart": SAME_PART_ARCSEC,
             "spellings": list(spellings_of(rows.classes).items()),
             "probabilityColumns": probability_columns(rows.classes),
-            "colours": _colours(len(rows.classes)),
+            "colours": list(islice(cycle(_COLOURS), len(rows.classes))),
             "threshold": thresholds.used,
             "model": ", ".join(rows.models),
             "match": [SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC, PEAK_TOLERANCE],
             "fewestToQuote": FEWEST_TO_QUOTE,
             "widestToQuote": WIDEST_TO_QUOTE,
             "made": round(1000 * now.timestamp()),
-            "curveSteps": _CURVE_STEPS_PER_ARCSEC,
+            "curveSteps": CURVE_STEPS_PER_ARCSEC,
             "firstStorageKey": _first_storage_key(rows),
             "columns": _sortable(rows, order),
             "sources": list(sources.values()),
@@ -131,9 +129,24 @@ def write_page(
         page.dump(str(temporary), "utf-8", "backslashreplace")
 
 
+def _said(record: Record, pending: set[tuple[Any, ...]]) -> dict[str, Any]:
+    """Give the labels, the edits that are still to be carried out, and those that were."""
+    current = {(one.reviewer, one.time) for one in record.current}
+    labels = [
+        one for one in record.labels if not one.is_on_lobe or (one.reviewer, one.time) in current
+    ]
+    said: dict[str, Any] = {"given": [[getattr(one, key) for key in _DECIDED] for one in labels]}
+    for one in record.edits:
+        edit = {"reviewer": one.reviewer, "edit": one.action, "part": one.part, "time": one.time}
+        kind = "givenEdits" if one.key in pending else "doneEdits"
+        said.setdefault(kind, []).append(edit | {"seen": one.seen, "on": one.on})
+    return said
+
+
 def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
     """What is empty is left out, as the page may hold very many."""
-    names, flags = names_of(rows), rows.text("flags")
+    names = names_of(rows)
+    flags = rows.text("flags")
     worded = {key: rows.result_text(name) for key, name in _WORDED.items()}
     measured = {key: rows.result(column).tolist() for key, column in _MEASURED.items()}
     point_like = rows.card.point_like if rows.card else ()
@@ -153,72 +166,33 @@ def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
         sources[row] |= {key: one[row] for key, one in measured.items() if one[row] == one[row]}
     for row, leader in enumerate(rows.source_of.tolist()):
         members = sources[leader]["rows"]
-        member = [row + 1, rows.positions.get(row), *[names[row]] * (row != leader)]
-        members.insert(0 if row == leader else len(members), member)
+        if row == leader:
+            members.insert(0, [row + 1, rows.positions.get(row)])
+        else:
+            members.append([row + 1, rows.positions.get(row), names[row]])
     return sources
 
 
 def _sortable(rows: ResultTable, order: list[int]) -> list[tuple[str, str | list[Any]]]:
-    """For each column, its key in a source, or else its values. Those of text are ranks."""
-    keys, columns = {name: key for key, name in (_MEASURED | _WORDED).items()}, []
+    """For each column, its key in a source, or else its values."""
+    keys = {name: key for key, name in (_MEASURED | _WORDED).items() if name in rows.our_columns}
+    columns: list[tuple[str, str | list[Any]]] = []
     for name in rows.table.column_names:
-        if name in keys or pa.types.is_nested(rows.table[name].type):
-            columns += [(name, keys[name])] if name in keys else []
-            continue
-        try:
-            values = [
-                value if value == value else None for value in rows.numbers(name)[order].tolist()
-            ]
-        except RadioclfError:
-            ranks = np.unique(np.array(rows.text(name), object)[order], return_inverse=True)[1]
-            values = [f"{rank:06}" for rank in ranks.tolist()]
-        if len(set(values)) > 1:
-            columns.append((name, values))  # type: ignore[arg-type]
-    return columns  # type: ignore[return-value]
+        if name in keys:
+            columns.append((name, keys[name]))
+        elif not pa.types.is_nested(rows.table[name].type):
+            values = _sort_values(rows, name, order)
+            if len(set(values)) > 1:
+                columns.append((name, values))
+    return columns
 
 
-def packed(picture: Picture) -> dict[str, Any]:
-    """In the page's coordinates: arcseconds to the west and south."""
-    has_data, stream = picture.sigmas == picture.sigmas, io.BytesIO()
-    rows, columns = bounds(has_data.any(axis=1)), bounds(has_data.any(axis=0))
-    shades, has_data = picture.shade(picture.sigmas[rows, columns]), has_data[rows, columns]
-    grey = (255 * np.fmax(shades, 0) + 0.5).astype(np.uint8)
-    # JPEG is many times quicker to write, but has no way to show what is blank.
-    if kind := "jpeg" * bool(has_data.all()):
-        Image.fromarray(grey).save(stream, kind, quality=80, optimize=True)
-    else:
-        with_blanks = Image.fromarray(np.dstack([grey, np.uint8(255) * has_data]))
-        with_blanks.save(stream, kind := "webp", quality=80, method=0)
-    step = picture.pixel_arcsec
-    corner = picture.middle + picture.reach * (1 + 1j) - step * complex(columns.start, rows.start)
-    return {
-        "url": f"data:image/{kind};base64,{base64.b64encode(stream.getvalue()).decode()}",
-        "box": [*_pair(corner), *(round(step * side, 2) for side in grey.shape[::-1])],
-        "reach": round(picture.reach, 2),
-        "frame": round(picture.frame, 1),
-        "isWide": picture.is_wide,
-        "contours": _svg_path(picture.contours()),
-        "outline": _svg_path(picture.outline),
-        "ridge": _svg_path(picture.ridge),
-        "parts": [[*_pair(place), *position, int(own)] for place, position, own in picture.parts],
-        "marks": {name: _pair(place) for name, place in picture.marks.items()},
-        # The shade at which the smoothed view clips, and the sigma of its blur in arcseconds.
-        "smoothing": [round(float(picture.shade(5)), 3), round(1.2 * picture.beam.major_arcsec, 2)],
-    }
-
-
-def _pair(place: complex) -> list[float]:
-    return [round(-float(place.real), 2), round(-float(place.imag), 2)]
-
-
-def _svg_path(curves: Curves) -> str:
-    if not curves:
-        return ""
-    points = np.rint(-_CURVE_STEPS_PER_ARCSEC * np.concatenate(curves).view(float)).astype(int)
-    # Every step is relative, even that to the start of the next curve.
-    points[2:] -= points[:-2].copy()
-    form = "".join("m%d %dl" + ("%+d%+d" * (len(curve) - 1) or "0 0") for curve in curves)
-    return (form % tuple(points.tolist())).replace("+", " ")
+def _sort_values(rows: ResultTable, name: str, order: list[int]) -> list[Any]:
+    """Text is given by its rank, which is shorter."""
+    with suppress(RadioclfError):
+        return [value if value == value else None for value in rows.numbers(name)[order].tolist()]
+    _, ranks = np.unique(np.array(rows.text(name), object)[order], return_inverse=True)
+    return [f"{rank:06}" for rank in ranks.tolist()]
 
 
 def _palette() -> dict[str, str]:
@@ -227,16 +201,6 @@ def _palette() -> dict[str, str]:
 
     table = colormaps["magma"](np.linspace(0, 1, _SHADES))[:, :3].round(3)
     return {name: " ".join(map(str, column)) for name, column in zip("RGB", table.T, strict=True)}
-
-
-def _colours(count: int) -> list[str]:
-    """Those of Okabe and Ito, which colour-blind readers can tell apart, as far as they go."""
-    return list(
-        islice(
-            cycle(("#0072b2", "#009e73", "#d55e00", "#b3539a", "#e69f00", "#56b4e9", "#555555")),
-            count,
-        )
-    )
 
 
 def _first_storage_key(rows: ResultTable) -> str:

@@ -8,34 +8,28 @@ from pathlib import Path
 
 import numpy as np
 
+from radioclf.drawing.pictures import Pictures
 from radioclf.errors import UsageError
-from radioclf.images.folders import find_fits
-from radioclf.results.edits import read_edits
 from radioclf.results.names import find
 from radioclf.results.originals import Originals
 from radioclf.results.reading import ResultsLike
-from radioclf.results.rows import ResultTable
+from radioclf.results.step import Step
+from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth, TruthLike, describe_conflicts
 from radioclf.review.fractions import draw
-from radioclf.review.html import MAX_ROWS, packed, write_page
-from radioclf.review.pictures import Pictures
-from radioclf.settings import (
-    DEFAULT_PICTURES,
-    BeamLike,
-    Network,
-    Paths,
-    Progress,
-    as_beam,
-    as_paths,
-)
+from radioclf.review.html import MAX_ROWS, write_page
+from radioclf.review.packing import packed
+from radioclf.settings import DEFAULT_PICTURES, BeamLike, Network, Paths, Progress
 from radioclf.system.output import Output
 
 log = logging.getLogger(__name__)
 
 MAX_PICTURES = 20_000
-DEFAULT_PANELS, MAX_PANELS = 20, 1000
+DEFAULT_PANELS = 20
+MAX_PANELS = 1000
 _SAMPLE_SHARE = 0.4
-_POINT_ARCSEC, _MOST_EXTENDED = 8, 4000
+_POINT_ARCSEC = 8
+_MOST_EXTENDED = 4000
 
 
 def write_report(
@@ -76,26 +70,28 @@ def write_report(
     beam, network, workers, progress, overwrite
         As for `Classifier` and its `classify_catalogue`.
     """
-    files = find_fits(as_paths(images)) if images else []
     is_figure = _is_figure(Path(output), pictures)
-    rows = ResultTable.load(results, model)
+    step = Step.start(results, None, overwrite, [], model)
+    rows = step.rows
     if len(rows) > MAX_ROWS and not is_figure:
         raise UsageError(f"a page holds {MAX_ROWS:,} rows, not {len(rows):,}: select some first")
     given = Truth.load(rows, () if truth is None else truth, truth_map, truth_is_random)
-    report = Output(Path(output), overwrite, [*files, *given.files, *filter(None, [rows.path])])
+    originals = Originals(rows, images, beam, network)
+    report = Output(Path(output), overwrite, [*step.inputs, *given.files, *originals.images])
     for line in describe_conflicts(given.conflicts):
         log.warning("%s", line)
 
-    drawn, wanted = draw(rows), [choose] if isinstance(choose, str) else list(map(str, choose))
-    order, ordered_by = _order(rows, sort or rows.ranked_by or "confidence", drawn)
+    drawn = draw(rows)
+    wanted = [choose] if isinstance(choose, str) else list(map(str, choose))
+    order, ordered_by = _order(rows, sort or _usual_order(rows), drawn)
     chosen = find(rows, wanted, order)
-    artist = Pictures(rows, Originals(rows, files, network or Network(), as_beam(beam)), workers)
+    artist = Pictures(rows, originals, workers)
 
     def first(count: int, *candidates: Iterable[int]) -> list[int]:
         return list(islice(filter(artist.can_draw, dict.fromkeys(chain(*candidates))), count))
 
     if is_figure:
-        from radioclf.review.figure import write_figure
+        from radioclf.drawing.figure import write_figure
 
         count = max(DEFAULT_PANELS, len(wanted)) if pictures is None else pictures
         shown = first(count, chosen if wanted else order)
@@ -108,17 +104,21 @@ def write_report(
     order = list(dict.fromkeys(chosen + order))
     count = DEFAULT_PICTURES if pictures is None else pictures
     # What is still to be decided comes first, so that a page made with --truth carries on.
-    to_draw, to_see = ([row for row in one if row not in given.by_source] for one in (drawn, order))
+    to_draw = [row for row in drawn if row not in given.by_source]
+    to_see = [row for row in order if row not in given.by_source]
     sample = first(int(_SAMPLE_SHARE * count), to_draw)
     wide = first(count, chosen[: count - len(sample)], sample, to_see, order)
-    others = first(MAX_PICTURES, wide, to_draw[:count], order)[len(wide) :] * (pictures is None)
+    others = []
+    if pictures is None:
+        others = first(MAX_PICTURES, wide, to_draw[:count], order)[len(wide) :]
     # A reviewer needs the sky round a lobe, to find the rest of its galaxy.
     is_extended = rows.counted & (rows.result("las_arcsec") > _POINT_ARCSEC)
     wide += [row for row in others if is_extended[row]][:_MOST_EXTENDED]
     narrow = sorted(set(others) - set(wide))
-    ordered_by = "the chosen sources, then " * bool(chosen) + ordered_by
+    if chosen:
+        ordered_by = f"the chosen sources, then {ordered_by}"
     drawings = artist.draw(wide, narrow, packed, progress, cached_only=others)
-    write_page(report, given, read_edits(given.files, rows), order, ordered_by, drawn, drawings)
+    write_page(report, given, order, ordered_by, drawn, drawings)
 
 
 def _is_figure(output: Path, pictures: int | None) -> bool:
@@ -134,16 +134,25 @@ def _is_figure(output: Path, pictures: int | None) -> bool:
     return suffix == ".pdf"
 
 
+def _usual_order(rows: ResultTable) -> str:
+    """That which ``similar`` gave, if it made the table."""
+    ranks = (name for name in ("similarity", "oddness") if name in rows.layout.single)
+    return next(ranks, "confidence")
+
+
 def _order(rows: ResultTable, sort: str, drawn: list[int]) -> tuple[list[int], str]:
     """One row of each source, those with no class last, and the order in words."""
     if sort == "confidence":
-        keys, words = rows.probabilities.max(axis=1), "least confident first"
+        keys = rows.probabilities.max(axis=1)
+        words = "least confident first"
     elif sort == "random":
-        keys, words = np.zeros(len(rows)), "in random order"
+        keys = np.zeros(len(rows))
         keys[drawn] = range(len(drawn))
+        words = "in random order"
     elif column := rows.column(str(sort)):
-        keys, words = -rows.numbers(column), f"highest {column} first"
+        keys = -rows.numbers(column)
+        words = f"highest {column} first"
     else:
         raise UsageError(f"cannot sort by {sort}: give confidence, random, or a column like p_bent")
-    order = np.lexsort((keys, ~rows.counted))
+    order = np.lexsort((keys, ~rows.is_galaxy))
     return order[rows.source_of[order] == order].tolist(), words

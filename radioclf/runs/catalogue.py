@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf.images.cutout import ImageSource
-from radioclf.results import distances
+from radioclf.results import physical
 from radioclf.results.results import with_input
 from radioclf.runs.journal import Journal
 from radioclf.runs.run import Tasks, Work
@@ -27,7 +27,7 @@ class CatalogueWork(Work):
 
     def __init__(self, catalogue: Catalogue, redshifts: Numbers | None = None) -> None:
         self.catalogue, self.redshifts = catalogue, redshifts
-        self.provenance = {} if redshifts is None else distances.ASSUMPTIONS
+        self.provenance = {} if redshifts is None else physical.ASSUMPTIONS
 
     def __len__(self) -> int:
         return len(self.catalogue)

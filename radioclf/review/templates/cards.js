@@ -9,7 +9,8 @@ function picture(source, isClose) {
   if (!source.picture) return element("p", { className: "missing" }, "No picture");
   const { url, box: [x, y, width, height], reach: widest, frame, contours, outline, ridge, marks } = source.picture;
   const hasParts = isClose && view.parts && source.label;
-  const [made, reach] = [cloned("picture"), view.wide || hasParts ? widest : frame];
+  const made = cloned("picture");
+  const reach = view.wide || hasParts ? widest : frame;
   const part = (selector) => made.querySelector(selector);
   setAttributes(part("svg"), { viewBox: [-reach, -reach, 2 * reach, 2 * reach].join(" ") });
   setAttributes(part("image"), { href: url, x, y, width, height });
@@ -42,14 +43,35 @@ function fill(node, source) {
   showDecision(node);
 }
 
+const nameOf = (reviewer) => (reviewer === reader.name ? "You" : reviewer);
+
+function verdictText(source) {
+  if (isJoined(source)) return `part of ${galaxyOf(source).name}`;
+  if (needsLabel(source)) return "edited: label it again";
+  const label = labelOf(source);
+  const decided = label === source.label ? "✓ accepted" : `→ ${label}`;
+  return [label && decided, editsOn(source).length && "edited"].filter(Boolean).join(", ");
+}
+
+function opinionsOn(source) {
+  const { current, held, standing, disputes } = verdictOf(source);
+  const isOnlyOwn = current.length === 1 && current[0].reviewer === reader.name;
+  const line = (text, className = "") => element("li", { title: text, className }, text);
+  const styleOf = (one) => (one === standing ? "stands" : held.includes(one) ? "" : "overruled");
+  const labels = (isOnlyOwn ? [] : current).map((one) => line(`${nameOf(one.reviewer)}: ${one.label}`, styleOf(one)));
+  return [...labels.reverse(), ...[...new Set(disputes.flat())].map((edit) => line(describeEdit(edit, source)))];
+}
+
 function showDecision(node) {
-  const label = labelOf(node.source);
-  node.querySelector(".verdict").textContent = [label && (label === node.source.label ? "✓ accepted" : `→ ${label}`), editsOn(node.source).length && "edited"].filter(Boolean).join(", ");
-  const said = decisionsOn(node.source).map((one) => `${one.reviewer === reader.name ? "You" : one.reviewer}: ${one.label}`).reverse();
-  const isOnlyOwn = said.length === 1 && ownDecision(node.source);
-  node.querySelector(".said").replaceChildren(...(isOnlyOwn ? [] : said).map((text) => element("li", { title: text }, text)));
-  node.classList.toggle("conflict", isInConflict(node.source));
-  const chosen = !label || data.classes.includes(label) ? label : data.other;
+  const { source } = node;
+  node.querySelector(".verdict").textContent = verdictText(source);
+  node.querySelector(".said").replaceChildren(...opinionsOn(source));
+  node.classList.toggle("conflict", isInConflict(source));
+  node.classList.toggle("settled", verdictOf(source).isSettled && !isInConflict(source) && !isJoined(source));
+  node.classList.toggle("outdated", needsLabel(source));
+  node.classList.toggle("joined", isJoined(source));
+  const label = labelOf(source);
+  const chosen = data.classes.includes(label) || ["", NOT_REAL].includes(label) ? label : data.other;
   for (const button of node.querySelectorAll(".choices button")) button.setAttribute("aria-pressed", button.choice === chosen);
 }
 

@@ -1,7 +1,10 @@
-// The second click of a double-click lands on whatever the first has brought there, so it counts
-// only on the same control, and never on a class.
-const [REPEAT_MS, MOUSE_SLIP_PIXELS, FINGER_SLIP_PIXELS] = [500, 8, 40];
-let [lastClick, isTouch] = [undefined, false];
+// The second click of a double-click lands on whatever the first has brought there, so it never
+// counts. The exceptions only move the view or take text, and only when the first click was on them too.
+const REPEAT_MS = 500;
+const MOUSE_SLIP_PIXELS = 8;
+const FINGER_SLIP_PIXELS = 40;
+let lastClick;
+let isTouch = false;
 
 // Not every browser counts taps, nor clicks between which the mouse has slipped.
 function isRepeat({ detail, timeStamp, clientX, clientY }) {
@@ -14,7 +17,7 @@ function isRepeat({ detail, timeStamp, clientX, clientY }) {
 
 function dropRepeat(event) {
   const { target, timeStamp, clientX, clientY } = event;
-  const control = target.closest(":not(.choices) > button, input, select, #sky");
+  const control = target.closest("[data-repeats], input, select, #sky");
   const isDropped = isRepeat(event) && !(control && control === lastClick.control);
   if (event.detail) lastClick = { target, timeStamp, clientX, clientY, scrollY, control: !isDropped && control };
   if (!isDropped) return;

@@ -1,14 +1,13 @@
 // What the keys and the buttons do.
-const NOT_REAL = "artefact";
-
 function actionOf(key, isOnControl, isShifted) {
   const across = closeView.open ? 0 : getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
   const places = new Map([["arrowright", 1], ["j", 1], ["arrowleft", -1], ["k", -1], ["arrowdown", across], ["arrowup", -across]]).get(key);
   const label = key === "x" ? data.other : key === "n" ? NOT_REAL : /^[1-9]$/.test(key) ? data.classes[key - 1] : undefined;
   if (places) return () => move(places);
   if (label) return () => record(current, label, true);
-  // A run of accepting must not wipe out a correction, and an artefact's label is nothing to accept.
-  if (key === "a") return () => (current.counted && !labelOf(current) ? record(current, current.label, true) : move(1));
+  // A run of accepting must not wipe out a correction. The label of an artefact, or of a source as it
+  // was before an edit, is nothing to accept.
+  if (key === "a") return () => (current.counted && !isDecided(current) && !isBeingEdited(current) ? record(current, current.label, true) : move(1));
   if (key === "p") return () => current.label && nextPart(current, isShifted ? -1 : 1);
   if (key === "e") return () => closeView.open && view.parts && current.label && movePart(current, chosenIndex(current));
   if (key === "backspace" || key === "delete") return () => clear(current);
@@ -33,16 +32,21 @@ function onKey(event) {
   else goTo(current ?? after(first - 1));
 }
 
-function onClick({ target }) {
-  const [source, button] = [target.closest("article, #close")?.source, target.closest("button")];
+function onClick(event) {
+  const { target } = event;
+  const source = target.closest("article, #close")?.source;
+  const button = target.closest("button");
   if (button?.matches(".copy")) copy(button);
   else if (source && button?.choice) {
-    const isTakenBack = !closeView.open && source.decision === ownDecision(source) && labelOf(source) === button.choice;
+    // Where anybody else has another view, one's own class is chosen to settle it.
+    const { current: opinions, disputes } = verdictOf(source);
+    const isAgreed = !disputes.length && opinions.every((one) => one.label === button.choice);
+    const isTakenBack = !closeView.open && isAgreed && opinions.some((one) => one.reviewer === reader.name);
     if (isTakenBack) clear(source);
     else record(source, button.choice, closeView.open);
     // On the button, Enter or the space bar would decide the next source too.
     (closeView.open ? closeView : currentCard())?.focus({ preventScroll: true });
-  } else if (source && target.closest(".part")) movePart(source, +target.closest(".part").dataset.index);
+  } else if (source && target.closest(".part")) movePart(source, partAt(event));
   else if (source && target.closest(".picture")) {
     if (!closeView.open) openCloseView(source);
     else if (!view.parts) toggle("wide");
@@ -72,6 +76,7 @@ function onChoice(select, choose) {
 for (const id in FILTERS) onChoice($(id), (value) => narrow({ [id]: value }));
 onChoice($("order"), chooseOrder);
 $("conflicts").onclick = () => narrow({ ...UNFILTERED, order: "sorted", reviewed: "conflict" });
+$("outdated").onclick = () => narrow({ ...UNFILTERED, order: "sorted", reviewed: "outdated" });
 $("reviewer").onchange = () => {
   nameReader($("reviewer").value.trim());
   $("reviewer").blur();

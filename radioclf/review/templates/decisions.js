@@ -1,15 +1,14 @@
-// Whose each decision is, and which of those on a source stands.
-const [DRAWN, DECLARED] = ["drawn", "declared"];
+// Whose each decision is, and which sources make the random sample.
+const DRAWN = "drawn";
+const DECLARED = "declared";
 const reader = { name: "", firstName: "" };
 
-const labelOf = (source) => source.decision?.label ?? "";
 const decisionsOn = (source) => source.decisions ?? [];
 const ownDecision = (source) => decisionsOn(source).find((one) => one.reviewer === reader.name);
-const isInConflict = (source) => decisionsOn(source).some((one) => one.label !== labelOf(source));
 const isSame = (one, other) => one.time === other.time && one.label === other.label;
 const byKeys = (...keys) => (one, other) => keys.map((key) => (one[key] > other[key]) - (one[key] < other[key])).find(Boolean) ?? 0;
 
-// The same rule as latest_of_each in decisions.py, which explains it.
+// The same rule as latest_of_each in record.py, which explains it.
 function latestOfEach(decisions) {
   const ordered = [...decisions].sort(byKeys("time", "rank", "label", "named", "reviewer"));
   const sample = ordered.filter((one) => one.sample).sort(byKeys("time", "sample"))[0]?.sample ?? "";
@@ -27,8 +26,10 @@ function withReadersName(decisions) {
 
 // The same rule as random_sample in fractions.py.
 function randomSample() {
-  const undecided = drawn.findIndex((source) => !labelOf(source));
+  const undecided = drawn.findIndex((source) => !isDecided(source));
   const reached = drawn.slice(0, undecided < 0 ? undefined : undecided);
-  const size = reached.findLastIndex((source) => source.decision.sample === DRAWN) + 1;
-  return drawn.filter((source) => source.draw < size || (labelOf(source) && source.decision.sample === DECLARED));
+  const size = reached.findLastIndex((source) => sampleOf(source) === DRAWN) + 1;
+  return drawn.filter((source) => source.draw < size || sampleOf(source) === DECLARED);
 }
+
+const sampleOf = (source) => (isJoined(source) ? "" : decisionOf(source)?.sample);

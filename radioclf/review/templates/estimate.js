@@ -4,6 +4,20 @@ const FEWEST = 5;
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+function amongGalaxies(sizes, sampled, labelled, added) {
+  const real = (counts) => counts.slice(0, -1);
+  const realShare = (counts) => sum(counts.flatMap(real)) / sum(counts.flat());
+  const usualShare = sum(sampled.flat()) ? realShare(sampled) : 1;
+  const galaxies = sizes.map((size, stratum) => {
+    const unlabelled = size - sum(labelled[stratum]);
+    const share = sum(sampled[stratum]) ? realShare([sampled[stratum]]) : usualShare;
+    return sum(real(labelled[stratum])) + Math.max(Math.round(unlabelled * share), Math.min(unlabelled, 1));
+  });
+  const total = sum(galaxies);
+  const found = estimate(galaxies, sampled.map(real), labelled.map(real));
+  return found && found.map((shares, label) => shares.map((share) => (total * share + added[label]) / (total + sum(added))));
+}
+
 function estimate(sizes, sampled, labelled) {
   const total = sum(sizes);
   const byClass = (value) => labelled[0].map((_, label) => value(label));

@@ -1,4 +1,5 @@
 // Saving the decisions as CSV, and loading them again.
+const NOTHING = "nothing";
 const COLUMNS = [
   ["row", (source) => source.rows[0][0]],
   ["name", (source) => source.name],
@@ -20,11 +21,15 @@ const COLUMNS = [
   ["edit", (_, { edit }) => edit],
   ["part_ra_deg", (_, { part }) => part?.[0]],
   ["part_dec_deg", (_, { part }) => part?.[1]],
+  ["has_seen", (_, { seen }) => seen && (seen.map((time) => new Date(time).toISOString()).join(" ") || NOTHING)],
 ];
 
+// A spreadsheet would run text that starts like a formula, but not a bare sign or a number.
+const isFormula = (text) => /^(\s*[=+\-@]|[\t\r])/.test(text) && !/^(-+|[+-]|[+-][\d.,]+%?)$/.test(text);
+const asTyped = (cell) => cell.replace(/^'(?=\s*[=+\-@])/, "");
+
 function csvCell(value) {
-  // A spreadsheet would run text that starts like a formula.
-  const text = typeof value === "string" ? value.replace(/^(\s*[=+\-@]|[\t\r])/, "'$1") : value ?? "";
+  const text = typeof value === "string" && isFormula(value) ? `'${value}` : value ?? "";
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
@@ -57,14 +62,18 @@ const SEPARATORS = /(?<=\p{L})[._-]+(?=[\p{L}\d])|(?<=\d)[._-]+(?=\p{L})|[._]+$|
 const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[‐-―−]/g, "-").replace(/[\s\u200b]/g, "").replace(SEPARATORS, "");
 
 function classNamed(text) {
-  const exact = CHOICES.find((name) => text === name) ?? CHOICES.find((name) => text === `'${name}`);
-  return exact ?? data.spellings.find(([word]) => word === plain(text))?.[1] ?? (plain(text) && text);
+  return CHOICES.find((name) => text === name) ?? data.spellings.find(([word]) => word === plain(text))?.[1] ?? (plain(text) && text);
 }
 
-// As decisions.py reads it: only in ISO's form, and in UTC unless it says otherwise.
+// As record_cell.py reads it: only in ISO's form, and in UTC unless it says otherwise.
 function milliseconds(text) {
   const [, day, time = "00:00", zone = "Z"] = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+) ?(\S+)?)?$/.exec(text) ?? [];
   return (day && Date.parse(`${day}T${time}${zone.replace(/^[+-]\d\d$/, "$&:00")}`)) || 0;
+}
+
+function timesSeen(cell) {
+  if (cell.toLowerCase() === NOTHING) return [];
+  return /\d/.test(cell) ? cell.split(/\s+/).map(milliseconds) : null;
 }
 
 async function readDecisions(file) {
@@ -76,23 +85,28 @@ async function readDecisions(file) {
   if (missing) throw new Error(`it has no column ${missing}`);
   return rows.flatMap((row, index) => {
     if (row.slice(header.length).some(Boolean)) throw new Error(`row ${index + 1} has more cells than the header`);
-    const cell = (name) => row[columns.get(name)] ?? "";
+    const cell = (name) => asTyped(row[columns.get(name)] ?? "");
     const number = (name) => Number(cell(name).replace(",", ".").replace("−", "-") || NaN);
     const position = [number("ra_deg"), number("dec_deg")];
     const reach = number("size_arcsec") + number("offset_arcsec");
     const source = sourceAt({ name: cell("name"), position: position.every(Number.isFinite) && position, peak: number("peak_mjy"), reach });
-    const name = cell("reviewer").replace(/^'(?=[=+\-@])/, "");
-    const [label, sample, time] = [classNamed(cell("reviewed_label")), cell("random_sample").toLowerCase(), milliseconds(cell("decided_at"))];
-    const [edit, part] = [cell("edit").toLowerCase(), [number("part_ra_deg"), number("part_dec_deg")]];
+    const name = cell("reviewer");
+    const label = classNamed(cell("reviewed_label"));
+    const sample = cell("random_sample").toLowerCase();
+    const edit = cell("edit").toLowerCase();
+    const part = [number("part_ra_deg"), number("part_dec_deg")];
     if (edit && !(["add", "remove"].includes(edit) && part.every(Number.isFinite))) throw new Error(`row ${index + 1} must say add or remove, and give a part`);
-    const said = { source, reviewer: name || unnamed, time };
+    const said = { source, reviewer: name || unnamed, time: milliseconds(cell("decided_at")), seen: timesSeen(cell("has_seen")) };
     return [...(label ? [{ ...said, named: Boolean(name), label, sample }] : []), ...(edit ? [{ ...said, edit, part }] : [])];
   });
 }
 
 // Loads them all as one step, and says what came of it.
 async function loadDecisions(files) {
-  const [said, changes, loaded, ranks] = [[], [], [], new Map()];
+  const said = [];
+  const changes = [];
+  const loaded = [];
+  const ranks = new Map();
   for (const file of files) {
     const found = await readDecisions(file).catch((error) => void said.push(`Cannot load ${file.name}: ${error.message}.`));
     if (!found) continue;
@@ -100,7 +114,7 @@ async function loadDecisions(files) {
     changes.push(...placed.filter((one) => one.edit).map(({ source, ...edit }) => editItem(source, edit)));
     for (const { source, ...decision } of placed.filter((one) => one.label)) {
       // Of labels with no time the last given stands, as with --truth.
-      ranks.set(source, Math.max(Date.now(), (ranks.get(source) ?? source.decision?.rank ?? 0) + 1));
+      ranks.set(source, Math.max(Date.now(), (ranks.get(source) ?? decisionsOn(source).at(-1)?.rank ?? 0) + 1));
       changes.push(item(source, { ...decision, rank: decision.time ? 0 : ranks.get(source) }));
     }
     loaded.push(file.name);

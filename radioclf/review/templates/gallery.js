@@ -1,6 +1,7 @@
 // Which sources are shown, and where the reader is among them.
 const PAGE = 60;
-const [gallery, closeView] = [$("gallery"), $("close")];
+const gallery = $("gallery");
+const closeView = $("close");
 const isDrawnOrder = () => view.order === "sample";
 const keyOf = (source) => String(source?.position ?? source?.rows[0][0]);
 
@@ -8,13 +9,20 @@ const FILTERS = {
   label: (source) => (source.counted ? [source.label] : []),
   status: (source) => [statusOf(source)],
   flag: flagsOf,
-  reviewed: (source) => (!labelOf(source) ? ["no"] : ["yes", labelOf(source) !== source.label && "changed", isInConflict(source) && "conflict"]),
+  reviewed: (source) => [
+    isDecided(source) ? "yes" : "no",
+    isDecided(source) && labelOf(source) !== source.label && "changed",
+    isInConflict(source) && "conflict",
+    needsLabel(source) && "outdated",
+  ],
 };
 const UNFILTERED = { label: "", status: "", flag: "", reviewed: "", search: "" };
 
 // The controls only ever show this, so that what a browser restores in them cannot mislead.
 const view = { ...UNFILTERED, order: "sorted", reversed: false, parts: false, threshold: null, wide: false, contours: true, smooth: false };
-let [shown, first, current] = [[], 0, undefined];
+let shown = [];
+let first = 0;
+let current;
 
 const VIEW_KEY = `radioclf view ${location.pathname}`;
 
@@ -52,7 +60,6 @@ function refresh() {
   const ordered = isDrawnOrder() ? drawn : columns.has(view.order) ? sortedBy(view.order, view.reversed) : sources;
   const found = view.search.trim() ? search(view.search) : ordered;
   shown = passing(found, Object.keys(FILTERS));
-  showTotals();
   showControls();
   showCounts(shown);
   showCoverage(passing(found, ["label", "reviewed", ...(view.flag === LOW ? [] : ["flag"])]));
@@ -81,12 +88,15 @@ function showPage(index) {
 
 // All that a decision changes.
 function showReview() {
-  const decided = sum(sources.map((source) => linesOn(source).length));
+  const decided = sum([...reviewed].map((source) => linesOn(source).length));
   $("save").replaceChildren(`Save ${count(decided)}`, element("span", { className: "roomy" }, decided === 1 ? " decision" : " decisions"));
   $("save").disabled = !decided;
   $("undo").disabled = $("undo-close").disabled = !steps.done.length;
   $("redo").disabled = $("redo-close").disabled = !steps.undone.length;
-  const conflicts = sources.filter(isInConflict).length;
+  const outdated = [...review().verdicts.keys()].filter(needsLabel).length;
+  $("outdated").textContent = `${count(outdated)} to label again`;
+  $("outdated").hidden = !outdated;
+  const conflicts = conflicted().length;
   $("conflicts").textContent = plural(conflicts, "conflict");
   $("conflicts").hidden = !conflicts;
   for (const article of gallery.children) {
@@ -123,25 +133,32 @@ function isInSight() {
 }
 
 // The next that is undecided, or failing that simply the next.
-const after = (index) => shown.find((source, place) => place > index && !labelOf(source)) ?? shown[index + 1];
+const after = (index) => shown.find((source, place) => place > index && !isDecided(source)) ?? shown[index + 1];
 
 // A source that the reader went looking for is no random pick.
 const isSampling = () => isDrawnOrder() && !Object.keys(UNFILTERED).some((id) => view[id] && (id !== "reviewed" || view[id] !== "no"));
 
+// A label on a lobe that was joined is one on its galaxy.
 function record(source, label, movesOn) {
-  // It must stand, even if a colleague's clock is ahead.
-  const time = Math.max(Date.now(), (source.decision?.time ?? 0) + 1);
-  takeStep(label, [item(source, { named: true, label, sample: isSampling() ? DRAWN : "", time })], source);
+  const galaxy = galaxyOf(source);
+  if (galaxy !== source && label === NOT_REAL) {
+    tell(`${source.name} is already no source of its own: it is part of ${galaxy.name}.`);
+  } else {
+    const { labels, edits } = verdictOf(galaxy);
+    const sample = isSampling() && galaxy === source ? DRAWN : "";
+    takeStep(label, [item(galaxy, { named: true, label, sample, time: timeAfter([...labels, ...edits]), seen: seenOn(galaxy) })], source);
+  }
   carryOn(source, movesOn);
 }
 
 // Another reviewer's decision goes only if it is the only one, and then not unremarked.
 function clear(source) {
-  const decisions = decisionsOn(source);
-  const { reviewer } = ownDecision(source) ?? (decisions.length === 1 ? decisions[0] : {});
-  if (!reviewer) return decisions.length && tell(`None of the decisions on ${source.name} is yours to clear. Decide it, and yours stands.`);
-  if (reviewer !== reader.name) tell(`Took the decision of ${reviewer} on ${source.name} off this page. Undo brings it back.`);
-  takeStep(reviewer === reader.name ? "cleared" : `cleared the decision of ${reviewer}`, takingBack(source, reviewer), source);
+  const holder = decisionsOn(galaxyOf(source)).length ? galaxyOf(source) : source;
+  const decisions = decisionsOn(holder);
+  const { reviewer } = ownDecision(holder) ?? (decisions.length === 1 ? decisions[0] : {});
+  if (!reviewer) return decisions.length && tell(`None of the decisions on ${holder.name} is yours to clear. Decide it, and yours stands.`);
+  if (reviewer !== reader.name) tell(`Took the decision of ${reviewer} on ${holder.name} off this page. Undo brings it back.`);
+  takeStep(reviewer === reader.name ? "cleared" : `cleared the decision of ${reviewer}`, takingBack(holder, reviewer), source);
   carryOn(source, false);
 }
 
@@ -178,7 +195,7 @@ function narrow(changes) {
 function chooseOrder(order) {
   if (columns.has(order)) return narrow({ order, reversed: false, search: "" });
   change({ ...UNFILTERED, order });
-  goTo(shown.find((source) => !labelOf(source)) ?? shown[0]);
+  goTo(shown.find((source) => !isDecided(source)) ?? shown[0]);
 }
 
 function openCloseView(source) {
@@ -203,8 +220,8 @@ function move(places) {
 // After a reload, just as it was. In a new tab, after the latest decision.
 function resume() {
   const memory = withStorage(() => JSON.parse(sessionStorage.getItem(VIEW_KEY)));
-  const latest = sources.filter((source) => labelOf(source) && source.decision.time).sort((a, b) => a.decision.time - b.decision.time).at(-1);
-  Object.assign(view, memory?.view ?? { order: latest?.decision.sample === DRAWN ? "sample" : view.order });
+  const latest = [...reviewed].filter((source) => decisionOf(source)?.time).sort((a, b) => decisionOf(a).time - decisionOf(b).time).at(-1);
+  Object.assign(view, memory?.view ?? { order: latest && sampleOf(latest) === DRAWN ? "sample" : view.order });
   if (!columns.has(view.order) && !isDrawnOrder()) view.order = "sorted";
   for (const id in FILTERS) if (![...$(id).options].some((option) => option.value === view[id])) view[id] = "";
   refresh();

@@ -4,6 +4,7 @@ const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const sources = data.sources;
 const CHOICES = [...data.classes, data.other];
+const NOT_REAL = data.notReal;
 const RADIAN = Math.PI / 180;
 
 for (const [place, source] of sources.entries()) {

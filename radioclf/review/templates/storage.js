@@ -5,11 +5,11 @@ const EDIT_STORE = "radioclf edit ";
 const isItemKey = (key) => key?.startsWith(STORE) || key?.startsWith(EDIT_STORE);
 const READER_KEY = "radioclf reader";
 const items = new Map();
-const unplaced = new Map(sources.filter((source) => !source.position).map((source) => [source.name.replace(/^'/, ""), source]));
+const unplaced = new Map(sources.filter((source) => !source.position).map((source) => [source.name, source]));
 
 // The same rule as find_rows in identity.py.
 function sourceAt({ name, position, peak, reach }) {
-  if (!position) return unplaced.get(name.replace(/^'/, ""));
+  if (!position) return unplaced.get(name);
   const [samePosition, sameSource, tolerance] = data.match;
   const [nearest] = rowsAround(position, sameSource);
   const differs = peak && Math.abs(nearest?.source.peak - peak) > tolerance * peak;
@@ -59,7 +59,7 @@ function readItem(key, text, source = items.get(key)?.source) {
   // Release 0.3.0 kept no reviewer.
   if (text) kept.set(key, { reviewer: "", named: false, rank: 0, ...decision, key });
   else kept.delete(key);
-  settle(source);
+  reconsider(source);
 }
 
 function readStorage() {
@@ -76,19 +76,13 @@ function keep([key, text, source]) {
 
 // Every decision on the source that was not taken back, also those that have been superseded.
 function everyDecision(source) {
-  const given = (source.given ?? []).map(([reviewer, named, label, sample, time, rank]) => {
-    const decision = { reviewer, named, label, sample, time, rank: time ? 0 : data.made + rank };
+  const given = (source.given ?? []).map(([reviewer, named, label, sample, time, rank, seen]) => {
+    const decision = { reviewer, named, label, sample, time, rank: time ? 0 : data.made + rank, seen };
     return { ...decision, key: itemKey(source, decision) };
   });
   // A page made with --truth shows those labels, even if they had been taken back before.
   const shown = given.filter(({ key }) => !(source.kept?.get(key)?.takenBack > data.made));
   return withReadersName([...shown, ...(source.kept?.values() ?? [])].filter((one) => !one.takenBack));
-}
-
-function settle(source) {
-  // Release 0.3.0 took a decision back with a later one that has no label.
-  source.decisions = latestOfEach(everyDecision(source)).filter((one) => one.label);
-  source.decision = source.decisions.at(-1);
 }
 
 // The items that take back one reviewer's decisions with their copies, or with no reviewer all.
@@ -104,7 +98,7 @@ function nameReader(name) {
   reader.firstName ||= `reader ${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
   reader.name = name || reader.firstName;
   withStorage((storage) => storage.setItem(READER_KEY, JSON.stringify(reader)));
-  for (const source of sources) if (source.given || source.kept) settle(source);
+  for (const source of sources) if (source.given || source.kept || source.keptEdits) reconsider(source);
 }
 
 function restoreDecisions() {

@@ -54,63 +54,104 @@ function showCoverage(some) {
   $("coverage").textContent = `Coverage ${share}%: ${count(ok)} of ${count(classified.length)} sources are ok, which leaves ${count(classified.length - ok)} uncertain.`;
 }
 
+// The outcomes are the classes, then Other, and then no galaxy at all.
+function outcomeOf(source) {
+  if (!isGalaxy(source)) return CHOICES.length;
+  const index = data.classes.indexOf(labelOf(source) || source.label);
+  return index < 0 ? data.classes.length : index;
+}
+
 function confusion(some) {
-  const counts = data.classes.map(() => CHOICES.map(() => 0));
-  for (const source of some) {
-    const label = data.classes.indexOf(labelOf(source));
-    counts[data.classes.indexOf(source.label)][label < 0 ? data.classes.length : label] += 1;
-  }
+  const counts = data.classes.map(() => Array(CHOICES.length + 1).fill(0));
+  for (const source of some) counts[data.classes.indexOf(source.label)][outcomeOf(source)] += 1;
   return counts;
 }
 
-function showFractions() {
-  const [sample, decided, total] = [randomSample(), drawn.filter(labelOf), drawn.length];
-  const [sizes, labelled] = [byClass(drawn), confusion(decided)];
-  const estimated = estimate(sizes, confusion(sample), labelled);
+const byOutcome = (some) => [...tally(some, outcomeOf, [...CHOICES.keys()]).values()];
+
+// The same figures as class_fractions in fractions.py.
+function fractions() {
+  const galaxies = sources.filter(isGalaxy);
+  const sample = randomSample();
+  const decided = drawn.filter(isDecided);
+  const added = byOutcome(galaxies.filter((source) => !source.counted));
+  const estimated = amongGalaxies(byClass(drawn), confusion(sample), confusion(decided), added);
   const widest = Math.max(0, ...(estimated ?? []).map(([, low, high]) => high - low));
-  const lacking = moreToQuote(sample.length, total, total - decided.length, widest);
-  const found = !lacking && estimated;
-  const isComplete = decided.length === total;
-  const range = ([, low, high]) => (isComplete ? "" : `${percent(low)}–${percent(high)}`);
+  const sampleSize = sample.filter(isGalaxy).length;
+  const lacking = moreToQuote(sampleSize, galaxies.length, drawn.length - decided.length, widest);
+  const drawnAmong = (some) => some.filter((source) => sampleOf(source) === DRAWN).length;
+  return {
+    galaxies,
+    sampleSize,
+    estimated,
+    widest,
+    lacking,
+    quotable: !lacking && estimated,
+    isComplete: decided.length === drawn.length,
+    waiting: drawnAmong(decided) - drawnAmong(sample),
+  };
+}
+
+const range = ([, low, high]) => `${percent(low)}–${percent(high)}`;
+
+function showFractions() {
+  const found = fractions();
+  const { galaxies, quotable, isComplete, waiting } = found;
+  const byModel = byClass(galaxies);
+  const yours = byOutcome(galaxies.filter(labelOf));
+  const final = byOutcome(galaxies);
+  const corrected = (label) => [element("b", {}, `${percent(quotable[label][0])}% `), element("small", {}, isComplete ? "" : range(quotable[label]))];
   const rows = CHOICES.map((name, label) => [
     [dot(name), name],
-    label < sizes.length ? [`${percent(sizes[label] / (total || 1))}% `, element("small", {}, count(sizes[label]))] : "",
-    count(sum(labelled.map((counts) => counts[label]))),
-    ...(found ? [[element("b", {}, `${percent(found[label][0])}% `), element("small", {}, range(found[label]))]] : []),
+    label < byModel.length ? [`${percent(byModel[label] / (galaxies.length || 1))}% `, element("small", {}, count(byModel[label]))] : "",
+    count(yours[label]),
+    count(final[label]),
+    ...(quotable ? [corrected(label)] : []),
   ]);
-  fillTable("fractions", ["", "Model", "Yours", ...(found ? ["Corrected (95%)"] : [])], rows);
+  fillTable("fractions", ["", "Model", "Yours", "Final", ...(quotable ? ["Corrected (95%)"] : [])], rows);
+  $("advice").textContent = adviceOn(found);
+  showMethods(found);
 
-  const shares = found && CHOICES.map((name, label) => `${name} ${percent(found[label][0])}%${isComplete ? "" : ` (${range(found[label])})`}`).join(", ");
-  const waiting = decided.filter((source) => source.decision.sample === DRAWN).length - sample.filter((source) => source.decision.sample === DRAWN).length;
-  const basis = `random sample of ${count(sample.length)} of the ${count(total)} sources`;
-  let advice = `The model's counts include its mistakes. For fractions to quote, review a random sample (${count(lacking)} or more).`;
-  if (found && isComplete) advice = `All ${count(total)} sources are labelled: quote the corrected fractions.`;
-  else if (found) advice = `Quote the corrected fractions, from a ${basis}. About ${count(moreToHalve(sample.length, total))} more would halve the intervals.`;
-  else if (estimated) advice = `A ${basis} is too small for fractions to quote. Decide about ${count(lacking)} more.`;
-  $("advice").textContent = advice + (waiting ? ` Another ${count(waiting)} will count once you decide the first open card of the sample.` : "");
-
-  $("found").textContent = !found
-    ? `The model labelled ${data.classes.map((name, label) => `${count(sizes[label])} ${name}`).join(", ")}. These counts are not corrected for its mistakes.`
-    : isComplete
-      ? `We inspected them all, and found ${shares}.`
-      : `We inspected a random sample of ${count(sample.length)}, and post-stratified it by the model's label. The fractions among all ${count(total)}, with 95% score intervals, are ${shares}.`;
-  const precision = found ? `±${percent(widest / 2)}%` : `about ${count(lacking)} to go`;
   const outside = isDrawnOrder() && !isSampling() ? "A filter or search is on: decisions miss the random sample" : "";
   $("gap").textContent = outside || (waiting > 0 ? `${plural(waiting, "decision")} wait for a skipped card of the sample` : "");
   $("gap").hidden = !$("gap").textContent;
-  $("progress").textContent = estimated && !isComplete ? `sample ${count(sample.length)}, ${precision}` : "";
+  const precision = quotable ? `±${percent(found.widest / 2)}%` : `about ${count(found.lacking)} to go`;
+  $("progress").textContent = found.estimated && !isComplete ? `sample ${count(found.sampleSize)}, ${precision}` : "";
+}
+
+function adviceOn({ galaxies, sampleSize, estimated, lacking, quotable, isComplete, waiting }) {
+  const total = galaxies.length;
+  const basis = `random sample of ${count(sampleSize)} of the ${count(total)} sources`;
+  const sentences = [];
+  if (quotable && isComplete) sentences.push(`All ${count(total)} sources are labelled: quote the corrected fractions.`);
+  else if (quotable) sentences.push(`Quote the corrected fractions, from a ${basis}. About ${count(moreToHalve(sampleSize, total))} more would halve the intervals.`);
+  else if (estimated) sentences.push(`A ${basis} is too small for fractions to quote. Decide about ${count(lacking)} more.`);
+  else sentences.push(`The model's counts include its mistakes. For fractions to quote, review a random sample (${count(lacking)} or more).`);
+  if (waiting) sentences.push(`Another ${count(waiting)} will count once you decide the first open card of the sample.`);
+  if (review().edits.some((one) => one.edit === "remove" || !labelOf(one.source))) {
+    sentences.push("Your edits are not measured yet: quote evaluate's figures, which count what is split off or classified again.");
+  }
+  return sentences.join(" ");
+}
+
+function showMethods({ galaxies, sampleSize, quotable, isComplete }) {
+  for (const place of document.querySelectorAll(".classified")) place.textContent = plural(galaxies.length, "distinct source");
+  $("accepted").textContent = count(galaxies.filter((source) => statusOf(source) === "ok").length);
+  $("quoted").textContent = view.threshold === null ? $("quoted").dataset.own : ` of ${view.threshold}`;
+  if (!quotable) {
+    const counts = byClass(galaxies).map((number, label) => `${count(number)} ${data.classes[label]}`);
+    $("found").textContent = `The model labelled ${counts.join(", ")}. These counts are not corrected for its mistakes.`;
+    return;
+  }
+  const shares = CHOICES.map((name, label) => `${name} ${percent(quotable[label][0])}%${isComplete ? "" : ` (${range(quotable[label])})`}`).join(", ");
+  $("found").textContent = isComplete
+    ? `We inspected them all, and found ${shares}.`
+    : `We inspected a random sample of ${count(sampleSize)}, and post-stratified it by the model's label. The fractions among all ${count(galaxies.length)}, with 95% score intervals, are ${shares}.`;
 }
 
 function describeConflicts() {
-  const conflicts = sources.filter(isInConflict);
+  const conflicts = conflicted();
   const overruled = conflicts.filter((source) => ownDecision(source) && ownDecision(source).label !== labelOf(source)).length;
   const yours = overruled ? `, which on ${count(overruled)} of them is not yours` : "";
   return conflicts.length ? `Reviewers are in conflict on ${plural(conflicts.length, "source")}. All their decisions are kept, and the latest stands${yours}.` : "";
-}
-
-function showTotals() {
-  const ok = drawn.filter((source) => statusOf(source) === "ok").length;
-  for (const place of document.querySelectorAll(".classified")) place.textContent = plural(drawn.length, "distinct source");
-  $("accepted").textContent = count(ok);
-  $("quoted").textContent = view.threshold === null ? $("quoted").dataset.own : ` of ${view.threshold}`;
 }

@@ -1,0 +1,141 @@
+"""From facts to the table that is written. Every command's output passes through `derive`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from radioclf.results import cells, repeats
+from radioclf.results.facts import Facts
+from radioclf.results.layout import host_records, in_order, side_by_side
+from radioclf.results.physical import physical_columns
+from radioclf.results.record import NOT_REAL, Decision, Edit, Record
+from radioclf.results.record_cell import record_cell
+from radioclf.results.spellings import other_name, read_labels
+from radioclf.results.table import NO_CLASS, ResultTable
+from radioclf.schema import COMPARED, FINAL, HOSTS, RANKS, result_columns
+from radioclf.status import Flag, Status
+
+MODEL = "model"
+UNSURE_MODEL = "model, uncertain"
+"""In ``decided_by``, for a source that nobody has labelled."""
+
+_TYPED = "the column final_label"
+
+
+def derive(facts: Facts) -> pa.Table:
+    """Add the redshift and index used, the size, the power and the final label."""
+    ours = _in_order(facts.ours)
+    hosts = repeats.by_catalogue(facts.hosts)
+    comparisons = repeats.by_survey(facts.comparisons, cells.numbers(ours, "frequency_mhz"))
+    host_sets = _by_suffix(hosts)
+    compared_sets = _by_suffix(comparisons)
+
+    parts = [cells.without(ours, {*FINAL, "z_given"})]
+    final = pa.table({})
+    is_artefact = ResultTable(ours).flagged(Flag.ARTEFACT)
+    if "decision_record" in ours.column_names:
+        final = _final_columns(ours)
+        is_artefact = cells.texts(final, "final_label") == NOT_REAL
+    if "z_given" in ours.column_names or any(map(_was_given_redshifts, host_sets.values())):
+        parts.append(physical_columns(ours, list(host_sets.values()), compared_sets, is_artefact))
+    reserved = set(RANKS) if "ranked_with" in ours.column_names else set()
+    for schema, sets in ((HOSTS, host_sets), (COMPARED, compared_sets)):
+        for suffix, table in sets.items():
+            parts.append(table.rename_columns([name + suffix for name in table.column_names]))
+            reserved.update(name + suffix for name in schema)
+    return side_by_side(facts.given, _with_empty_text(cells.beside(*parts, final)), reserved)
+
+
+def _in_order(ours: pa.Table) -> pa.Table:
+    """As the schema has them, wherever the user has moved them."""
+    names = list(result_columns(()))
+    probabilities = [name for name in ours.column_names if name.startswith("p_")]
+    names[names.index("flags") : names.index("flags")] = probabilities
+    return in_order(ours, [*names, *RANKS])
+
+
+def _by_suffix(sets: list[repeats.Named]) -> dict[str, pa.Table]:
+    return dict(zip(repeats.suffixes_for(sets), (one.table for one in sets), strict=True))
+
+
+def _was_given_redshifts(hosts: pa.Table) -> bool:
+    has_any = bool(np.isfinite(cells.numbers(hosts, "host_z_given")).any())
+    return has_any or any(one.get("redshift") for one in host_records(hosts["host_record"]))
+
+
+def _with_empty_text(table: pa.Table) -> pa.Table:
+    """Text has one way to be empty, since most formats know no other."""
+    for index, field in enumerate(table.schema):
+        if pa.types.is_string(field.type) and table[index].null_count:
+            table = table.set_column(index, field, table[index].fill_null(""))
+    return table
+
+
+def _final_columns(ours: pa.Table) -> pa.Table:
+    blank = np.full(len(ours), "", object)
+    marks = cells.table_of({"final_label": blank, "decided_by": blank}, FINAL)
+    rows = ResultTable(cells.with_columns(ours, marks))
+    stored = {
+        name: cells.texts(ours, name) if column.type is str else cells.numbers(ours, name)
+        for name, column in FINAL.items()
+    }
+    return cells.table_of(stored | verdicts(rows), FINAL)
+
+
+def verdicts(rows: ResultTable) -> dict[str, np.ndarray]:
+    """Work out each row's ``final_label``, ``decided_by`` and ``disagreement``."""
+    is_artefact = rows.flagged(Flag.ARTEFACT)
+    labels = np.array([*rows.classes, ""], object)[rows.labels]
+    labels[is_artefact] = NOT_REAL
+    by = np.where(rows.status == Status.OK, MODEL, UNSURE_MODEL).astype(object)
+    by[rows.labels == NO_CLASS] = ""
+    disagreements = np.full(len(rows), "", object)
+    other = other_name(rows.classes)
+    for row, record in rows.records.items():
+        disagreements[row] = _disagreement(record)
+        if standing := record.standing:
+            labels[row] = standing.label if record.keeps(is_artefact[row], other) else NOT_REAL
+            agreeing = (one for one in record.current if one.label == standing.label)
+            by[row] = ", ".join(one.reviewer for one in agreeing)
+    return {"final_label": labels, "decided_by": by, "disagreement": disagreements}
+
+
+def _disagreement(record: Record) -> str:
+    def wish(edit: Edit) -> str:
+        return f"{edit.reviewer}: {edit.action} ({edit.on.j_name})"
+
+    views = record.held if record.is_in_conflict else []
+    lines = [", ".join(f"{one.reviewer}: {one.label}" for one in views), record.note]
+    lines += [f"the part at {one.part}: {wish(one)}, {wish(two)}" for one, two in record.disputes]
+    return "; ".join(filter(None, lines))
+
+
+def with_typed_labels(rows: ResultTable) -> ResultTable:
+    """Take a ``final_label`` that somebody has typed over for their decision, which stands."""
+    if "final_label" not in rows.our_columns:
+        return rows
+    expected = verdicts(rows)
+    written = cells.texts(rows.table, "final_label")
+    changed = np.flatnonzero((written != "") & (written != expected["final_label"])).tolist()
+    if not changed:
+        return rows
+    stored = cells.texts(rows.table, "decision_record")
+    named = cells.texts(rows.table, "decided_by")
+    labels = read_labels(written[changed].tolist(), {}, rows.classes)
+    for row, label in zip(changed, labels, strict=True):
+        if label not in ("", expected["final_label"][row]):
+            is_signed = named[row] not in ("", expected["decided_by"][row])
+            record = rows.records.get(row, Record())
+            stored[row] = record_cell(
+                _overruled(record, label, named[row] if is_signed else _TYPED)
+            )
+    records = cells.table_of({"decision_record": stored}, FINAL)
+    return replace(rows, table=cells.with_columns(rows.table, records))
+
+
+def _overruled(record: Record, label: str, reviewer: str) -> Record:
+    times = tuple(sorted({one.time for one in record.labels} | {one.time for one in record.edits}))
+    time = max(times, default=0) + 1
+    typed = Decision(0, label, "", time, _TYPED, reviewer, named=True, seen=times)
+    return replace(record, labels=(*record.labels, typed))

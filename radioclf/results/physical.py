@@ -1,0 +1,123 @@
+"""Sizes in kiloparsecs and radio powers, from the best redshift and spectral index of each row."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from radioclf.results.cells import numbers, table_of, texts
+from radioclf.schema import PHYSICAL
+from radioclf.sky.matching import ARCSEC
+from radioclf.status import Flag
+from radioclf.tables.arrow import as_text
+from radioclf.tables.numbers import Numbers, matches
+
+COSMOLOGY = "Planck18"
+SPECTRAL_INDEX = -0.7
+POWER_MHZ = 1400
+ASSUMPTIONS = {"cosmo": COSMOLOGY, "alpha": str(SPECTRAL_INDEX)}
+GIVEN = "given"
+
+# Sources' indices scatter by about this much, so a looser measurement is worse than the mean.
+_LOOSEST_INDEX = 0.4
+_LEAST_HOST_CHANCE = 0.5
+# Beyond these, a cell is a stand-in for "unknown", such as -1 or 99.
+_REDSHIFTS = np.geomspace(1e-4, 9, 600)
+
+
+def usable(redshifts: Numbers) -> Numbers:
+    return np.where((redshifts >= _REDSHIFTS[0]) & (redshifts <= _REDSHIFTS[-1]), redshifts, np.nan)
+
+
+def physical_columns(
+    measured: pa.Table,
+    hosts: Sequence[pa.Table],
+    comparisons: Mapping[str, pa.Table],
+    is_artefact: np.ndarray,
+) -> pa.Table:
+    """`comparisons` are by the suffix of their columns. An artefact gets no figure."""
+    z, origins = _best_redshifts(measured, hosts)
+    z[is_artefact] = np.nan
+    has_z = np.isfinite(z)
+    index, index_names = _best_indices(comparisons, len(measured))
+
+    kpc_per_arcsec = ARCSEC * _distance_kpc(z) / (1 + z) ** 2
+    las = numbers(measured, "las_arcsec")
+    flux = numbers(measured, "flux_mjy")
+    power = flux * _power_per_mjy(z, index, numbers(measured, "frequency_mhz"))
+    columns = {
+        "size_kpc": _rounded(np.where(las > 0, las * kpc_per_arcsec, np.nan)),
+        "power_w_hz": _rounded(np.where(flux > 0, power, np.nan)),
+        "assumptions": np.where(has_z, index_names, ""),
+        "size_limit_kpc": _rounded(numbers(measured, "las_limit_arcsec") * kpc_per_arcsec),
+        "z_used": z,
+        "z_from": np.where(has_z, origins, ""),
+        "index_used": np.where(has_z, index, np.nan),
+        "z_given": numbers(measured, "z_given"),
+    }
+    return table_of(columns, PHYSICAL)
+
+
+def _best_redshifts(measured: pa.Table, hosts: Sequence[pa.Table]) -> tuple[Numbers, np.ndarray]:
+    """The user's own comes first, then a likely host's, then a doubtful one's."""
+    z = usable(numbers(measured, "z_given"))
+    if "flags" in measured.column_names:
+        # It is that of whatever lies at the row's position.
+        z[matches(as_text(measured["flags"]), Flag.OFF_CENTRE)] = np.nan
+    origins = np.full(len(z), GIVEN, object)
+    for status in ("likely", "doubtful"):
+        for found in hosts:
+            own = usable(numbers(found, "host_z_given"))
+            serves = np.isnan(z) & np.isfinite(own) & (texts(found, "host_status") == status)
+            serves &= numbers(found, "host_p") > _LEAST_HOST_CHANCE
+            z[serves] = own[serves]
+            origins[serves] = texts(found, "host_catalogue")[serves]
+    return z, origins
+
+
+def _best_indices(comparisons: Mapping[str, pa.Table], count: int) -> tuple[Numbers, np.ndarray]:
+    """Take the unflagged index with the least error, and say which that is."""
+    index = np.full(count, SPECTRAL_INDEX)
+    names = np.full(count, f"{COSMOLOGY} alpha={SPECTRAL_INDEX}", object)
+    least_error = np.full(count, _LOOSEST_INDEX)
+    for suffix, found in comparisons.items():
+        scale_error = np.nan_to_num(numbers(found, "spectral_index_scale_err"))
+        error = np.hypot(numbers(found, "spectral_index_err"), scale_error)
+        is_better = (error < least_error) & (texts(found, "compared_flags") == "")
+        index[is_better] = numbers(found, "spectral_index")[is_better]
+        names[is_better] = f"{COSMOLOGY} alpha=spectral_index{suffix}"
+        least_error[is_better] = error[is_better]
+    return index, names
+
+
+def redshifts_behind(power: Numbers, flux_mjy: Numbers) -> Numbers:
+    """Find the redshifts at which fluxes at 1.4 GHz, of the usual index, have these powers."""
+    known = _power_per_mjy(_REDSHIFTS, SPECTRAL_INDEX, POWER_MHZ)
+    return np.exp(np.interp(np.log(power / flux_mjy), np.log(known), np.log(_REDSHIFTS)))
+
+
+def _power_per_mjy(z: Numbers, index: Numbers | float, mhz: Numbers | float) -> Numbers:
+    from astropy import units
+
+    sphere = 4 * np.pi * (_distance_kpc(z) * units.kpc) ** 2
+    emitted_mhz = mhz * (1 + z)
+    return (sphere * units.mJy).to_value("W/Hz") / (1 + z) * (POWER_MHZ / emitted_mhz) ** index
+
+
+def _distance_kpc(z: Numbers) -> Numbers:
+    """Interpolated, since astropy integrates afresh for each, and there may be a million."""
+    return np.exp(np.interp(np.log(z), np.log(_REDSHIFTS), np.log(_luminosity_distances())))
+
+
+@cache
+def _luminosity_distances() -> Numbers:
+    from astropy import cosmology
+
+    return getattr(cosmology, COSMOLOGY).luminosity_distance(_REDSHIFTS).to_value("kpc")
+
+
+def _rounded(values: Numbers) -> Numbers:
+    is_known = np.isfinite(values)
+    values[is_known] = [float(f"{value:.4g}") for value in values[is_known].tolist()]
+    return values
