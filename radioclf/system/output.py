@@ -40,11 +40,29 @@ class Output:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a temporary path, whose content the output gets if the block succeeds."""
+        with self._replacing() as temporary:
+            yield temporary
+        self._record()
+
+    @contextmanager
+    def amending(self) -> Iterator[Path]:
+        """As `writing`, but start from a copy of the file. One that was the user's stays theirs."""
+        is_users = self._users_claim() is not None
+        with self._replacing() as temporary:
+            temporary.write_bytes(self.path.read_bytes() if self.path.is_file() else b"")
+            yield temporary
+        if not is_users:
+            self._record()
+
+    @contextmanager
+    def _replacing(self) -> Iterator[Path]:
         if self.makes_folder:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.path) as temporary:
             yield temporary
             self._check()  # Somebody may have changed the file while the work went on.
+
+    def _record(self) -> None:
         if not is_stream(self.path):
             # Without its checksum the file is merely safe from the next run.
             with suppress(RadioclfError), replacing(self._checksum_file) as temporary:
@@ -60,8 +78,10 @@ class Output:
         if is_stream(self.path):
             return
         self._check_writable()
-        if not self.overwrite and self.path.exists() and self.path.stat().st_size:
-            self._check_unchanged()
+        if not self.overwrite and (cause := self._users_claim()):
+            raise UsageError(
+                f"{self.path} {cause}: choose another name, or replace it with --overwrite"
+            )
 
     def _check_writable(self) -> None:
         folder = followed(self.path).parent
@@ -76,16 +96,15 @@ class Output:
         except OSError as error:
             raise RadioclfError(f"cannot write {self.path}: {error.strerror}") from error
 
-    def _check_unchanged(self) -> None:
+    def _users_claim(self) -> str | None:
+        """Say why the file is the user's, if it is."""
+        if not self.path.exists() or not self.path.stat().st_size:
+            return None
         try:
-            if self._checksum_file.read_bytes() == self._checksum():
-                return
-            cause = "has changed since radioclf wrote it"
+            is_unchanged = self._checksum_file.read_bytes() == self._checksum()
         except OSError:
-            cause = "exists, and radioclf has no record of writing it"
-        raise UsageError(
-            f"{self.path} {cause}: choose another name, or replace it with --overwrite"
-        )
+            return "exists, and radioclf has no record of writing it"
+        return None if is_unchanged else "has changed since radioclf wrote it"
 
     @property
     def _checksum_file(self) -> Path:

@@ -18,6 +18,14 @@ _FORBIDDEN = {
 }
 
 
+def column_of_bytes(table: pa.Table) -> str | None:
+    """The obstacle that every format but Parquet has."""
+    for column in table.schema:
+        if "binary" in str(column.type):
+            return f"the column {column.name} holds bytes, not text or numbers"
+    return None
+
+
 def obstacle(table: pa.Table, form: Format, extra_columns: int = 0) -> str | None:
     """Why the table cannot be written in this format with its values unchanged, if it cannot."""
     columns = table.num_columns + extra_columns
@@ -29,9 +37,9 @@ def obstacle(table: pa.Table, form: Format, extra_columns: int = 0) -> str | Non
     is_strict = form in (Format.ECSV, Format.VOTABLE)
     if is_strict and re.search(r"[\x00-\x1f]", "".join(table.column_names)):
         return "a column's name holds a line break or another control character"
+    if cause := column_of_bytes(table):
+        return cause
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if "binary" in str(column.type):
-            return f"the column {name} holds bytes, not text or numbers"
         if not pa.types.is_string(column.type):
             continue
         if (row := pc.index(pc.match_substring_regex(column, forbidden), True).as_py()) >= 0:

@@ -5,23 +5,29 @@ digits into the wrong column, so here each row is first checked against the layo
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatch
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from radioclf.tables.arrow import Sheet, described, distinct, from_rows
+from radioclf.system.threads import batched
+from radioclf.tables.arrow import Sheet, described, distinct, each_distinct
 from radioclf.tables.formats import input_format
+from radioclf.tables.text import escapes
 
 _TITLE = re.compile(r"\s*Byte-(?:by|per)-byte Description", re.IGNORECASE)
 _COLUMN = re.compile(
-    r"\s{0,12}(\d{1,4})(?:\s*-\s*(\d{1,4}))?\s+\d*([AIFED])\d[\d.]*\s+(\S+)\s+(\S+)(.*)"
+    r"\s{0,12}(?P<first>\d{1,6})(?:\s*-\s*(?P<last>\d{1,6}))?\s+\d*(?P<letter>[AIFED])\d[\d.]*"
+    r"\s+(?P<unit>\S+)\s+(?P<label>\S+)(?P<explanation>.*)"
 )
 _NULL = re.compile(r"\?=(\S+)")
 _README_NAMES = ("ReadMe", "ReadMe.txt", "README", "readme")
+_BATCH_LINES = 4096
 
 
 class ByteRange(NamedTuple):
@@ -69,9 +75,16 @@ def _columns(lines: list[str]) -> list[ByteRange]:
                 for note in takewhile(lambda n: not _is_rule(n), lines[index + 1 :])
             )
             return [column._replace(note=_note(column, notes)) for column in columns]
-        if m := _COLUMN.match(line):
-            start, stop = int(m[1]) - 1, int(m[2] or m[1])
-            columns.append(ByteRange(m[5], start, stop, m[3] == "A", m[4].strip("-"), m[6].strip()))
+        if found := _COLUMN.match(line):
+            column = ByteRange(
+                name=found["label"],
+                start=int(found["first"]) - 1,
+                stop=int(found["last"] or found["first"]),
+                is_text=found["letter"] == "A",
+                unit=found["unit"].strip("-"),
+                description=found["explanation"].strip(),
+            )
+            columns.append(column)
         elif columns:
             more = f"{columns[-1].description} {line.strip()}".strip()
             columns[-1] = columns[-1]._replace(description=more)
@@ -92,37 +105,66 @@ def without_preamble(head: list[str], rest: Iterable[str]) -> Iterable[str]:
 
 
 def read_rows(lines: Iterable[str], columns: list[ByteRange]) -> Sheet:
-    schema = pa.schema(
-        described(
-            name,
-            pa.string(),
-            unit=c.unit,
-            description=c.description,
-            note=c.note,
-            null=(null := _NULL.search(c.description)) and null[1],
-            untyped=not c.is_text,
-        )
-        for name, c in zip(distinct(column.name for column in columns), columns, strict=True)
-    )
+    names = distinct(column.name for column in columns)
+    schema = pa.schema(map(_field, names, columns))
     problems: dict[int, str] = {}
-    return Sheet(from_rows(_rows(lines, columns, problems), schema), problems)
+    batches = []
+    for number, some in enumerate(batched(filter(str.strip, lines), _BATCH_LINES)):
+        cells, misfits = _cells(some, columns)
+        batches.append(pa.record_batch(list(map(_unescaped, cells, columns)), schema))
+        for row in misfits:
+            problems[number * _BATCH_LINES + row] = (
+                f"the row does not fit the table's byte positions: {some[row].strip()[:300]}"
+            )
+    return Sheet(pa.Table.from_batches(batches, schema), problems)
 
 
-def _rows(
-    lines: Iterable[str], columns: list[ByteRange], problems: dict[int, str]
-) -> Iterator[list[str]]:
-    starts = [column.start for column in columns]
-    gaps = list(zip([0, *(column.stop for column in columns)], [*starts, None], strict=True))
-    for index, line in enumerate(line for line in lines if line.strip()):
-        cells = [line[column.start : column.stop].strip() for column in columns]
-        if any(line[start:stop].strip(" |\r\n") for start, stop in gaps):
-            if len(line.split()) == len(columns):
-                cells = line.split()
-            else:
-                problems[index] = (
-                    f"the row does not fit the table's byte positions: {line.strip()[:300]}"
-                )
-        yield cells
+def _field(name: str, column: ByteRange) -> pa.Field:
+    null = _NULL.search(column.description)
+    return described(
+        name,
+        pa.string(),
+        unit=column.unit,
+        description=column.description.removesuffix(escapes.MARK).rstrip(),
+        note=column.note,
+        null=null and null[1],
+        untyped=not column.is_text,
+    )
+
+
+def _cells(lines: list[str], columns: list[ByteRange]) -> tuple[list[pa.Array], list[int]]:
+    """Cut lines into columns, and list the rows that fit neither by position nor by their words."""
+    text = pa.array(lines, pa.string())
+    is_ascii = all(map(str.isascii, lines))
+
+    def cut(start: int, stop: int) -> pa.Array:
+        if is_ascii:  # Counting characters would mean a scan of each line for each column.
+            return pc.binary_slice(text.view(pa.binary()), start, stop).view(pa.string())
+        return pc.utf8_slice_codeunits(text, start, stop)
+
+    cells = [pc.utf8_trim_whitespace(cut(column.start, column.stop)) for column in columns]
+    gap_starts = [0, *(column.stop for column in columns)]
+    gap_stops = [*(column.start for column in columns), max(map(len, lines))]
+    strays = np.zeros(len(lines), bool)
+    for start, stop in zip(gap_starts, gap_stops, strict=True):
+        if start < stop:
+            strays |= pc.binary_length(pc.utf8_trim(cut(start, stop), " |\r\n")).to_numpy() > 0
+
+    words = {row: lines[row].split() for row in np.flatnonzero(strays).tolist()}
+    by_words = {row: some for row, some in words.items() if len(some) == len(columns)}
+    if by_words:
+        is_by_words = pa.array(np.isin(np.arange(len(lines)), list(by_words)))
+        cells = [
+            pc.replace_with_mask(column, is_by_words, pa.array(others))
+            for column, others in zip(cells, zip(*by_words.values(), strict=True), strict=True)
+        ]
+    return cells, [row for row in words if row not in by_words]
+
+
+def _unescaped(cells: pa.Array, column: ByteRange) -> pa.Array:
+    if not column.description.endswith(escapes.MARK):
+        return cells
+    return pa.array(each_distinct(escapes.unescaped, cells), pa.string())
 
 
 def _is_rule(line: str) -> bool:
