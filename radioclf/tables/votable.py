@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from astropy.io import votable
-from astropy.io.votable import tree
+from astropy.io.votable import converters, tree
 
 from radioclf.schema import FRAME
 from radioclf.tables.arrow import Sheet, about, from_astropy, to_astropy, with_metadata
 from radioclf.tables.in_memory import keywords
 
 log = logging.getLogger(__name__)
+
+_TAKES_TWO_PLACES = r"[\x{10000}-\x{10ffff}]"
 
 
 def read_votable(file: IO[bytes]) -> Sheet:
@@ -56,9 +59,33 @@ def _statement(system: tree.CooSys) -> str:
 def write_votable(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
     document = votable.from_table(to_astropy(table))
     document.resources[0].coordinate_systems.append(tree.CooSys(FRAME, system=FRAME))
-    for field, column in zip(document.get_first_table().fields, table.schema, strict=True):
+    fields = document.get_first_table().fields
+    _separate_ids(fields)
+    for field, column, cells in zip(fields, table.schema, table.columns, strict=True):
         field.ref = FRAME if about(column, "frame") == FRAME else None
+        _choose_safe_type(field, cells)
     document.infos.extend(tree.Info(name=key, value=value) for key, value in provenance.items())
     with path.open("wb") as file:
         # astropy 8.0's compiled writer of text rows can overrun its buffer.
         document.to_xml(file, tabledata_format="binary2")
+
+
+def _choose_safe_type(field: tree.Field, cells: pa.ChunkedArray) -> None:
+    if field.datatype == "bit":
+        field.datatype = "boolean"  # STILTS stops at astropy's bits.
+    elif pa.types.is_string(cells.type):
+        # astropy allows one place for a character that takes two, and so cuts its cell short.
+        places = pc.add(pc.utf8_length(cells), pc.count_substring_regex(cells, _TAKES_TWO_PLACES))
+        # In a column of one place, STILTS reads an empty cell as a NUL.
+        field.arraysize = str(max(pc.max(places).as_py() or 0, 2))
+    field.converter = converters.get_converter(field)
+
+
+def _separate_ids(fields: list[tree.Field]) -> None:
+    """astropy makes one ID of names such as ``a b`` and ``a,b``, which XML does not allow."""
+    taken = {FRAME} | {field.name for field in fields}
+    for number, field in enumerate(fields, 1):
+        if field.name != field.ID or field.ID == FRAME:
+            while field.ID in taken:
+                field.ID = f"{field.ID}_{number}"
+            taken.add(field.ID)

@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -74,16 +74,23 @@ def _write(table: pa.Table, temporary: Path, path: Path, provenance: dict[str, s
 
 def write_csv(table: pa.Table, text: IO[str], delimiter: str = ",") -> None:
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    # With lines that end in \n, csv would leave a cell's lone \r bare, and so split its row.
-    careful = csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    writer.writerow(map(neutralise, table.column_names))
+    quoting = csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
+
+    def write_with_care(row: Sequence[str]) -> None:
+        # csv would leave a lone \r bare, which splits the row, and a leading # makes a comment.
+        joined = "".join(row)
+        needs_quotes = "\r" in joined or joined.lstrip().startswith("#")
+        (quoting if needs_quotes else writer).writerow(row)
+
+    write_with_care([neutralise(name) for name in table.column_names])
     for batch in table.to_batches(BATCH_ROWS):
         texts = list(map(as_text, batch.columns))
         rows = zip(*map(_cells, texts, batch.schema.types), strict=True)
-        if not any(pc.any(pc.match_substring(column, "\r")).as_py() for column in texts):
+        if any(pc.any(pc.match_substring(one, mark)).as_py() for one in texts for mark in "\r#"):
+            for row in rows:
+                write_with_care(row)
+        else:
             writer.writerows(rows)
-        for row in rows:
-            (careful if "\r" in "".join(row) else writer).writerow(row)
 
 
 def _cells(text: pa.Array, kind: pa.DataType) -> Iterable[str]:
@@ -174,9 +181,12 @@ def _write_parquet(table: pa.Table, path: Path, provenance: dict[str, str]) -> N
     outline = to_astropy(table.slice(0, 0))
     outline.meta.update(provenance)
     metadata = provenance | {"table_meta_yaml": "\n".join(get_yaml_from_table(outline))}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_string(column.type):
-            metadata[f"table::len::{name}"] = str(pc.max(pc.utf8_length(column)).as_py() or 1)
+    for index, field in enumerate(table.schema):
+        if pa.types.is_string(field.type):
+            # astropy would read a null as the word None.
+            cells = table[index].fill_null("")
+            table = table.set_column(index, field, cells)
+            metadata[f"table::len::{field.name}"] = str(pc.max(pc.utf8_length(cells)).as_py() or 1)
     with path.open("wb") as file:
         parquet.write_table(table.replace_schema_metadata(metadata), file)
 
