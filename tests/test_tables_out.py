@@ -12,6 +12,7 @@ from radioclf import Classifier, ColumnChoice, RadioclfError
 from radioclf.system.output import Output
 from radioclf.tables import fits_out, write
 from radioclf.tables.read import read_table
+from radioclf.tables.regions_out import write_regions
 from radioclf.tables.write import check_writable, neutralise, write_table
 from tests.helpers import COLUMNS, read_csv, written
 
@@ -217,3 +218,34 @@ def test_an_ellipse_is_on_its_sources_centre(demo):
     drawn = re.findall(r"ellipse\(([\d.]+),([\d.]+),", Path("out.reg").read_text())
     centres = rows["source_ra_deg", "source_dec_deg"].as_array().tolist()
     np.testing.assert_allclose(np.array(drawn, float), centres, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("flags", "final_label", "colour", "shown"),
+    [
+        ("", "Bent", "green", "Bent"),
+        ("", "", "green", "Compact"),
+        ("", "artefact", "red", "artefact"),
+        ("artefact", "FRII", "green", "FRII"),
+        ("artefact", "", "red", "artefact"),
+    ],
+)
+def test_a_region_shows_the_final_label(flags, final_label, colour, shown):
+    row = {"ra_deg": 1.0, "dec_deg": 2.0, "group_id": 1, "size_arcsec": 9.0, "source_name": "J1"}
+    row |= {"status": "ok", "label": "Compact", "flags": flags, "final_label": final_label}
+    write_regions(pa.Table.from_pylist([row]), Output(Path("out.reg")), {"creator": "radioclf"})
+    assert Path("out.reg").read_text().endswith(f"color={colour} text={{J1 {shown}}}\n")
+
+
+@pytest.mark.parametrize("form", ["0A", "0D"])
+def test_a_fits_column_of_no_width_is_empty(form):
+    """TOPCAT and STILTS save a column so if it holds no text."""
+    ids = np.arange(-500, 0)
+    fits.BinTableHDU(Table({"ra": ids / -7, "id": ids})).writeto("in.fits")
+    stored = Path("in.fits").read_bytes()
+    header = fits.getheader("in.fits", 1)
+    before = header.tostring().encode()
+    header.update(TFIELDS=3, TTYPE2="note", TFORM2=form, TTYPE3="id", TFORM3="K")
+    Path("in.fits").write_bytes(stored.replace(before, header.tostring().encode()))
+    table = read_table(Path("in.fits"), ColumnChoice()).table
+    assert (table["note"].to_pylist(), table["id"].to_pylist()) == ([""] * 500, ids.tolist())

@@ -14,7 +14,6 @@ log = logging.getLogger(__name__)
 
 def read_fits(file: IO[bytes]) -> Sheet:
     from astropy.io import fits
-    from astropy.table import MaskedColumn, Table
 
     with fits.open(file, character_as_bytes=True) as hdus:
         tables = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
@@ -24,15 +23,9 @@ def read_fits(file: IO[bytes]) -> Sheet:
             raise ValueError("the FITS file holds no table")
         if len(tables) > 1:
             log.warning("This FITS file holds %d tables, and only the first is read.", len(tables))
-        hdu, header = tables[0], tables[0].header
-        table = Table.read(hdu, unit_parse_strict="silent")
-        for name in table.colnames:
-            if getattr(table[name], "dtype", None) == np.bool_ and name in hdu.columns.names:
-                # astropy reads a null logical as False.
-                stored = np.ndarray.view(hdu.data, np.ndarray)[name]
-                if hdu.columns[name].format.endswith("L") and (stored == 0).any():
-                    table[name] = MaskedColumn(table[name], mask=stored == 0)
-        sheet = astropy_sheet(table)
+        hdu = tables[0]
+        header = hdu.header
+        sheet = astropy_sheet(_with_nulls(hdu))
         stated = {
             name: {
                 "ucd": _first(header, f"TUCD{n}", f"TBUCD{n}", f"UCD__{n}"),
@@ -45,6 +38,26 @@ def read_fits(file: IO[bytes]) -> Sheet:
         own = any(key in sheet.meta for key in ("equinox", "epoch", "radesys", "radecsys"))
         meta = sheet.meta if own else keywords(hdus[0].header) | sheet.meta
         return Sheet(with_metadata(sheet.table, stated), meta=meta, notes=sheet.notes)
+
+
+def _with_nulls(hdu: Any) -> Any:
+    """Read a table, and mend the empty cells that astropy fills."""
+    from astropy.table import MaskedColumn, Table
+
+    table = Table.read(hdu, unit_parse_strict="silent")
+    for column in hdu.columns:
+        name = column.name
+        if name not in table.colnames:
+            continue
+        if re.fullmatch(r"0+[A-Z]", column.format):
+            # TOPCAT gives an empty column no width, and astropy reads stray memory into it.
+            table.replace_column(name, np.full(len(table), b""))
+        elif column.format.endswith("L") and getattr(table[name], "dtype", None) == np.bool_:
+            # astropy reads a null logical as False.
+            is_null = np.ndarray.view(hdu.data, np.ndarray)[name] == 0
+            if is_null.any():
+                table[name] = MaskedColumn(table[name], mask=is_null)
+    return table
 
 
 def _first(header: Any, *keys: str) -> str:

@@ -78,7 +78,7 @@ def _character(character: str) -> str:
         return _KNOWN[character]
     if character.isspace() or character.isascii():
         return " "
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter in _GREEK:
         return _GREEK[letter]
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
