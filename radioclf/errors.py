@@ -59,14 +59,28 @@ class FetchFailed(Unclassifiable):
 
 
 class BadReply(Exception):
-    """A request brought nothing usable.
+    """A request brought nothing usable. `retry_after` is how long the server asks us to wait."""
 
-    `retry_after` is how long the server asks us to wait, and `page` the start of a "not found".
+    def __init__(self, reason: str, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Refused(BadReply):
+    """The service is up, and would turn the same request down again.
+
+    `status` is the HTTP status, and `page` the start of the reply.
     """
 
-    def __init__(self, reason: str, retry_after: float = 0, page: bytes = b"") -> None:
+    def __init__(self, reason: str, status: int, page: bytes = b"") -> None:
         super().__init__(reason)
-        self.retry_after, self.page = retry_after, page
+        self.status = status
+        self.page = page
+
+    @property
+    def is_ban(self) -> bool:
+        """Whether it objects to who asks, and not to what is asked."""
+        return self.status in (401, 403)
 
 
 def ignore_astropy_warnings() -> None:

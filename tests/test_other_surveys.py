@@ -14,6 +14,7 @@ from astropy.table import Table
 
 from benchmarks.loopback import Reply, cutout_at
 from radioclf import Classifier, Flag, Network, Position
+from radioclf.sky.survey import credited
 from tests.helpers import HERE, as_bytes, catalogue_of, read_csv, saved
 from tests.telescopes import FIRST_LIKE, Telescope
 
@@ -86,6 +87,90 @@ def test_vlass_comes_from_the_latest_epoch_that_shows_the_sky(serve, tiles, stat
     if mjy:
         assert (result.survey, result.frequency_mhz, result.label) == ("VLASS", 3000, "Compact")
         assert classify("vlass", offline=True) == result
+
+
+@pytest.mark.parametrize(
+    ("status", "mjy"), [(400, 20), (404, 20), (409, 20), (429, None), (503, None)]
+)
+def test_only_a_lasting_error_on_the_latest_tile_gives_an_older_epoch(serve, status, mjy):
+    serve("CADC", archive({"1.1": vlass(10, "1.1"), "2.1": vlass(20), "3.1": Reply(status=status)}))
+    result = classify("vlass")
+    assert result.flux_mjy == (mjy and pytest.approx(mjy, rel=0.05))
+    assert (result.status, result.survey_epoch) == (
+        ("uncertain", "2.1") if mjy else ("fetch_failed", "")
+    )
+
+
+def test_a_refused_tile_is_no_evidence_that_the_sky_is_not_covered(serve):
+    tiles = {"1.1": vlass(10, "1.1", blank=np.s_[:130]), "2.1": Reply(b"Cannot be cut", 409)}
+    serve("CADC", archive(tiles))
+    result = classify("vlass")
+    assert (result.status, "Cannot be cut" in result.message) == ("fetch_failed", True)
+
+
+def without(hdu, *keywords):
+    for keyword in keywords:
+        del hdu.header[keyword]
+    return hdu
+
+
+NAME_CARDS = ("FILNAM01", "FILNAM02", "FILNAM03", "NFILNAM")
+
+
+@pytest.mark.parametrize("missing", [(), NAME_CARDS, (*NAME_CARDS, "OBSERVER")], ids=len)
+def test_a_downloaded_epoch_is_known_to_the_cache_and_to_a_saved_copy(cli, serve, missing):
+    serve("CADC", archive({"3.2": without(vlass(20, "3.2"), *missing)}))
+    assert cli("fetch", catalogue_of([HERE]), "--survey", "vlass", "-o", "cutouts").code == 0
+    for result in (classify("vlass", offline=True), Classifier().classify_images("cutouts")[0]):
+        assert (result.survey, result.survey_epoch) == ("VLASS", "3.2")
+
+
+@pytest.mark.parametrize(
+    ("name", "missing", "survey", "epoch"),
+    [
+        ("image.fits", (), "VLASS", "2.1"),
+        ("VLASS3.1.fits", (), "VLASS", "2.1"),
+        ("image.fits", NAME_CARDS, "VLASS", ""),
+        ("J1200_vlass_3.2.fits", NAME_CARDS, "VLASS", "3.2"),
+        ("VLASS1.2v2.ql.T18t16.tt0.subim.fits", (*NAME_CARDS, "OBSERVER"), "VLASS", "1.2"),
+        ("seen_in_VLASS1.2.fits", (*NAME_CARDS, "OBSERVER"), "EVLA", ""),
+    ],
+)
+def test_a_local_images_epoch_is_in_its_header_or_else_its_name(name, missing, survey, epoch):
+    path = saved(without(vlass(20), *missing), name)
+    for result in (Classifier().classify_image(path), Classifier(images=path).survey()[0]):
+        assert (result.survey, result.survey_epoch) == (survey, epoch)
+
+
+def test_a_release_of_lotss_is_cited_only_for_images_that_came_from_it():
+    assert credited(["LoTSS"]) == ["LoTSS (Shimwell et al. 2017)"]
+    assert credited(["LoTSS", "NVSS"], ["lofar-surveys.org", "SkyView"]) == [
+        "LoTSS (Shimwell et al. 2017; DR3, Shimwell et al. 2026)",
+        "NVSS (Condon et al. 1998)",
+    ]
+
+
+@pytest.mark.parametrize("axis", ["SPECLNMF", "SPECLOGF"])
+def test_meerkats_spectral_axis_gives_the_frequency(axis):
+    hdu = without(lotss(50), "RESTFRQ")
+    hdu.header.update(TELESCOP="MeerKAT", CTYPE3=axis, CRVAL3=1.283e9, CDELT3=8e8, CRPIX3=1)
+    assert Classifier().classify_image(saved(hdu)).frequency_mhz == 1283
+
+
+MEGA = ["MJy/steradian", "MJY/STERADIAN", "MJy per ster", "MJy steradian^-1", "MJy/str", "MJy sr-1"]
+MEGA += ["megajansky/sr", "MJansky/sterad"]
+
+
+@pytest.mark.parametrize(
+    ("bunit", "jy"),
+    [(one, 1e6) for one in MEGA] + [("mJy/steradian", 1e-3), ("milliJy/sr", 1e-3), ("Jy/ster", 1)],
+)
+def test_a_steradian_may_be_spelt_out(bunit, jy):
+    hdu = lotss(50)
+    beam_sr = np.pi / np.log(16) * np.radians(6 / 3600) ** 2
+    hdu.data /= beam_sr * jy
+    hdu.header["BUNIT"] = bunit
+    assert Classifier().classify_image(saved(hdu)).flux_mjy == pytest.approx(50, rel=0.03)
 
 
 def test_lotss_is_asked_in_sexagesimal_and_named_though_its_header_is_silent(serve):

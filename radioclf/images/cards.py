@@ -27,7 +27,7 @@ class Cards:
         except ValueError:
             return default
 
-    def on_axis(self, kind: str) -> tuple[float, str] | None:
+    def on_axis(self, kind: str | tuple[str, ...]) -> tuple[float, str] | None:
         """The value and unit at the first pixel of the axis, past the sky's two, of this kind."""
         for axis in "3456":
             if self.text(f"CTYPE{axis}").upper().startswith(kind):

@@ -62,7 +62,7 @@ class SkyImage:
         self.beam = beam or stated_beam(self.cards, beams_table)
         side = math.sqrt(across * up) if _is_square(self.to_sky) else min(across, up)
         self.survey = survey_of(
-            self.cards, self.beam, float(f"{side:.4g}"), self.centre, self._middle_pixels
+            self.cards, self.beam, float(f"{side:.4g}"), self.centre, self._middle_pixels, name
         )
 
     @property

@@ -1,6 +1,8 @@
 """HTTP with a deadline for the whole exchange and a limit on the reply's size."""
 
+import html
 import io
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -12,10 +14,18 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from radioclf import __version__
-from radioclf.errors import BadReply
+from radioclf.errors import BadReply, Refused
 from radioclf.settings import CONNECT_TIMEOUT_S, MAX_CONNECTIONS
 
 USER_AGENT = f"radioclf/{__version__} (classifier of radio sources)"
+
+# Timeout, too early, and too many requests.
+_PASSING_CLIENT_ERRORS = (408, 425, 429)
+_ERROR_PAGE_BYTES = 2**14
+_PIECE_BYTES = 2**18
+_REASON_CHARACTERS = 200
+_VOTABLE_ERROR = re.compile(r"<INFO\b[^>]*\bvalue=.ERROR\b[^>]*>(.*?)</INFO>", re.DOTALL)
+_MARKUP = re.compile(r"<(head|style|script)\b.*?</\1>|<!\[CDATA\[|]]>|<[^<>]*>", re.DOTALL)
 
 T = TypeVar("T")
 
@@ -26,7 +36,8 @@ class Session(requests.Session):
     def __init__(self, timeout: float, max_bytes: int) -> None:
         super().__init__()
         self.headers["User-Agent"] = USER_AGENT
-        self._timeout, self._max_bytes = timeout, max_bytes
+        self._timeout = timeout
+        self._max_bytes = max_bytes
         for scheme in ("http://", "https://"):
             self.mount(scheme, HTTPAdapter(pool_maxsize=MAX_CONNECTIONS))
 
@@ -51,10 +62,9 @@ class Session(requests.Session):
         deadline = time.monotonic() + self._timeout
         with super().request(method, url, **options) as reply:
             if reply.status_code != 200:
-                page = reply.raw.read(2**14, True) if reply.status_code == 404 else b""
-                raise BadReply(f"HTTP {reply.status_code}", _retry_after(reply), page)
+                raise _failure(reply)
             body = bytearray()
-            while piece := reply.raw.read1(2**18, decode_content=True):
+            while piece := reply.raw.read1(_PIECE_BYTES, decode_content=True):
                 body += piece
                 if len(body) > self._max_bytes:
                     raise BadReply(f"the reply is over the limit of {self._max_bytes >> 20} MiB")
@@ -80,6 +90,22 @@ def within(seconds: float, call: Callable[[], T]) -> T:
 
     threading.Thread(target=run, daemon=True).start()
     return outcome.result(seconds)
+
+
+def _failure(reply: requests.Response) -> BadReply:
+    status = reply.status_code
+    if not 400 <= status < 500 or status in _PASSING_CLIENT_ERRORS:
+        return BadReply(f"HTTP {status}", _retry_after(reply))
+    page = reply.raw.read(_ERROR_PAGE_BYTES, decode_content=True)
+    reason = _stated_reason(page.decode(errors="replace"))
+    return Refused(f"HTTP {status}: {reason}" if reason else f"HTTP {status}", status, page)
+
+
+def _stated_reason(page: str) -> str:
+    """Take the service's own words out of a VOTable, a web page or plain text."""
+    stated = _VOTABLE_ERROR.search(page)
+    words = html.unescape(_MARKUP.sub(" ", stated[1] if stated else page)).split()
+    return " ".join(filter(str.isprintable, words))[:_REASON_CHARACTERS]
 
 
 def _retry_after(reply: requests.Response) -> float:

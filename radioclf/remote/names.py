@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from radioclf.errors import BadReply, RadioclfError
+from radioclf.errors import BadReply, RadioclfError, Refused
 from radioclf.remote.http import Session
 from radioclf.remote.service import Service
 from radioclf.settings import Network, endpoint
@@ -22,8 +22,9 @@ def resolve(name: str, network: Network) -> Position:
         with Session(min(network.timeout, 15), max_bytes=2**20) as session:
             position = Service("Sesame").call(lambda: _read(session.get(url).content))
     except BadReply as failure:
+        cause = "refused the request" if isinstance(failure, Refused) else "is out of reach"
         raise RadioclfError(
-            f"cannot look up {name!r}, as the name resolver is out of reach ({failure}): "
+            f"cannot look up {name!r}, as the name resolver {cause} ({failure}): "
             "give --ra and --dec"
         ) from failure
     if position is None:

@@ -14,7 +14,7 @@ from astropy.io import votable
 from astropy.io.votable.tree import VOTableFile
 from astropy.table import Table
 
-from radioclf.errors import BadReply, RadioclfError, UsageError
+from radioclf.errors import BadReply, RadioclfError, Refused, UsageError
 from radioclf.remote.http import Session
 from radioclf.remote.service import Service
 from radioclf.settings import Network, endpoint, is_redirected
@@ -39,7 +39,8 @@ class Region:
             circle = f"CIRCLE('ICRS', {ra:.7f}, {dec:.7f}, {self.radius_deg:.7f})"
             return f"1 = CONTAINS(POINT('ICRS', RAJ2000, DEJ2000), {circle})"
         half_ra, half_dec = self.half_sides_deg
-        west, east = (ra - half_ra) % 360, (ra + half_ra) % 360
+        west = (ra - half_ra) % 360
+        east = (ra + half_ra) % 360
         return (
             f"(RAJ2000 >= {west:.7f} {'AND' if west < east else 'OR'} RAJ2000 <= {east:.7f}) "
             f"AND DEJ2000 BETWEEN {dec - half_dec:.7f} AND {dec + half_dec:.7f}"
@@ -51,7 +52,8 @@ class Region:
             return table
         east = (np.asarray(table["RAJ2000"]) - self.centre.ra_deg + 180) % 360 - 180
         north = np.asarray(table["DEJ2000"]) - self.centre.dec_deg
-        return table[(abs(east) <= self.half_sides_deg[0]) & (abs(north) <= self.half_sides_deg[1])]
+        half_ra, half_dec = self.half_sides_deg
+        return table[(abs(east) <= half_ra) & (abs(north) <= half_dec)]
 
 
 def search_first(
@@ -73,7 +75,8 @@ def search_first(
     max_rows, network
         The most rows to accept, and how to ask for them.
     """
-    region, network = _region(centre, radius_deg, box_deg), network or Network()
+    region = _region(centre, radius_deg, box_deg)
+    network = network or Network()
     if network.offline:
         raise RadioclfError("cannot search the catalogue while offline")
     routes: dict[str, Callable[[Session, Region, int], Table]] = {"TAP": _by_tap}
@@ -86,18 +89,22 @@ def search_first(
             try:
                 with warnings.catch_warnings(action="ignore"):
                     return Service(name).call(partial(route, session, region, max_rows))
+            except Refused as refusal:
+                failures.append(f"{name} refused the query ({refusal})")
             except BadReply as failure:
-                failures.append(f"{name}: {failure}")
-    raise RadioclfError(f"the catalogue service is down or out of reach ({'; '.join(failures)})")
+                failures.append(f"{name} is down or out of reach ({failure})")
+    raise RadioclfError(f"cannot search the catalogue: {'; '.join(failures)}")
 
 
 def _region(centre: Position, radius: float | None, box: tuple[float, float] | None) -> Region:
     if not box and radius is not None and 0 < radius <= 180:
         return Region(centre, radius)
     if radius is None and box and min(box) > 0:
-        half_ra = box[0] / 2 / math.cos(math.radians(centre.dec_deg))
+        width, height = box
+        half_ra = width / 2 / math.cos(math.radians(centre.dec_deg))
+        half_dec = height / 2
         if half_ra < 180:
-            return Region(centre, min(math.hypot(half_ra, box[1] / 2), 180), (half_ra, box[1] / 2))
+            return Region(centre, min(math.hypot(half_ra, half_dec), 180), (half_ra, half_dec))
     raise UsageError("give either a radius or a box, larger than nothing and smaller than the sky")
 
 

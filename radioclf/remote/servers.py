@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from radioclf.errors import BadInput, BadReply, NoCoverage
+from radioclf.errors import BadInput, BadReply, NoCoverage, Refused
 from radioclf.images.cutout import Cutout
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.origin import named_as
+from radioclf.images.vlass import with_tile_stated
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import CADC, FIRST, FIRST_SERVER, LOFAR, SKYVIEW, Survey
 
@@ -20,6 +21,8 @@ NEAR_PIXELS = 100
 """Missing sky within 3' of a position may change its source."""
 
 _MAX_MISS_PIXELS = 2
+# Fewer zeros than a patch of three by three are only rounded noise.
+_LEAST_ZEROS = 9
 _NO_MOSAIC = b"No suitable mosaic"
 
 
@@ -59,7 +62,12 @@ def ask_skyview(
         # Outside the survey, this asks for a blank image in place of an undefined file.
         "NullImages": "1",
     }
-    return session.get(url, params=query).content
+    try:
+        return session.get(url, params=query).content
+    except Refused as refusal:
+        if refusal.status == 404:  # SkyView gives this now and then for a good request.
+            raise BadReply(str(refusal)) from refusal
+        raise
 
 
 def ask_first_server(
@@ -87,8 +95,9 @@ def ask_lofar(session: "Session", url: str, position: Position, survey: Survey, 
     query = {"pos": place, "size": f"{(side + 10) * survey.pixel_arcsec / 60:g}"}
     try:
         body = session.get(url, params=query).content
-    except BadReply as failure:
-        if _NO_MOSAIC not in (body := failure.page):
+    except Refused as refusal:
+        body = refusal.page
+        if _NO_MOSAIC not in body:
             raise
     if not body.startswith(b"SIMPLE  =") and _NO_MOSAIC in body:
         raise SurveyEndsHere(f"{LOFAR} has no mosaic at this position")
@@ -101,19 +110,27 @@ def ask_cadc(session: "Session", url: str, position: Position, survey: Survey, s
 
     if not (names := quick_look_images(session, url, position)):
         raise SurveyEndsHere(f"{CADC} has no {survey.name} image at this position")
-    best, most, radius = b"", -1.0, side * survey.pixel_arcsec / 2 / 3600
+    radius_deg = side * survey.pixel_arcsec / 2 / 3600
+    best = b""
+    most_filled = -1.0
+    refusal = None
     for name in names:
-        # Any failure ends the attempt, or a rerun could get another epoch's answer.
-        body = cutout_of(session, url, name, position, radius)
+        # A fault that may pass ends the attempt, or a rerun could get another epoch's answer.
         try:
+            body = cutout_of(session, url, name, position, radius_deg)
             filled = read_reply(body, position, CADC, survey, side).cutout.filled(NEAR_PIXELS)
+        except Refused as error:
+            refusal = refusal or error
+            continue
         except (NoCoverage, Missed):
             continue
-        best, most = max((best, most), (body, filled), key=lambda one: one[1])
-        if most == 1:
+        if filled > most_filled:
+            best = with_tile_stated(body, name)
+            most_filled = filled
+        if filled == 1:
             break
     if not best:
-        raise NoCoverage("every epoch is blank at this position")
+        raise refusal or NoCoverage("every epoch is blank at this position")
     return best
 
 
@@ -141,6 +158,7 @@ def read_reply(body: bytes, position: Position, server: str, survey: Survey, sid
             if "SV_ERROR" in image.header:
                 raise BadReply(f"SkyView reports an error ({image.header['SV_ERROR']})")
             is_partial = cutout.filled(NEAR_PIXELS) < 1
-            return Image(body, cutout, is_partial and image.zeros_near(pixel, NEAR_PIXELS) >= 9)
+            is_doubtful = is_partial and image.zeros_near(pixel, NEAR_PIXELS) >= _LEAST_ZEROS
+            return Image(body, cutout, is_doubtful)
     except BadInput as error:
         raise BadReply(str(error)) from error

@@ -17,6 +17,10 @@ class Beam(NamedTuple):
     pa_deg: float = 0.0
 
     @property
+    def widths(self) -> tuple[float, float]:
+        return self.major_arcsec, self.minor_arcsec
+
+    @property
     def area_arcsec2(self) -> float:
         return math.pi / math.log(16) * self.major_arcsec * self.minor_arcsec
 

@@ -10,8 +10,10 @@ from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 
 # Lengths in source finding are written for a beam of this width, in so many pixels.
-_REFERENCE_BEAM_ARCSEC, _REFERENCE_BEAM_PIXELS = 5.4, 3
-_CUTOUT_ARCSEC, _MOST_CUTOUT_PIXELS = 540, 1200
+_REFERENCE_BEAM_ARCSEC = 5.4
+_REFERENCE_BEAM_PIXELS = 3
+_CUTOUT_ARCSEC = 540
+_MOST_CUTOUT_PIXELS = 1200
 # Published edges are approximate, and a wrong "no coverage" would never be retried.
 _FOOTPRINT_MARGIN_DEG = 0.5
 
@@ -25,9 +27,8 @@ class SkyBox(NamedTuple):
     north: float
 
     def contains(self, position: Position, margin: float = 0) -> bool:
-        is_in_ra = (
-            position.ra_deg - self.west + margin
-        ) % 360 <= self.east - self.west + 2 * margin
+        east_of_edge = (position.ra_deg - self.west + margin) % 360
+        is_in_ra = east_of_edge <= self.east - self.west + 2 * margin
         return is_in_ra and self.south - margin <= position.dec_deg < self.north + margin
 
 
@@ -55,6 +56,8 @@ class Survey:
         The servers that give cutouts of it, in the order in which to ask them.
     skyview_name, credit
         What SkyView calls it, and the paper to cite.
+    download_credit
+        The data release that its services give, with its paper. A user's image may be of another.
     epoch
         The campaign that an image is from, such as 2.1, in a survey that has several.
     """
@@ -74,6 +77,7 @@ class Survey:
     services: tuple[str, ...] = ()
     skyview_name: str = ""
     credit: str = ""
+    download_credit: str = ""
     epoch: str = ""
 
     @cached_property
@@ -104,11 +108,19 @@ class Survey:
         return any(box.contains(position, _FOOTPRINT_MARGIN_DEG) for box in self.footprint)
 
     def __str__(self) -> str:
-        facts = [str(self.beam)] * self.is_beam_known + [f"{self.mhz:.0f} MHz"] * bool(self.mhz)
-        return (self.name or "an unnamed survey") + f" ({', '.join(facts)})" * bool(facts)
+        facts = []
+        if self.is_beam_known:
+            facts.append(str(self.beam))
+        if self.mhz:
+            facts.append(f"{self.mhz:.0f} MHz")
+        name = self.name or "an unnamed survey"
+        return f"{name} ({', '.join(facts)})" if facts else name
 
 
-SKYVIEW, FIRST_SERVER, CADC, LOFAR = "SkyView", "FIRST cutout server", "CADC", "lofar-surveys.org"
+SKYVIEW = "SkyView"
+FIRST_SERVER = "FIRST cutout server"
+CADC = "CADC"
+LOFAR = "lofar-surveys.org"
 
 FIRST = Survey(
     "FIRST",
@@ -147,7 +159,8 @@ LOTSS = Survey(
     scale_error=0.1,
     footprint=(SkyBox(0, 360, -3, 90),),
     services=(LOFAR,),
-    credit="Shimwell et al. 2022",
+    credit="Shimwell et al. 2017",
+    download_credit="DR3, Shimwell et al. 2026",
 )
 NVSS = Survey(
     "NVSS",
@@ -164,7 +177,16 @@ NVSS = Survey(
 SURVEYS = {survey.name.lower(): survey for survey in (FIRST, VLASS, LOTSS, NVSS)}
 
 
-def credited(names: Iterable[str]) -> list[str]:
-    """Name each survey once, with its paper if that is known."""
-    papers = {survey.name: f" ({survey.credit})" for survey in SURVEYS.values()}
+def credited(names: Iterable[str], image_sources: Iterable[str] = ()) -> list[str]:
+    """Name each survey once, with its paper if that is known.
+
+    A data release is cited only if one of its services is among the `image_sources`.
+    """
+    sources = set(image_sources)
+    papers = {}
+    for survey in SURVEYS.values():
+        if survey.download_credit and sources.intersection(survey.services):
+            papers[survey.name] = f" ({survey.credit}; {survey.download_credit})"
+        else:
+            papers[survey.name] = f" ({survey.credit})"
     return [name + papers.get(name, "") for name in sorted(set(names) - {""})]
