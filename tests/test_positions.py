@@ -1,11 +1,15 @@
 from contextlib import suppress
 
+import pyarrow as pa
 import pytest
 from astropy.coordinates import SkyCoord
 from hypothesis import given
 from hypothesis import strategies as st
 
-from radioclf.sky.positions import Position, RaUnit, parse_dec, parse_j_name, parse_ra
+from radioclf.sky.angles import RaUnit, angle_in, parse_size
+from radioclf.sky.positions import Position, parse_dec, parse_j_name, parse_ra
+from radioclf.tables.columns import Axis, PositionColumns
+from radioclf.tables.coordinates import read_angles
 
 ras, decs = st.floats(0, 359.999), st.floats(-89.9, 89.9)
 
@@ -93,3 +97,30 @@ def test_a_position_s_name_is_cut_off_and_not_rounded(ra, dec):
 @pytest.mark.parametrize("name", ["J101230.1+213046", "J235959.9-000001", "J000000.0+900000"])
 def test_a_name_s_position_has_that_name(name):
     assert parse_j_name(name).j_name == name
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0.1", "0,1", "0.1 deg", "6arcmin", "6 Arcminutes", "6'", "6′", "6m", "360arcsec", '360"',
+     "0d6m", "0:06:00", "0.001745329rad"],
+)  # fmt: skip
+def test_size_spellings(text):
+    assert parse_size(text) == pytest.approx(0.1)
+
+
+CELLS = st.from_regex(
+    r"[+−-]? ?[0-7]?[0-9][: hd°][0-6]?[0-9](\.5|[: m'][0-6]?[0-9](\.[0-9]{0,3})?[s\"]?)?m?",
+    fullmatch=True,
+)
+
+
+@given(st.lists(CELLS, min_size=1, max_size=20))
+def test_a_column_is_read_as_each_of_its_cells_is(cells):
+    table = pa.table({"ra": cells, "dec": ["1"] * len(cells)})
+    column, _ = read_angles(table, PositionColumns(Axis("ra"), Axis("dec")))
+    for row, angle in enumerate(map(angle_in, cells)):
+        if angle:
+            marked = angle.unit.degrees if angle.unit else 0
+            assert (column.values[row], column.marked[row]) == (angle.value, marked)
+        else:
+            assert "cannot read" in column.problems[row]

@@ -7,6 +7,7 @@ from radioclf.cli import options, terminal
 from radioclf.cli.options import value
 from radioclf.errors import UsageError
 from radioclf.settings import Network
+from radioclf.sky.angles import parse_size
 from radioclf.sky.positions import Position
 from radioclf.system.output import Output
 
@@ -32,7 +33,10 @@ def search(
     """List the FIRST catalogue's rows in a cone or a box, ready for classify."""
     options.check_one_position(ra, dec, name)
     radius_deg = _degrees(radius) if radius else None
-    box_deg = (_degrees(box[0]), _degrees(box[1])) if box else None
+    box_deg = None
+    if box:
+        width, height = box
+        box_deg = _degrees(width), _degrees(height)
 
     from radioclf.remote.names import resolve
     from radioclf.remote.search import CATALOGUE, search_first
@@ -57,12 +61,9 @@ def search(
 
 
 def _degrees(text: str) -> float:
-    from astropy.coordinates import Angle
-    from astropy.units import UnitsError
-
     try:
-        return float(Angle(text.strip().lower(), "deg").deg)
-    except (ValueError, UnitsError):
+        return parse_size(text)
+    except ValueError:
         raise UsageError(
             f"cannot read {text!r} as an angle: write 0.5, 10arcmin or 30arcsec"
         ) from None

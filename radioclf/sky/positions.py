@@ -2,24 +2,15 @@
 
 import math
 import re
-from enum import StrEnum
 from typing import NamedTuple, Self
 
+from radioclf.sky.angles import NAME_DIGITS, RaUnit, angle_in, name_sizes, parse_angle
 
-class RaUnit(StrEnum):
-    DEGREES = "deg"
-    HOURS = "hour"
-
-    @property
-    def degrees(self) -> float:
-        return 15.0 if self is RaUnit.HOURS else 1.0
-
-    @classmethod
-    def _missing_(cls, value: object) -> "RaUnit | None":
-        word = str(value).strip().lower()
-        if word in ("h", "hr", "hrs", "hour", "hours", "hourangle"):
-            return cls.HOURS
-        return cls.DEGREES if word in ("d", "deg", "degs", "degree", "degrees", "°") else None
+_PAIR = re.compile(
+    r"(?P<ra>.*\d[^\s,]*?)[\s,]*(?P<signed_dec>[+-] ?\d.*)"
+    r"|(?P<first>[^\s,]+|\S+ \S+ \S+?)[\s,]+(?P<second>[^\s,]+|\S+ \S+ \S+)"
+)
+_J_NAME = re.compile(f"J ?{NAME_DIGITS}", re.ASCII)
 
 
 class Position(NamedTuple):
@@ -72,64 +63,6 @@ class Position(NamedTuple):
         return f"RA {self.ra_deg:.5f}, Dec {self.dec_deg:+.5f} deg"
 
 
-_TYPOGRAPHY = str.maketrans("−–—‐‑,′’″”ºʰᵐˢ", "-----.''\"\"°hms")
-_DECIMAL = r"(?:\d+\.?\d*|\.\d+)"
-_PLAIN = re.compile(rf"([+-]?) ?({_DECIMAL}(?:e[+-]?\d+)?) ?([a-z°]*)", re.ASCII)
-_SEXAGESIMAL = re.compile(
-    rf"""([+-]?)\ ?(\d+)(?:\ ?([hd°:])\ ?|\ )
-    (?:(\d+)(?:\ ?[m':]\ ?|\ )({_DECIMAL})\ ?(?:s|"|'')? | ({_DECIMAL})\ ?[m']?)""",
-    re.ASCII | re.VERBOSE,
-)
-# CASA's and LOFAR's way to write a Dec, and the mark of seconds set over the decimal point.
-_DOTTED = re.compile(r"^([+-]?\d\d?)\.(\d\d)\.(\d\d(?:\.\d*)?)$")
-_MARK_AT_POINT = re.compile(r'(?<=\d)(?:([s"])\.|\.([s"]))(\d+)$')
-_PAIR = re.compile(
-    r"(.*\d[^\s,]*?)[\s,]*([+-] ?\d.*)|([^\s,]+|\S+ \S+ \S+?)[\s,]+([^\s,]+|\S+ \S+ \S+)"
-)
-_J_NAME = re.compile(
-    r"J ?(\d\d)(\d\d)(\d\d(?:\.?\d+)?) ?([+-])(\d\d)(\d\d)(\d\d(?:\.?\d+)?)(?!\d)", re.ASCII
-)
-
-
-class Angle(NamedTuple):
-    """A number as it was written: `unit` is None unless the text itself names one."""
-
-    value: float
-    unit: RaUnit | None
-    sexagesimal: bool
-
-    @property
-    def is_bare(self) -> bool:
-        return self.unit is None and not self.sexagesimal
-
-
-def parse_angle(written: str | float, what: str = "angle") -> Angle:
-    """Read ``12.5``, ``12,5``, ``12.5h``, ``12:30:00``, ``-0 30 00``, ``12h30m`` and the like."""
-    text = " ".join(str(written).translate(_TYPOGRAPHY).lower().removeprefix("'").split())
-    if text in ("", "nan", "none", "--"):
-        raise ValueError(f"the {what} is missing")
-    if len(text) > 80:
-        raise ValueError(f"cannot read {text[:40]!r} as the {what}")
-    text = _MARK_AT_POINT.sub(r".\3\1\2", text)
-    if what != "RA":  # There it could be hours or degrees.
-        text = _DOTTED.sub(r"\1:\2:\3", text)
-    try:
-        if match := _PLAIN.fullmatch(text):
-            sign, number, unit = match.groups()
-            return Angle(float(sign + number), RaUnit(unit) if unit else None, False)
-        if match := _SEXAGESIMAL.fullmatch(text):
-            sign, whole, mark, *parts = match.groups()
-            minutes, seconds = float(parts[0] or parts[2]), float(parts[1] or 0)
-            # Exactly 60 seconds is how 59.996 comes out of careless rounding.
-            if minutes < 60 and seconds <= 60:
-                value = float(whole) + minutes / 60 + seconds / 3600
-                named = RaUnit(mark) if mark and mark != ":" else None
-                return Angle(-value if sign == "-" else value, named, True)
-    except ValueError:
-        pass
-    raise ValueError(f"cannot read {str(written)[:40]!r} as the {what}")
-
-
 def parse_ra(written: str | float, unit: RaUnit | None = None) -> float:
     """A right ascension in degrees."""
     angle = parse_angle(written, "RA")
@@ -151,14 +84,9 @@ def parse_dec(written: str | float) -> float:
 def halves_of(text: str) -> tuple[str, str]:
     """The RA and the Dec of a text that holds both. The second is empty if it does not."""
     match = _PAIR.fullmatch(" ".join(text[:100].replace("−", "-").strip("()").split()))
-    return (match[1] or match[3], match[2] or match[4]) if match else (text, "")
-
-
-def angle_in(text: str) -> Angle | None:
-    try:
-        return parse_angle(text)
-    except ValueError:
-        return None
+    if not match:
+        return text, ""
+    return match["ra"] or match["first"], match["signed_dec"] or match["second"]
 
 
 def is_pair(text: str) -> bool:
@@ -167,19 +95,9 @@ def is_pair(text: str) -> bool:
 
 def parse_j_name(text: str) -> Position | None:
     """The position in a name such as ``SDSS J000330.73+002756.1``, if it gives seconds."""
-    match = _J_NAME.search(text.translate(_TYPOGRAPHY))
-    if not match:
+    if not (found := _J_NAME.search(text.replace(",", "."))):
         return None
-    hours, ra_minutes, ra_seconds, sign, degrees, dec_minutes, dec_seconds = match.groups()
-    try:
-        return Position.parse(
-            f"{hours}:{ra_minutes}:{_with_point(ra_seconds)}",
-            f"{sign}{degrees}:{dec_minutes}:{_with_point(dec_seconds)}",
-        )
-    except ValueError:
-        return None
-
-
-def _with_point(seconds: str) -> str:
-    """2MASS and others leave the decimal point out."""
-    return f"{seconds[:2]}.{seconds[2:].lstrip('.')}"
+    ra, dec, is_on_sky = name_sizes(
+        lambda group: float(found[group]), lambda group: float(f"0.{found[group] or 0}")
+    )
+    return Position.rounded(ra, dec if found["sign"] == "+" else -dec) if is_on_sky else None

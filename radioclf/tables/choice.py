@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from radioclf.errors import UsageError
+from radioclf.sky.angles import RaUnit
 from radioclf.sky.frames import Frame
-from radioclf.sky.positions import RaUnit
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,22 +10,21 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError
-from radioclf.sky.positions import RaUnit, halves_of, parse_angle
+from radioclf.sky.angles import SEXAGESIMAL, UNIT_OF_MARK, RaUnit, parse_angle, sexagesimal_size
+from radioclf.sky.positions import halves_of
 from radioclf.tables.arrow import as_text
 from radioclf.tables.columns import Axis, PositionColumns
 from radioclf.tables.numbers import (
     Numbers,
     as_numbers,
+    group_numbers,
+    group_text,
     is_numeric,
     matches,
     plain_text,
-    sexagesimal,
 )
 
 Problems = dict[int, str]
-
-# The common spelling, which is read in bulk. Any other goes to `parse_angle`.
-_SEXAGESIMAL = r"^[+-]?(?P<whole>\d{1,3})[: ](?P<minutes>\d\d?)[: ](?P<seconds>\d\d?(?:\.\d+)?)$"
 
 
 @dataclass
@@ -49,11 +49,12 @@ class Angles:
 def read_angles(table: pa.Table, columns: PositionColumns) -> tuple[Angles, Angles]:
     """The RA in whatever unit it has, and the Dec in degrees."""
     if columns.ra.column == columns.dec.column:
-        halves = zip(*map(halves_of, plain_text(table[columns.ra.column]).to_pylist()), strict=True)
-        ras, decs = (pa.chunked_array([half], pa.string()) for half in [*halves] or [(), ()])
-        ra, dec = _of_column(ras, "RA"), _of_column(decs, "Dec")
+        halves = list(map(halves_of, plain_text(table[columns.ra.column]).to_pylist()))
+        ra = _of_column(pa.chunked_array([[first for first, _ in halves]], pa.string()), "RA")
+        dec = _of_column(pa.chunked_array([[second for _, second in halves]], pa.string()), "Dec")
     else:
-        ra, dec = _of_axis(table, columns.ra, "RA"), _of_axis(table, columns.dec, "Dec")
+        ra = _of_axis(table, columns.ra, "RA")
+        dec = _of_axis(table, columns.dec, "Dec")
     stated_unit(columns.dec)  # Raises if it is no angle.
     is_wrong = (abs(dec.values) > 90) | (dec.marked == RaUnit.HOURS.degrees)
     dec.refuse(is_wrong, "the Dec {} is outside -90 to +90 degrees")
@@ -114,11 +115,16 @@ def _of_column(column: pa.ChunkedArray, what: str) -> Angles:
     if is_numeric(column) or not len(rest):
         angles.refuse(np.isnan(values), f"the {what} is missing")
         return angles
-    text = plain_text(column.take(rest))
-    sizes = sexagesimal(pc.extract_regex(text, _SEXAGESIMAL), "whole", "minutes", "seconds")
-    values[rest] = np.where(matches(text, "^-"), -sizes, sizes)
+    found = pc.extract_regex(plain_text(column.take(rest)), SEXAGESIMAL)
+    sizes, is_read = sexagesimal_size(partial(group_numbers, found))
+    sizes[~is_read] = np.nan
+    values[rest] = np.where(matches(group_text(found, "sign"), "-"), -sizes, sizes)
     angles.is_sexagesimal[rest] = True
-    rest = rest[np.isnan(sizes)]
+    for mark, marked_unit in UNIT_OF_MARK.items():
+        is_marked = matches(group_text(found, "mark"), mark)
+        angles.marked[rest[is_read & is_marked]] = marked_unit.degrees
+    # What is left needs tidying first, or has a problem to be named.
+    rest = rest[~is_read]
     for row, cell in zip(rest.tolist(), as_text(column.take(rest)).to_pylist(), strict=True):
         try:
             values[row], unit, angles.is_sexagesimal[row] = parse_angle(cell, what)
@@ -129,7 +135,8 @@ def _of_column(column: pa.ChunkedArray, what: str) -> Angles:
 
 
 def _add_parts(angles: Angles, table: pa.Table, axis: Axis, what: str) -> None:
-    is_negative, size = np.signbit(angles.values), abs(angles.values)
+    is_negative = np.signbit(angles.values)
+    size = abs(angles.values)
     if axis.parts:
         angles.refuse(size % 1 > 0, f"the {what} {{}} has both a fraction and minutes")
         angles.is_sexagesimal[:] = True

@@ -9,9 +9,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from radioclf.errors import RadioclfError
+from radioclf.sky.angles import RaUnit
 from radioclf.sky.frames import B1950, GALACTIC
 from radioclf.sky.matching import Coordinates, arcsec_between
-from radioclf.sky.positions import Position, RaUnit
+from radioclf.sky.positions import Position
 from radioclf.status import Flag, Flags
 from radioclf.tables import rounding
 from radioclf.tables.arrow import SAMPLE_ROWS, Sheet

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from radioclf.sky.angles import MINUS
 from radioclf.tables.arrow import as_text
 
 Numbers = NDArray[np.float64]
 
-MINUS = "-−–—‐‑"
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
@@ -35,17 +35,21 @@ def plain_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.utf8_trim_whitespace(as_text(column))
     if pc.all(pc.string_is_ascii(text)).as_py():
         return text
-    return pc.replace_substring_regex(text, f"[{MINUS[1:]}]", "-")
+    return pc.replace_substring_regex(text, f"[{MINUS}]", "-")
 
 
 def matches(text: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
     return pc.match_substring_regex(text, pattern).to_numpy().astype(bool)
 
 
-def sexagesimal(found: pa.ChunkedArray, *groups: str) -> Numbers:
-    """The sum of three groups of an ``extract_regex``. NaN if they are absent or out of range."""
-    whole, minutes, seconds = (_floats(pc.struct_field(found, group)) for group in groups)
-    return np.where((minutes < 60) & (seconds <= 60), whole + minutes / 60 + seconds / 3600, np.nan)
+def group_text(found: pa.ChunkedArray, group: str) -> pa.ChunkedArray:
+    """One group of an ``extract_regex``, which is empty where nothing matched."""
+    return pc.struct_field(found, group).fill_null("")
+
+
+def group_numbers(found: pa.ChunkedArray, group: str, lead: str = "0") -> Numbers:
+    """A group of digits after `lead`: 0 if it took no part in a match, and NaN with no match."""
+    return _floats(pc.binary_join_element_wise(lead, pc.struct_field(found, group), ""))
 
 
 def _floats(column: pa.ChunkedArray) -> Numbers:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from radioclf.sky.angles import MINUS
 from radioclf.tables.arrow import SAMPLE_ROWS, about, as_text
 from radioclf.tables.headings import Heading, read_heading
-from radioclf.tables.numbers import MINUS, as_numbers
+from radioclf.tables.numbers import as_numbers
 
 
 class Part(NamedTuple):

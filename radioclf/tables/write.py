@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.system.output import Output
 from radioclf.tables.arrow import BATCH_ROWS, as_text, each_distinct, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format

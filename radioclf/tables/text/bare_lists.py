@@ -2,7 +2,7 @@
 
 import re
 
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.names import is_position_name
 from radioclf.tables.text.lines import GAPS, MARKS, SPACES, Header, has_content, split, without_lead

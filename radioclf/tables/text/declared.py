@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import pyarrow as pa
 
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.tables.arrow import Sheet, as_text, with_metadata
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.in_memory import astropy_sheet

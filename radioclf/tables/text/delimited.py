@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import pyarrow as pa
 
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.system.threads import batched
 from radioclf.tables.arrow import BATCH_ROWS, MAX_CELL_CHARACTERS, Sheet, described, distinct
 from radioclf.tables.choice import ColumnChoice

@@ -5,7 +5,8 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from radioclf.sky.positions import angle_in, is_pair
+from radioclf.sky.angles import angle_in
+from radioclf.sky.positions import is_pair
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.headings import is_doubtful, read_heading
 from radioclf.tables.names import is_position_name

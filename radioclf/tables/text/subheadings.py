@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.tables.names import is_position_name
 from radioclf.tables.text.lines import Header
 
