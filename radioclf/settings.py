@@ -44,13 +44,8 @@ def cache_dir() -> Path:
 
 
 def offline_by_default() -> bool:
-    return os.environ.get("RADIOCLF_OFFLINE", "").strip().lower() not in (
-        "",
-        "0",
-        "false",
-        "no",
-        "off",
-    )
+    word = os.environ.get("RADIOCLF_OFFLINE", "").strip().lower()
+    return word not in ("", "0", "false", "no", "off")
 
 
 @dataclass(frozen=True)

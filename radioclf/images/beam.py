@@ -37,9 +37,8 @@ def _statements(cards: Cards, beams_table: Callable[[], Any]) -> Iterator[tuple[
         yield from sorted(zip(*widths, angles, strict=True), reverse=True)
 
     history = cards.text("HISTORY").upper()
-    for clean, major, minor, angle in (
-        _AIPS_BEAM.findall(history)[::-1] if "BMAJ" in history else ()
-    ):
+    statements = _AIPS_BEAM.findall(history) if "BMAJ" in history else []
+    for clean, major, minor, angle in reversed(statements):
         # AIPS sums up in degrees, but tasks such as CONVL list their inputs in arcseconds.
         unit = 3600 if clean or "E-" in major else 1
         yield unit * float(major), unit * float(minor), float(angle or 0)

@@ -52,8 +52,8 @@ class Cache:
                 temporary.write_bytes(gzip.compress(body, compresslevel=0))
             self._make_room(len(body))
         except (OSError, RadioclfError) as error:
-            warned, self._has_warned = self._has_warned, True
-            if not warned:
+            if not self._has_warned:
+                self._has_warned = True
                 log.warning("Cutouts are not being cached (%s). See RADIOCLF_CACHE_DIR.", error)
 
     @property

@@ -62,7 +62,8 @@ class Cutout:
         cls, pixels: NDArray[np.float32], position: Position, survey: Survey, source: str
     ) -> Self:
         """Take pixels of no known unit, with north up and the position in the middle."""
-        centre = complex(*(np.array(pixels.shape[::-1]) - 1) / 2)
+        height, width = pixels.shape
+        centre = complex(width - 1, height - 1) / 2
         return cls(
             pixels,
             position,
@@ -118,14 +119,16 @@ class Cutout:
         """Cut out the sky round another pixel, whose RA and Dec and noise are given."""
         rows, columns = self.square(pixel, self.survey.cutout_pixels / 2)
         position = Position(*place)
-        centre, pixels = pixel - complex(columns.start, rows.start), self.pixels[rows, columns]
+        centre = pixel - complex(columns.start, rows.start)
+        pixels = self.pixels[rows, columns]
         return replace(
             self, pixels=pixels, position=position, centre=centre, placement=None, local_rms=rms
         )
 
     def coverage(self, pixel: complex) -> tuple[bool, float, float]:
         """Say whether this is FIRST, and what share of the sky has data near a place and far."""
-        near, far = (self.filled(self.survey.cutout_pixels / share, pixel) for share in (5, 2))
+        near = self.filled(self.survey.cutout_pixels / 5, pixel)
+        far = self.filled(self.survey.cutout_pixels / 2, pixel)
         return self.survey.name == FIRST.name, round(near, 1), far
 
     def filled(self, reach: float, pixel: complex | None = None) -> float:
@@ -141,10 +144,9 @@ class Cutout:
 
     def square(self, pixel: complex, reach: float) -> tuple[slice, slice]:
         """The rows and columns within `reach` of a pixel."""
-        rows, columns = span(pixel.imag, reach), span(pixel.real, reach)
-        return slice(max(rows.start, 0), max(rows.stop, 0)), slice(
-            max(columns.start, 0), max(columns.stop, 0)
-        )
+        rows = span(pixel.imag, reach)
+        columns = span(pixel.real, reach)
+        return _from_zero(rows), _from_zero(columns)
 
 
 class ImageSource(Protocol):
@@ -172,6 +174,10 @@ class ImageSource(Protocol):
 
     def fingerprint(self) -> str:
         """Text that changes when the pixels might."""
+
+
+def _from_zero(indices: range) -> slice:
+    return slice(max(indices.start, 0), max(indices.stop, 0))
 
 
 def span(middle: float, reach: float) -> range:

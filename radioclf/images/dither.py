@@ -11,22 +11,26 @@ from radioclf.images.masks import Mask, patches
 
 PATCH = 7
 
-_BLOCK_ROWS, _BLOCK_COLUMNS = 8, 32
+_BLOCK_ROWS = 8
+_BLOCK_COLUMNS = 32
 # Over the mean size of the values. Even noise gives 1.94 and 1.33, and white Gaussian noise 2.9.
-_MOST_PEAK, _LEAST_STEP = 2.25, 1.1
+_MOST_PEAK = 2.25
+_LEAST_STEP = 1.1
 _MEAN = np.full(_BLOCK_COLUMNS, 1 / _BLOCK_COLUMNS, np.float32)
 
 
 def dithered_blanks(pixels: NDArray[np.float32]) -> Mask | None:
     """Return the blank pixels, if there are any."""
-    blocks = pixels[: len(pixels) // _BLOCK_ROWS * _BLOCK_ROWS].reshape(
-        -1, _BLOCK_ROWS, pixels.shape[1]
-    )
+    height, width = pixels.shape
+    blocks = pixels[: height - height % _BLOCK_ROWS].reshape(-1, _BLOCK_ROWS, width)
     # A row of every second block says where to look. Real sky fails at once, or in those blocks.
-    suspects = blocks[::2][_is_even_noise(_runs(blocks[::2, :1])).any(axis=1)]
+    sampled = blocks[::2]
+    first_rows = sampled[:, :1]
+    suspects = sampled[_is_even_noise(_runs(first_rows)).any(axis=1)]
     if not len(suspects) or not _is_even_noise(_runs(suspects)).any():
         return None
-    is_blank = _is_even_noise(runs := _runs(blocks))[:, None]
+    runs = _runs(blocks)
+    is_blank = _is_even_noise(runs)[:, None]
     largest = np.where(is_blank, abs(runs).max(axis=3), 0).max(axis=2).ravel()
     from scipy import ndimage
 
@@ -44,7 +48,8 @@ def _runs(rows: NDArray[np.float32]) -> NDArray[np.float32]:
 def _is_even_noise(runs: NDArray[np.float32]) -> Mask:
     """For each block, from its runs by block, row and place along the row."""
     sizes = abs(runs)
-    mean, rows = sizes @ _MEAN + np.float32(1e-30), runs.shape[1]
+    mean = sizes @ _MEAN + np.float32(1e-30)
+    rows = runs.shape[1]
     steps = abs(runs[..., 1:] - runs[..., :-1]) @ _MEAN[1:]
     is_even = (steps / mean).sum(axis=1) > rows * _LEAST_STEP
     peaks = sizes.swapaxes(1, 2)[is_even].max(axis=2) / mean.swapaxes(1, 2)[is_even]

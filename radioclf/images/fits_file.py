@@ -21,6 +21,8 @@ from radioclf.sky.beam import Beam
 MAX_UNPACKED_BYTES = 2**29
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
+# A gzip file ends with the size of what it holds.
+_GZIP_SIZE_BYTES = 4
 
 
 class FitsFile(Hdus):
@@ -71,15 +73,19 @@ class _Reader:
 
     def __init__(self, path: Path) -> None:
         file = path.open("rb", buffering=512)
-        self.read, self.readinto, self.close = file.read, file.readinto, file.close  # type: ignore[attr-defined]
-        self.seek, self.tell = file.seek, file.tell
+        self.read = file.read
+        self.readinto = file.readinto  # type: ignore[attr-defined]
+        self.close = file.close
+        self.seek = file.seek
+        self.tell = file.tell
 
 
 class _Unpacked:
     """A packed stream, unpacked once when its pixels are first wanted: a seek would start again."""
 
     def __init__(self, packed: IO[bytes], size: int) -> None:
-        self._packed, self._size = packed, size
+        self._packed = packed
+        self._size = size
 
     def seek(self, offset: int) -> None:
         self._whole.seek(offset)
@@ -103,7 +109,7 @@ def _open(source: Path | bytes) -> tuple[Any, int]:
         unpack = _UNPACKERS.get(stream.read(2))
         if not unpack:
             return stream, stream.seek(0, os.SEEK_END)
-        stream.seek(max(stream.seek(0, os.SEEK_END) - 4, 0))
+        stream.seek(max(stream.seek(0, os.SEEK_END) - _GZIP_SIZE_BYTES, 0))
         size = int.from_bytes(stream.read(), "little") if unpack is gzip.open else 0
     except OSError:
         stream.close()

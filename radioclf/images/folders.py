@@ -35,7 +35,8 @@ def fits_names(paths: Iterable[str | Path]) -> list[str]:
 
 def _fits_under(top: Path) -> Iterator[str]:
     """Linked folders come last, so that each folder is met once, by its own name if it can be."""
-    starts, seen = [top], set(top.resolve().parents)
+    starts = [top]
+    seen = set(top.resolve().parents)
     for start in starts:
         for name, subfolders, files in os.walk(start, onerror=_note_unlisted):
             folder = Path(name)

@@ -45,7 +45,8 @@ class Grid:
         if not any(key.startswith(("CD", "PC")) for key in cards):
             raise BadInput("the image has no pixel scale (CDELT, CD or PC in its header)")
         # A cutout is often centred on its reference pixel, where there is nothing to work out.
-        self.cards, self._plain = cards, Plain.of(cards)
+        self.cards = cards
+        self._plain = Plain.of(cards)
         self._origin = self._plain and Position.rounded(*self._plain.origin)
         self._projection = self._plain or ByAstropy(cards)
 
@@ -59,7 +60,8 @@ class Grid:
         step = 10.0
         nearby = tangent.coordinates_of(np.array([0, step, step * 1j]), position)
         here, east, north = self.pixels_of(nearby).tolist()
-        east, north = east - here, north - here
+        east = east - here
+        north = north - here
         area = (east.conjugate() * north).imag or math.nan
         return here, np.multiply([[north.imag, -north.real], [-east.imag, east.real]], step / area)
 

@@ -20,7 +20,9 @@ class Hdus:
         self, hdus: Sequence[Any], name: str, stream: Any = None, beam: Beam | None = None
     ) -> None:
         self._beam = beam
-        self._hdus, self.name, self._plain_stream = hdus, name, stream
+        self._hdus = hdus
+        self.name = name
+        self._plain_stream = stream
 
     def images(self) -> Iterator[tuple[int, SkyImage]]:
         """Each sky image with its HDU's index. Raises `BadInput` if there is none."""
@@ -41,11 +43,13 @@ class Hdus:
             raise problem or kind("the FITS file holds no image")
 
     def first_image(self) -> SkyImage:
-        return next(self.images())[1]
+        _, image = next(self.images())
+        return image
 
     def image(self, index: int) -> SkyImage:
         with reading_fits():
-            hdu, primary = self._hdus[index], self._hdus[0].header if index else None
+            hdu = self._hdus[index]
+            primary = self._hdus[0].header if index else None
             return SkyImage(
                 hdu, self.name, primary, lambda: self._beams_table, self._plain_stream, self._beam
             )

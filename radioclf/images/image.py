@@ -24,7 +24,8 @@ from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
 
-MIN_SIDE_ARCSEC, MIN_PIXEL_ARCSEC = 30, 0.05
+MIN_SIDE_ARCSEC = 30
+MIN_PIXEL_ARCSEC = 0.05
 
 
 class SkyImage:
@@ -52,7 +53,7 @@ class SkyImage:
         self.grid = Grid(header)
         self.middle = complex(self.width - 1, self.height - 1) / 2
         self.centre = self.grid.to_position(self.middle)
-        self.to_sky = self.grid.locate(self.centre)[1]
+        _, self.to_sky = self.grid.locate(self.centre)
         self.pixel_arcsec = across, up = tuple(map(math.hypot, *self.to_sky.tolist()))
         if not math.isfinite(across + up):
             raise BadInput("the image's pixel scale makes no sense")
@@ -76,7 +77,9 @@ class SkyImage:
         )
 
     def cell_at(self, position: Position) -> int:
-        pixel = self.middle if position == self.centre else self.grid.locate(position)[0]
+        pixel = self.middle
+        if position != self.centre:
+            pixel, _ = self.grid.locate(position)
         if not self.contains(pixel):
             raise NoCoverage("the position is outside the image")
         return int(self.cells.at(pixel)) if self.cells.number > 1 else 0
@@ -88,15 +91,14 @@ class SkyImage:
 
     def subimage(self, cell: int) -> Cutout:
         """A cell with the margin round it or, if there is only one, the whole image."""
-        middle, is_whole = self.cells.middle(cell), self.cells.number == 1
+        middle = self.cells.middle(cell)
+        is_whole = self.cells.number == 1
         position = self.centre if is_whole else self.grid.to_position(middle)
         # A turned image may be regridded with north up, and then takes more room.
-        (wide, tall), survey = self.cells.sides, self.survey
-        reach = (
-            max(abs(x) * wide + abs(y) * tall for x, y in self.to_sky.tolist())
-            / 2
-            / survey.pixel_arcsec
-        )
+        wide, tall = self.cells.sides
+        survey = self.survey
+        extent_arcsec = max(abs(x) * wide + abs(y) * tall for x, y in self.to_sky.tolist())
+        reach = extent_arcsec / 2 / survey.pixel_arcsec
         side = 2 * math.ceil(reach + MARGIN_CUTOUTS * survey.cutout_pixels)
         if is_whole:
             side = max(2 * math.ceil(reach - 0.1), survey.cutout_pixels)
@@ -109,7 +111,8 @@ class SkyImage:
         )
 
     def contains(self, pixels: Any, margin: float = 0) -> Any:
-        across, down = abs((pixels - self.middle).real), abs((pixels - self.middle).imag)
+        across = abs((pixels - self.middle).real)
+        down = abs((pixels - self.middle).imag)
         return (across <= self.width / 2 + margin) & (down <= self.height / 2 + margin)
 
     def cutout(
@@ -125,12 +128,16 @@ class SkyImage:
         or beyond the edge, as the centre of one subimage of a mosaic may be. Only pixels that are
         not square are resampled.
         """
-        survey, side = self.survey, side or self.survey.cutout_pixels
+        survey = self.survey
+        side = side or self.survey.cutout_pixels
         if position is None:
-            position, centre, to_sky = self.centre, self.middle, self.to_sky
+            position = self.centre
+            centre = self.middle
+            to_sky = self.to_sky
         else:
             centre, to_sky = self.grid.locate(position)
-        reach = side / 2 * (1 if (is_square := _is_square(to_sky)) else math.sqrt(2))
+        is_square = _is_square(to_sky)
+        reach = side / 2 if is_square else side / 2 * math.sqrt(2)
         if not self.contains(centre, reach - 1 if allow_blank else 0):
             raise NoCoverage("the position is outside the image")
         self._check_usable()
@@ -162,7 +169,8 @@ class SkyImage:
             raise BadInput(f'the image is under {MIN_SIDE_ARCSEC}" wide: too small to classify')
 
     def _window(self, centre: complex, reach: float) -> tuple[slice, slice]:
-        rows, columns = span(centre.imag, reach), span(centre.real, reach)
+        rows = span(centre.imag, reach)
+        columns = span(centre.real, reach)
         return (
             slice(max(rows.start, 0), min(rows.stop, self.height)),
             slice(max(columns.start, 0), min(columns.stop, self.width)),
@@ -170,7 +178,8 @@ class SkyImage:
 
     def _brightness(self, beam: Beam, to_sky: NDArray, window: tuple[slice, slice]) -> Brightness:
         (a, b), (c, d) = to_sky.tolist()
-        bunit, survey = self.cards.text("BUNIT"), self.survey
+        bunit = self.cards.text("BUNIT")
+        survey = self.survey
         if not bunit and survey.rms_jy:
             rms = noise_rms(self._pixels.read(*window))
             if mjy := brightness.mjy_by_noise(rms, survey.rms_jy):
@@ -183,5 +192,6 @@ class SkyImage:
 
 def _is_square(to_sky: NDArray[np.float64]) -> bool:
     (a, b), (c, d) = to_sky.tolist()
-    across, up = a * a + c * c, b * b + d * d
+    across = a * a + c * c
+    up = b * b + d * d
     return max(abs(across - up) / 2, abs(a * b + c * d)) < 0.02 * (across + up)

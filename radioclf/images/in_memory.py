@@ -34,7 +34,8 @@ def as_hdus(
 
 def first_header(centre: Position, shape: tuple[int, ...]) -> fits.Header:
     """That of an image with FIRST's pixels, beam and unit, with north up."""
-    scale, (row, column) = FIRST.pixel_arcsec / 3600, (np.add(shape, 1) / 2).tolist()
+    scale = FIRST.pixel_arcsec / 3600
+    row, column = ((length + 1) / 2 for length in shape)
     header = fits.Header({"BUNIT": "JY/BEAM", "RADESYS": "ICRS"})
     header["BMAJ"] = header["BMIN"] = FIRST.beam_arcsec / 3600
     header.update(CTYPE1="RA---TAN", CRVAL1=centre.ra_deg, CRPIX1=column, CDELT1=-scale)
@@ -65,7 +66,8 @@ def _hdu(array: Any, header: "fits.Header | WCS | None") -> fits.PrimaryHDU:
         cards = first_header(Position(0, 0), array.shape[-2:])
         del cards["BUNIT"]  # Its noise will tell.
     if unit := getattr(array, "unit", None):
-        cards["BUNIT"], array = unit.to_string(), array.value
+        cards["BUNIT"] = unit.to_string()
+        array = array.value
     # The array's values are already scaled, whatever its header says.
     for keyword in ("BSCALE", "BZERO", "BLANK"):
         cards.remove(keyword, ignore_missing=True)

@@ -1,8 +1,12 @@
-"""Where each of the user's images lies. That of many files is kept from one run to the next."""
+"""Where each of the user's images lies, and which only repeat another.
+
+The index of many files is kept from one run to the next.
+"""
 
 import hashlib
 import io
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
@@ -17,12 +21,45 @@ from radioclf.errors import BadInput, NoImage
 from radioclf.images.cache import DERIVED, Cache
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.folders import fits_names
-from radioclf.images.footprints import FACTS, facts_of, is_repeat
+from radioclf.images.image import SkyImage
+from radioclf.images.origin import other_quantity
 from radioclf.images.subimages import Cells, Footprint
 from radioclf.sky.beam import Beam
+from radioclf.sky.matching import ARCSEC, SkyIndex
+from radioclf.sky.survey import FIRST
 from radioclf.system.files import path_text, size_and_time
 
 _WORTH_KEEPING_FILES = 16
+_SAME_CENTRE_ARCSEC = 30.0
+# What WSClean, CASA, DDFacet, PyBDSF, BANE and the surveys call the maps that go with an image.
+_BY_PRODUCT = re.compile(
+    r"res|resid|residuals?|rmsd?|noise|sigma|var|variance|err|error|snr|model|psf|beam|pb|dirty"
+    r"|mask|weights?|wt|sumwt|bkg|background|mean|alpha|spix"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_TILE = re.compile(r"(\d{5}[+-]\d{5})([A-Z]?)(?![A-Za-z\d])", re.ASCII)
+
+
+FACTS = np.dtype(
+    [
+        ("hdu", int),
+        ("centre", float, 2),
+        ("inner_arcsec", float),
+        ("outer_arcsec", float),
+        ("to_pixels", complex, 2),
+        ("cells", int, 4),
+        ("is_first", bool),
+        ("by_product", int),
+        ("tile", "S11"),
+        ("version", "S1"),
+    ]
+)
+"""What is known of an image without opening it again.
+
+The circles fit inside it and round it. `to_pixels` has the steps for an arcsecond east and north.
+`by_product` counts the signs, in its name or header, of a residual, a noise map or the like.
+`tile` and `version` are for a FIRST tile or a subimage of one, as in ``10510+30456`` and ``E``.
+"""
 
 
 @dataclass(frozen=True)
@@ -53,11 +90,14 @@ class Index:
         kept = _unpacked(cache.get(key) if cache else None)
         file, facts = _unchanged(kept, names, stamps)
 
-        unreadable, tables, numbers, rows = [], [], list[int](), []
+        unreadable = []
+        tables = []
+        numbers: list[int] = []
+        rows = []
         for number in np.flatnonzero(np.bincount(file, minlength=len(paths)) == 0).tolist():
             try:
                 with FitsFile(path := Path(paths[number]), beam=beam) as opened:
-                    rows += [facts_of(path, hdu, image) for hdu, image in opened.images()]
+                    rows += [_facts_of(path, hdu, image) for hdu, image in opened.images()]
             except NoImage:
                 tables.append(paths[number])
             except BadInput as problem:
@@ -71,16 +111,12 @@ class Index:
         file = np.append(file, numbers).astype(np.intp)
         facts = np.append(facts, np.array(rows, FACTS))
         order = file.argsort(kind="stable")
-        file, facts = file[order], facts[order]
-        repeats = is_repeat(facts, file) if len(file) > 1 else np.zeros(len(file), bool)
+        file = file[order]
+        facts = facts[order]
+        repeats = _are_repeats(facts, file) if len(file) > 1 else np.zeros(len(file), bool)
         if cache:
-            arrays: dict[str, Any] = {
-                "names": names,
-                "stamps": stamps,
-                "files": file,
-                "facts": facts,
-            }
-            np.savez(stream := io.BytesIO(), is_repeat=repeats, **arrays)
+            stream = io.BytesIO()
+            np.savez(stream, names=names, stamps=stamps, files=file, facts=facts, is_repeat=repeats)
             cache.put(key, stream.getvalue())
         return cls(Path.cwd(), paths, stamps, file, facts, repeats, unreadable, tables)
 
@@ -91,12 +127,61 @@ class Index:
         return hashlib.sha256(names + self.stamps[kept].tobytes()).hexdigest()
 
     def footprint(self, image: int) -> Footprint:
-        path, facts = Path(self.paths[self.file[image]]), self.facts[image]
+        path = Path(self.paths[self.file[image]])
+        facts = self.facts[image]
         size, time = self.stamps[self.file[image]].tolist()
         cells = Cells(*facts["cells"].tolist())
         return Footprint(
             self.folder / path, path_text(path), int(facts["hdu"]), (size, time), cells
         )
+
+
+def _facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
+    sides = image.sides_arcsec
+    words = _WORD.findall(f"{path.name} {image.cards.text('EXTNAME')}")
+    tile = _TILE.match(path.name) or _TILE.match(image.cards.text("FIELDNAM"))
+    by_product_signs = [word for word in words if _BY_PRODUCT.fullmatch(word.lower())]
+    if quantity := other_quantity(image.cards, path.name):
+        by_product_signs.append(quantity)
+    return (
+        hdu,
+        image.centre,
+        min(sides) / 2,
+        # Far from its centre, a projection can put more sky in a pixel.
+        np.hypot(*sides) / 2 * (1.02 + max(sides) * ARCSEC / 2),
+        (1, 1j) @ np.linalg.pinv(image.to_sky),
+        image.cells,
+        image.survey.name == FIRST.name,
+        len(by_product_signs),
+        *(tile.groups() if tile else ("", "")),
+    )
+
+
+def _are_repeats(facts: NDArray, file: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """The by-products of an image that is there, and all but a tile's last version."""
+    repeats = np.zeros(len(facts), bool)
+    doubtful = np.flatnonzero((facts["by_product"] > 0) | (facts["tile"] != b""))
+    which, others = SkyIndex(facts["centre"]).around_each(
+        facts["centre"][doubtful], _SAME_CENTRE_ARCSEC
+    )
+    rows = doubtful[which]
+    one = facts[rows]
+    other = facts[others]
+    # A PSF is often made twice as wide as its image.
+    accompanies = (other["by_product"] < one["by_product"]) & (
+        other["outer_arcsec"] > 0.45 * one["outer_arcsec"]
+    )
+    repeats[rows[accompanies]] = True
+    # FIRST gave a tile a later letter each time that it was made again.
+    is_replaced = (other["tile"] == one["tile"]) & (other["version"] > one["version"])
+    is_replaced &= (other["inner_arcsec"] > 0.95 * one["inner_arcsec"]) & ~repeats[others]
+    # A later extension on the same grid is a noise map or a weight, not more sky.
+    images = np.flatnonzero(~repeats)
+    grids = np.column_stack([file, facts["centre"]])[images]
+    _, first_on_each_grid = np.unique(grids, return_index=True, axis=0)
+    repeats[np.delete(images, first_on_each_grid)] = True
+    repeats[rows[is_replaced]] = True
+    return repeats
 
 
 def _joined(names: Iterable[str]) -> bytes:
@@ -115,5 +200,6 @@ def _unchanged(
         return np.empty(0, np.intp), np.empty(0, FACTS)
     number_of = {name: number for number, name in enumerate(names.tolist())}
     now = np.array([number_of.get(name, -1) for name in kept["names"].tolist()])
-    holds = ((now >= 0) & (stamps[now] == kept["stamps"]).all(axis=1))[kept["files"]]
+    is_unchanged = (now >= 0) & (stamps[now] == kept["stamps"]).all(axis=1)
+    holds = is_unchanged[kept["files"]]
     return now[kept["files"][holds]], kept["facts"][holds]

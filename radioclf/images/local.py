@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Indices = NDArray[np.intp]
 
+_FILES_NAMED = 3
 _IMAGES_COMPARED = 16
 _ROWS_AT_ONCE = 50_000
 
@@ -45,7 +46,8 @@ class LocalImages:
         self, paths: Iterable[str | Path], cache: Cache | None = None, beam: Beam | None = None
     ) -> None:
         self._index = index = Index.of(list(map(Path, paths)), cache, beam)
-        self.unreadable, tables = index.unreadable, set(index.tables)
+        self.unreadable = index.unreadable
+        tables = set(index.tables)
         self.paths = [path for path in index.paths if path not in tables]
         if not len(index.facts):
             cause = self.unreadable[0] if self.unreadable else f"{index.tables[0]} holds no image"
@@ -53,11 +55,13 @@ class LocalImages:
         for problem in self.unreadable:
             log.warning("Skipped %s", problem)
         self._used = np.flatnonzero(~index.is_repeat)
-        if len(repeats := np.setdiff1d(index.file[index.is_repeat], index.file[self._used])):
+        repeats = np.setdiff1d(index.file[index.is_repeat], index.file[self._used])
+        if len(repeats):
+            unnamed = len(repeats) - _FILES_NAMED
             log.info(
                 "Left out as by-products or earlier versions of other images: %s%s",
-                ", ".join(index.paths[file] for file in repeats[:3]),
-                f" and {len(repeats) - 3:,} more" if len(repeats) > 3 else "",
+                ", ".join(index.paths[file] for file in repeats[:_FILES_NAMED]),
+                f" and {unnamed:,} more" if unnamed > 0 else "",
             )
 
         # An index for each size, or one mosaic would widen the search among all the small cutouts.
@@ -67,7 +71,8 @@ class LocalImages:
             (SkyIndex(index.facts["centre"][members]), radii[members].max(), members)
             for members in (self._used[sizes == size] for size in set(sizes.tolist()))
         ]
-        self._name_lengths = np.array([len(p) - p.rfind(os.sep) for p in index.paths])[index.file]
+        name_lengths = np.array([len(path) - path.rfind(os.sep) for path in index.paths])
+        self._name_lengths = name_lengths[index.file]
         self._open = OpenImages(beam)
 
     @property
@@ -93,7 +98,8 @@ class LocalImages:
             rows, images, _ = self._likeliest(coordinates[start : start + _ROWS_AT_ONCE])
             facts = self._index.facts[images]
             step = np.nan_to_num(tangent.offsets_of(coordinates[start + rows], facts["centre"]))
-            cells, (east, north) = Cells(*facts["cells"].T), facts["to_pixels"].T
+            cells = Cells(*facts["cells"].T)
+            east, north = facts["to_pixels"].T
             middle = (cells.width - 1 + 1j * (cells.height - 1)) / 2
             cell = cells.at(middle + step.real * east + step.imag * north)
             turns[start + rows] = images * most_cells + cell
@@ -106,7 +112,8 @@ class LocalImages:
         found = [None if count else self._outside() for count in counts.tolist()]
         is_sure = (counts[rows] == 1) & (not self.unreadable)
         for image in set(images[is_sure].tolist()):
-            own, footprint = rows[is_sure & (images == image)], self._index.footprint(image)
+            own = rows[is_sure & (images == image)]
+            footprint = self._index.footprint(image)
             with suppress(Unclassifiable):
                 cells = self._ask(
                     footprint, partial(SkyImage.cells_at, coordinates=coordinates[own])
@@ -117,8 +124,10 @@ class LocalImages:
 
     def subimage_at(self, position: Position) -> Subimage:
         candidates = self._candidates(position)
-        is_plain = len(candidates) == 1 and not self.unreadable
-        footprint = candidates[0] if is_plain else self._best(position, candidates)[0]
+        if len(candidates) == 1 and not self.unreadable:
+            (footprint,) = candidates
+        else:
+            footprint, _ = self._best(position, candidates)
         return Subimage(footprint, self._ask(footprint, lambda image: image.cell_at(position)))
 
     def subimage(self, name: Subimage) -> Cutout:
@@ -128,7 +137,8 @@ class LocalImages:
         return self._ask(footprint, lambda image: image.grid)
 
     def cutout(self, position: Position) -> Cutout:
-        return self._best(position, self._candidates(position))[1]
+        _, cutout = self._best(position, self._candidates(position))
+        return cutout
 
     def _best(self, position: Position, candidates: list[Footprint]) -> tuple[Footprint, Cutout]:
         problems: list[Unclassifiable] = []
@@ -162,13 +172,16 @@ class LocalImages:
         try:
             return self._open.ask(footprint, question)
         except Unclassifiable as problem:
-            kind, cause = type(problem), str(problem)
+            kind = type(problem)
+            cause = str(problem)
             if kind is BadInput and size_and_time(footprint.path) != footprint.stamp:
-                kind, cause = ReadFailed, f"the file changed during the run: {cause}"
+                kind = ReadFailed
+                cause = f"the file changed during the run: {cause}"
             raise kind(f"{cause} ({footprint.name})") from problem
 
     def _candidates(self, position: Position) -> list[Footprint]:
-        return list(map(self._index.footprint, self._ranked(np.array([position]))[1]))
+        _, images = self._ranked(np.array([position]))
+        return list(map(self._index.footprint, images))
 
     def _likeliest(self, coordinates: Coordinates) -> tuple[Indices, Indices, Indices]:
         """The rows that an image may hold, the best image for each, and how many every row has."""
@@ -178,11 +191,13 @@ class LocalImages:
 
     def _ranked(self, coordinates: Coordinates) -> tuple[Indices, Indices]:
         """Each row with the images that may hold it: FIRST's first, and the most central first."""
-        placed, pairs = np.flatnonzero(np.isfinite(coordinates[:, 0])), []
+        placed = np.flatnonzero(np.isfinite(coordinates[:, 0]))
+        pairs = []
         for sky, radius, members in self._by_size:
             row, image = sky.around_each(coordinates[placed], radius)
             pairs.append((placed[row], members[image]))
-        (rows, images), facts = np.hstack(pairs), self._index.facts
+        rows, images = np.hstack(pairs)
+        facts = self._index.facts
         distance = arcsec_between(coordinates[rows], facts["centre"][images])
         inset = (facts["inner_arcsec"][images] - distance).round(1)
         # On one grid, field-anything.fits is likely to be made from field.fits.
@@ -195,15 +210,33 @@ class LocalImages:
         return self._index.fingerprint()
 
 
+class _Merit(NamedTuple):
+    """What makes one cutout better than another, in order of weight."""
+
+    is_intensity: bool
+    is_first: bool
+    filled_near: float
+    filled_far: float
+
+    @classmethod
+    def of(cls, cutout: Cutout) -> "_Merit":
+        # Whatever its name, a map of noise or weights has no values below zero.
+        has_negatives = bool((cutout.pixels[::8] < 0).any())
+        return cls(has_negatives, *cutout.coverage(cutout.centre))
+
+
 def _choose(cutouts: Sequence[Cutout]) -> int:
     """Choose among the cutouts of one position as `identity` would. The first wins a tie."""
     if len(cutouts) == 1:
         return 0
-    # Whatever its name, a map of noise or weights has no values below zero.
-    ranks = [((one.pixels[::8] < 0).any(), *one.coverage(one.centre)) for one in cutouts]
-    *kind, near, _ = max(ranks)
-    enough = (*kind, min(near, identity.ENOUGH_SKY))
-    able = [number for number, rank in enumerate(ranks) if rank >= enough]
-    noise = {n: cutouts[n].rms_nearby * (cutouts[n].mjy_per_unit or np.inf) for n in able}
-    deep = (n for n in able if not noise[n] > identity.DEEPER * min(noise.values()))
-    return max(deep, key=ranks.__getitem__)
+    merits = list(map(_Merit.of, cutouts))
+    best = max(merits)
+    enough = best._replace(filled_near=min(best.filled_near, identity.ENOUGH_SKY), filled_far=0)
+    noise = {
+        number: cutout.rms_nearby * (cutout.mjy_per_unit or np.inf)
+        for number, cutout in enumerate(cutouts)
+        if merits[number] >= enough
+    }
+    too_noisy = identity.DEEPER * min(noise.values())
+    deep = (number for number, rms in noise.items() if not rms > too_noisy)
+    return max(deep, key=lambda number: merits[number])

@@ -10,7 +10,8 @@ Mask = NDArray[np.bool_]
 
 def dilated(mask: Mask, side: int, axes: Iterable[int] = (-2, -1)) -> Mask:
     """True within an odd `side` of any true pixel."""
-    reach, (*planes, height, width) = side // 2, mask.shape
+    reach = side // 2
+    *planes, height, width = mask.shape
     # With a gap after each row and plane, a step along an axis is one shift of the flat array.
     spaced = np.zeros((*planes, height + reach, width + reach), bool)
     spaced[..., :height, :width] = mask

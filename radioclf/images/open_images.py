@@ -40,7 +40,7 @@ class OpenImages:
                 return question(image)
             except BadInput:
                 # When a disk comes back, its files have to be opened again.
-                self._images.pop(footprint)[0].close()
+                self._close(footprint)
                 raise
 
     def _close_oldest(self) -> None:
@@ -53,7 +53,11 @@ class OpenImages:
         while len(self._images) > 1 and (
             len(self._images) > _MAX_OPEN_FILES or unpacked_bytes() > _MAX_UNPACKED_BYTES
         ):
-            self._images.pop(next(iter(self._images)))[0].close()
+            self._close(next(iter(self._images)))
+
+    def _close(self, footprint: Footprint) -> None:
+        file, _ = self._images.pop(footprint)
+        file.close()
 
 
 def _close_all(images: dict[Footprint, tuple[FitsFile, SkyImage]]) -> None:

@@ -16,7 +16,8 @@ from radioclf.images.dither import dithered_blanks
 from radioclf.images.masks import patches
 
 _CUT_SHORT = "the FITS file is cut short"
-_WORTH_SKIPPING_BYTES, _BAND_BYTES = 8192, 2**19
+_WORTH_SKIPPING_BYTES = 8192
+_BAND_BYTES = 2**19
 _ZERO_PATCH = 3
 
 
@@ -43,7 +44,8 @@ class PixelReader:
     """The one plane of an HDU that was opened without scaling, from `stream` if it has one."""
 
     def __init__(self, hdu: Any, stream: Any = None) -> None:
-        self._hdu, self._stream = hdu, stream
+        self._hdu = hdu
+        self._stream = stream
         self._plane = (0,) * (len(hdu.shape) - 2)
         self._tiles = None
         if hasattr(hdu, "tile_shape"):
@@ -51,8 +53,10 @@ class PixelReader:
             from radioclf.images.tiled import TiledImage
 
             self._tiles = TiledImage(hdu, stream)
-        self._is_from_stream, header = stream is not None and not self._tiles, hdu.header
-        self._scale, self._zero = header.get("BSCALE", 1), header.get("BZERO", 0)
+        self._is_from_stream = stream is not None and not self._tiles
+        header = hdu.header
+        self._scale = header.get("BSCALE", 1)
+        self._zero = header.get("BZERO", 0)
         self._bitpix = header["BITPIX"]
         self._blank = header.get("BLANK") if self._bitpix > 0 else None
 
@@ -75,7 +79,8 @@ class PixelReader:
         if not np.isfinite(np.vdot(pixels, pixels)):  # The quickest way through them all.
             pixels[np.isinf(pixels)] = np.nan
         # Every patch leaves zeros side by side in one of these rows.
-        if len(zeros := np.flatnonzero(pixels[::_ZERO_PATCH] == 0)) and 1 in np.diff(zeros):
+        zeros = np.flatnonzero(pixels[::_ZERO_PATCH] == 0)
+        if len(zeros) and 1 in np.diff(zeros):
             pixels[patches(np.pad(pixels == 0, 1), _ZERO_PATCH)[1:-1, 1:-1]] = np.nan
         if (is_blank := dithered_blanks(pixels)) is not None:
             pixels[is_blank] = np.nan
@@ -92,8 +97,10 @@ class PixelReader:
         """astropy's own `section` takes many times as long."""
         kind = "f" if self._bitpix < 0 else "u" if self._bitpix == 8 else "i"
         dtype = np.dtype(f">{kind}{abs(self._bitpix) // 8}")
-        width, height = self._hdu.shape[-1], rows.stop - rows.start
-        line, wanted = width * dtype.itemsize, columns.stop - columns.start
+        width = self._hdu.shape[-1]
+        height = rows.stop - rows.start
+        line = width * dtype.itemsize
+        wanted = columns.stop - columns.start
         start = self._hdu.fileinfo()["datLoc"] + rows.start * line
         window = np.empty((height, wanted), dtype.newbyteorder("="))
         if line - wanted * dtype.itemsize < _WORTH_SKIPPING_BYTES:

@@ -9,8 +9,10 @@ import re
 from functools import lru_cache
 from typing import IO, Any, NamedTuple
 
-_BLOCK, _CARD = 2880, 80
-_FIRST_READ, _LONGEST_HEADER = 8 * _BLOCK, 400 * _BLOCK
+_BLOCK = 2880
+_CARD = 80
+_FIRST_READ = 8 * _BLOCK
+_LONGEST_HEADER = 400 * _BLOCK
 _AXES = [f"NAXIS{axis}" for axis in range(1, 10)]
 _VALUED = re.compile(
     rb"(?P<key>[A-Z0-9_-]{1,8}) *(?<=^.{8})= +"
@@ -66,7 +68,8 @@ def _cards(stream: IO[bytes]) -> bytes | None:
 def _header(cards: bytes) -> dict[str, Any] | None:
     history, valued = zip(*_NEXT_CARDS.findall(cards), strict=True)
     items = list(map(_item, filter(None, valued)))
-    if None in items or len(header := dict(items)) < len(items):  # type: ignore[arg-type]
+    header = dict(filter(None, items))
+    if len(header) < len(items):  # A card is irregular, or a keyword comes twice.
         return None
     if lines := b"\n".join(map(bytes.rstrip, filter(None, history))):
         header["HISTORY"] = lines.decode("latin-1")

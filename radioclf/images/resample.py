@@ -37,26 +37,34 @@ def regridded(cutout: Cutout, side: int | None = None) -> Cutout:
     from scipy import ndimage
 
     to_sky = north_up(cutout.survey.pixel_arcsec)
-    matrix = np.linalg.solve(cutout.to_sky, to_sky)[::-1, ::-1]
+    # SciPy counts (row, column), where `to_sky` takes (column, row).
+    matrix = np.flip(np.linalg.solve(cutout.to_sky, to_sky))
     centre = np.array([cutout.centre.imag, cutout.centre.real])
-    reach = abs(np.linalg.inv(matrix)) @ np.maximum(
-        centre + 0.5, cutout.pixels.shape - centre - 0.5
-    )
+    to_far_edges = np.maximum(centre + 0.5, cutout.pixels.shape - centre - 0.5)
+    reach = abs(np.linalg.inv(matrix)) @ to_far_edges
     shape = (side, side) if side else tuple(2 * np.ceil(reach).astype(int))
     middle = (np.array(shape) - 1) / 2
     where = matrix, centre - matrix @ middle, shape
     # Cubic splines keep the peaks, where linear interpolation would widen the beam.
     pixels = ndimage.affine_transform(np.nan_to_num(cutout.pixels), *where, order=3)
     pixels[ndimage.affine_transform(np.isnan(cutout.pixels), *where, order=0, cval=True)] = np.nan
-    moved = {"centre": complex(*middle[::-1]), "to_sky": to_sky, "placement": None}
-    return replace(cutout, pixels=pixels, is_resampled=True, **moved)  # type: ignore[arg-type]
+    row, column = middle
+    return replace(
+        cutout,
+        pixels=pixels,
+        centre=complex(column, row),
+        to_sky=to_sky,
+        placement=None,
+        is_resampled=True,
+    )
 
 
 def _brought_to(cutout: Cutout, survey: Survey) -> Cutout:
     if survey == cutout.survey:
         return cutout
     beam = cutout.beam
-    wider = Beam(*(max(width, survey.beam_arcsec) for width in beam[:2]), beam.pa_deg)  # type: ignore[call-arg]
+    major, minor = (max(width, survey.beam_arcsec) for width in beam.widths)
+    wider = Beam(major, minor, beam.pa_deg)
     pixels = cutout.pixels if wider == beam else _smoothed(cutout, wider)
     brought = replace(cutout, pixels=pixels, beam=wider, survey=survey)
     return brought if survey.pixel_arcsec == cutout.survey.pixel_arcsec else regridded(brought)
@@ -66,8 +74,9 @@ def _smoothed(cutout: Cutout, wider: Beam) -> NDArray[np.float32]:
     """A point source keeps its peak in Jy/beam."""
     from scipy import fft
 
-    pixels, beam = cutout.pixels, cutout.beam
-    sigmas = np.sqrt(np.square(wider[:2]) - np.square(beam[:2])) / FWHM_PER_SIGMA
+    pixels = cutout.pixels
+    beam = cutout.beam
+    sigmas = np.sqrt(np.square(wider.widths) - np.square(beam.widths)) / FWHM_PER_SIGMA
     turn = cmath.rect(1, math.radians(beam.pa_deg))
     east_north = np.array([[turn.imag, turn.real], [turn.real, -turn.imag]]) * sigmas
     # One sigma of the kernel along each of its axes, as a step (column, row).
@@ -76,11 +85,14 @@ def _smoothed(cutout: Cutout, wider: Beam) -> NDArray[np.float32]:
     margin = math.ceil(5 * abs(axes).max())
     padded = np.pad(np.nan_to_num(pixels), margin, "symmetric")
     shape = [fft.next_fast_len(length, real=True) for length in padded.shape]
-    down, across = fft.fftfreq(shape[0])[:, None], fft.rfftfreq(shape[1])
+    fft_rows, fft_columns = shape
+    down = fft.fftfreq(fft_rows)[:, None]
+    across = fft.rfftfreq(fft_columns)
     spectrum = fft.rfft2(padded, shape)
     for column, row in axes:
         spectrum *= np.exp(-2 * (math.pi * (column * across + row * down)) ** 2)
-    smooth = fft.irfft2(spectrum, shape)[margin:, margin:][: len(pixels), : pixels.shape[1]]
+    height, width = pixels.shape
+    smooth = fft.irfft2(spectrum, shape)[margin : margin + height, margin : margin + width]
     smooth = smooth * np.float32(wider.area_arcsec2 / beam.area_arcsec2)
     smooth[np.isnan(pixels)] = np.nan
     return smooth

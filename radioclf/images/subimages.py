@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from radioclf.images.cutout import Cutout
 
 # A subimage's own part, and the context round it, which holds a 10' galaxy whole.
-CELL_PIXELS, MARGIN_CUTOUTS = 1600, 170 / 300
+CELL_PIXELS = 1600
+MARGIN_CUTOUTS = 170 / 300
 
 
 class Cells(NamedTuple):
@@ -40,13 +41,15 @@ class Cells(NamedTuple):
 
     def at(self, pixels: Any) -> NDArray[np.intp]:
         """The number of the cell that each ``column + i row`` is in, or is nearest to."""
-        column = np.clip((pixels.real + 0.5) // self.sides[0], 0, self.across - 1)
-        row = np.clip((pixels.imag + 0.5) // self.sides[1], 0, self.down - 1)
+        wide, tall = self.sides
+        column = np.clip((pixels.real + 0.5) // wide, 0, self.across - 1)
+        row = np.clip((pixels.imag + 0.5) // tall, 0, self.down - 1)
         return (row * self.across + column).astype(np.intp)
 
     def middle(self, cell: int) -> complex:
         row, column = divmod(cell, self.across)
-        return complex((column + 0.5) * self.sides[0] - 0.5, (row + 0.5) * self.sides[1] - 0.5)
+        wide, tall = self.sides
+        return complex((column + 0.5) * wide - 0.5, (row + 0.5) * tall - 0.5)
 
 
 class Footprint(NamedTuple):
@@ -67,6 +70,5 @@ class Subimage(NamedTuple):
         """Whether each of the subimage's pixels is in its cell, and not in the margin."""
         if not cutout.placement:
             return np.ones(len(pixels), bool)
-        return (
-            self.footprint.cells.at(cutout.placement.in_image(pixels - cutout.centre)) == self.cell
-        )
+        in_image = cutout.placement.in_image(pixels - cutout.centre)
+        return self.footprint.cells.at(in_image) == self.cell

@@ -1,6 +1,7 @@
 """Tile-compressed images, as fpack writes them."""
 
 import io
+import math
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,9 @@ from radioclf.images import dither
 from radioclf.images.masks import patches
 
 _DITHER_SEEDS = 10_000
-_BAND_ROWS, _MOST_BAND_BYTES = 64, 48 * 2**20
+_WIDEST_ITEM_BYTES = 8
+_BAND_ROWS = 64
+_MOST_BAND_BYTES = 48 * 2**20
 _STORED = {"P": ">2i4", "Q": ">2i8", "D": ">f8", "E": ">f4", "K": ">i8", "J": ">i4", "I": ">i2"}
 _EMPTY = fits.PrimaryHDU().header.tostring().encode()
 
@@ -21,10 +24,12 @@ class TiledImage:
     """astropy would read every tile of a file to unpack any, so it is handed only those wanted."""
 
     def __init__(self, hdu: Any, stream: Any = None) -> None:
-        self._hdu, self._stream = hdu, stream
+        self._hdu = hdu
+        self._stream = stream
         *planes, self._height, self._width = hdu.shape
         *_, self._tall, self._wide = hdu.tile_shape
-        self._plane, self._across = (0,) * len(planes), -(-self._width // self._wide)
+        self._plane = (0,) * len(planes)
+        self._across = math.ceil(self._width / self._wide)
         self.bands: dict[int, NDArray[Any]] = {}
 
     def read(self, rows: slice, columns: slice) -> NDArray[Any]:
@@ -34,7 +39,8 @@ class TiledImage:
         if self._across > 1 or len(wanted) > room or self._height <= 8 * _BAND_ROWS:
             return self._unpacked(rows, columns)
         for number in wanted:
-            band, top = self.bands.pop(number, None), number * _BAND_ROWS
+            band = self.bands.pop(number, None)
+            top = number * _BAND_ROWS
             whole = slice(top, min(top + _BAND_ROWS, self._height)), slice(None)
             self.bands[number] = self._unpacked(*whole) if band is None else band
         self.bands = dict(list(self.bands.items())[-room:])
@@ -43,13 +49,15 @@ class TiledImage:
 
     def without_dither(self, pixels: NDArray[Any], top: int = 0, left: int = 0) -> NDArray[Any]:
         """Blank the zeros that fpack scattered by up to half a step. No real patch is so quiet."""
-        table = self._hdu.compressed_data if self._is_read_whole else self._table[1]
+        if self._is_read_whole:
+            table = self._hdu.compressed_data
+        else:
+            _, table = self._table
         if table is None or "ZSCALE" not in (table.dtype.names or ()):
             return pixels
         height, width = pixels.shape[-2:]
-        steps = np.reshape(table["ZSCALE"], (-1, self._across))[
-            (top + np.arange(height)) // self._tall
-        ]
+        tile_rows = (top + np.arange(height)) // self._tall
+        steps = np.reshape(table["ZSCALE"], (-1, self._across))[tile_rows]
         if self._across > 1:
             steps = steps[:, (left + np.arange(width)) // self._wide]
         blank = patches(abs(pixels) <= (0.501 * steps).astype(np.float32), dither.PATCH)
@@ -70,19 +78,23 @@ class TiledImage:
     def _strip(self, top: int, bottom: int) -> bytes:
         """Make a FITS file of some rows of tiles, which are copied still compressed."""
         header, table = self._table
-        first, stop = top // self._tall * self._across, -(-bottom // self._tall) * self._across
+        first = top // self._tall * self._across
+        stop = math.ceil(bottom / self._tall) * self._across
         tiles = table[first:stop].copy()
         # An entry in a column of arrays is its length and its place in the heap.
         arrays = [
             tiles[name] for name in tiles.dtype.names or () if name.endswith("COMPRESSED_DATA")
         ]
-        used = np.concatenate([column[column[:, 0] > 0] for column in arrays]).astype(np.int64)
-        start, end = used[:, 1].min(), (used[:, 1] + 8 * used[:, 0])[used[:, 1].argmax()]
+        lengths, places = np.concatenate(arrays).astype(np.int64).T
+        is_used = lengths > 0
+        start = places[is_used].min()
+        last = np.where(is_used, places, -1).argmax()
+        end = places[last] + _WIDEST_ITEM_BYTES * lengths[last]
         for column in arrays:
-            column[:, 1] = np.maximum(column[:, 1] - start, 0)
-        self._stream.seek(
-            self._hdu.fileinfo()["datLoc"] + header.get("THEAP", table.nbytes) + start
-        )
+            _, own_places = column.T
+            own_places[:] = np.maximum(own_places - start, 0)
+        heap_start = self._hdu.fileinfo()["datLoc"] + header.get("THEAP", table.nbytes)
+        self._stream.seek(heap_start + start)
         heap = self._stream.read(end - start)
         header = header.copy()
         header.remove("THEAP", ignore_missing=True)

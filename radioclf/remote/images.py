@@ -37,7 +37,9 @@ class RemoteImages:
     def __init__(self, network: Network, survey: Survey, scale: int = 1) -> None:
         """Its cutouts are `scale` times as wide as the survey's usual ones."""
         self.paths: list[str] = []
-        self.network, self.survey, self._scale = network, survey, scale
+        self.network = network
+        self.survey = survey
+        self._scale = scale
         self._side = scale * survey.cutout_pixels
         # Spare threads keep every connection busy while others measure their cutout or back off.
         self.concurrency = 1 if network.offline else 3 * network.connections
@@ -58,14 +60,16 @@ class RemoteImages:
     def wider(self) -> "RemoteImages":
         """For giants. It shares the limit on connections, and what is known of the servers."""
         wider = RemoteImages(self.network, self.survey, 2 * self._scale)
-        wider._servers, wider._connections = self._servers, self._connections
+        wider._servers = self._servers
+        wider._connections = self._connections
         return wider
 
     def fingerprint(self) -> str:
         return self.survey.name
 
     def cutout(self, position: Position) -> Cutout:
-        return self.fetch(position)[1]
+        _, cutout = self.fetch(position)
+        return cutout
 
     def turns(self, coordinates: Coordinates) -> NDArray[np.intp]:
         """Neighbours together, since they share the server's tiles."""
@@ -101,8 +105,14 @@ class RemoteImages:
         return Session(self.network.timeout, MAX_REPLY_BYTES)
 
     def _key(self, position: Position, server: str) -> str:
-        words = [position.slug, server.split()[0], *[self.survey.name] * (self.survey != FIRST)]
-        return "_".join(words + [f"x{self._scale}"] * (self._scale > 1)).lower()
+        """Every release must give the same, or what earlier ones cached is lost."""
+        first_word, *_ = server.split()
+        words = [position.slug, first_word]
+        if self.survey != FIRST:
+            words.append(self.survey.name)
+        if self._scale > 1:
+            words.append(f"x{self._scale}")
+        return "_".join(words).lower()
 
     def _cached(self, position: Position, suffix: str = "") -> Iterator[Image]:
         for service in self._servers:
@@ -113,7 +123,8 @@ class RemoteImages:
     def _download(self, position: Position) -> Image:
         """Missing sky may be one server's passing fault, so it takes the word of all."""
         partial_images: list[Image] = []
-        findings, has_failed = [], False
+        findings = []
+        has_failed = False
         for service in self._servers:
             try:
                 image = service.call(partial(self._ask, service, position))

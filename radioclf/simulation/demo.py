@@ -1,5 +1,6 @@
 """A small simulated field and its catalogue, to try radioclf with no network."""
 
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,12 @@ from radioclf.system.output import Output
 _CENTRE = Position(180.0, 30.0)
 _LABELLED_CENTRE = Position(150.0, 20.0)
 # The labelled galaxies are far too many for so little sky, and must not be taken for lobes.
-_SPACING_ARCSEC, _LABELLED_SPACING = 300, 440
-_NAMES = (
-    *("field.fits", "catalogue.csv", "results.csv", "report.html", "survey.csv"),
-    *("labelled_field.fits", "labels.csv", "optical.csv"),
-)
+_SPACING_ARCSEC = 300
+_LABELLED_SPACING = 440
+_CLASSES_IN_TURN = ("FRI", "Bent", "FRII", "Bent")
+_LABELLED_SIDE = 6
+_HOST_MAGNITUDE = 17
+_FIELD_MAGNITUDE = 21
 
 
 class DemoFiles(NamedTuple):
@@ -33,7 +35,16 @@ class DemoFiles(NamedTuple):
 
 def make_demo(folder: Path, overwrite: bool = False) -> DemoFiles:
     """Write two fields and their catalogues, once all the demo's files may be written."""
-    files = DemoFiles(*(folder / f"simulated_{name}" for name in _NAMES))
+    files = DemoFiles(
+        field=folder / "simulated_field.fits",
+        catalogue=folder / "simulated_catalogue.csv",
+        results=folder / "simulated_results.csv",
+        report=folder / "simulated_report.html",
+        survey=folder / "simulated_survey.csv",
+        labelled_field=folder / "simulated_labelled_field.fits",
+        labels=folder / "simulated_labels.csv",
+        optical=folder / "simulated_optical.csv",
+    )
     outputs = {path: Output(path, overwrite, makes_folder=True) for path in files}
     for field, catalogue, (image, text) in (
         (files.field, files.catalogue, _field_of_each_class()),
@@ -57,12 +68,14 @@ def _optical_objects() -> str:
     random = np.random.default_rng(2)
     hosts = [_place(column, row) for column, row in np.ndindex(len(SHAPES), 3)]
     others = map(_CENTRE.moved, random.uniform(-800, 800, (400, 2)) @ (1, 1j))
-    lines = (
-        f"SIMG{n:03},{p.ra_deg:.5f},{p.dec_deg:.5f},{random.normal(17 + 4 * (p not in hosts)):.2f},"
-        f"{random.uniform(0.05, 0.4):.3f}\n"
-        for n, p in enumerate([*hosts, *others], 1)
-    )
-    return "name,ra,dec,r,z\n" + "".join(lines)
+    lines = ["name,ra,dec,r,z"]
+    for number, place in enumerate([*hosts, *others], 1):
+        magnitude = random.normal(_HOST_MAGNITUDE if place in hosts else _FIELD_MAGNITUDE)
+        redshift = random.uniform(0.05, 0.4)
+        lines.append(
+            f"SIMG{number:03},{place.ra_deg:.5f},{place.dec_deg:.5f},{magnitude:.2f},{redshift:.3f}"
+        )
+    return "\n".join(lines) + "\n"
 
 
 def _field_of_each_class() -> tuple[PrimaryHDU, str]:
@@ -92,15 +105,18 @@ def _field_of_each_class() -> tuple[PrimaryHDU, str]:
 def _labelled_field() -> tuple[PrimaryHDU, str]:
     """Another field to teach a model on, whose 36 galaxies are labelled straight or tailed."""
     random = np.random.default_rng(1)
+    middle = complex(_LABELLED_SIDE - 1, _LABELLED_SIDE - 1) / 2
     sources = [
         SimulatedSource(
-            ("FRI", "Bent", "FRII", "Bent")[number % 4],
-            _LABELLED_CENTRE.moved(_LABELLED_SPACING * (complex(*divmod(number, 6)) - 2.5 - 2.5j)),
+            label,
+            _LABELLED_CENTRE.moved(_LABELLED_SPACING * (complex(east, north) - middle)),
             peak_mjy=random.uniform(5, 20),
             size_arcsec=random.uniform(35, 75),
             angle_deg=random.uniform(0, 360),
         )
-        for number in range(36)
+        for label, (east, north) in zip(
+            cycle(_CLASSES_IN_TURN), np.ndindex(_LABELLED_SIDE, _LABELLED_SIDE)
+        )
     ]
     lines = (
         f"{s.position.ra_deg:.5f},{s.position.dec_deg:.5f},"

@@ -73,7 +73,8 @@ def simulate_field(
     pixels *= FIRST.rms_jy / pixels.std()
     grid = Grid(header)
     for source in sources:
-        _draw(pixels, source, grid.locate(source.position)[0])
+        pixel, _ = grid.locate(source.position)
+        _draw(pixels, source, pixel)
     return fits.PrimaryHDU(pixels, header)
 
 

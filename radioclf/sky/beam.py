@@ -30,7 +30,8 @@ class Beam(NamedTuple):
         return " ".join(f"{value:.12g}" for value in self)
 
     def __str__(self) -> str:
-        major, minor = f'{self.major_arcsec:.3g}"', f'{self.minor_arcsec:.3g}"'
+        major = f'{self.major_arcsec:.3g}"'
+        minor = f'{self.minor_arcsec:.3g}"'
         return major if major == minor else f"{major} by {minor}"
 
 

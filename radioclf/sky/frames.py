@@ -41,7 +41,9 @@ class Frame(NamedTuple):
         return self.name.upper() + (f" {self._equinox_text}" if self.equinox else "")
 
 
-ICRS, GALACTIC, B1950 = Frame("icrs"), Frame("galactic"), Frame("fk4", 1950)
+ICRS = Frame("icrs")
+GALACTIC = Frame("galactic")
+B1950 = Frame("fk4", 1950)
 _BY_NAME = {"icrs": ICRS, "fk5": Frame("fk5", 2000), "fk4": B1950, "galactic": GALACTIC}
 
 _YEAR = r"(?:1[89]|20)\d\d(?:\.\d*)?"
@@ -72,7 +74,9 @@ def stated_frames(text: str) -> set[Frame]:
     systems = set(re.findall(r"\b(icr[sf]|fk4|fk5)\b", text))
     if systems & {"icrs", "icrf"}:
         return {ICRS, B1950} if "fk4" in systems else {ICRS}
-    years = _EQUINOX.findall(text) or _BARE_YEAR.findall(text) or ([] if systems else epochs)
+    years = _EQUINOX.findall(text) or _BARE_YEAR.findall(text)
+    if not years and not systems:
+        years = epochs
     system = "".join(systems) if len(systems) == 1 else ""
     frames = {_at_equinox(year, system) for year in years} or {_BY_NAME[s] for s in systems}
     return {ICRS if frame.equinox == 2000 and frame.name == "fk5" else frame for frame in frames}

@@ -60,7 +60,8 @@ class SkyIndex:
 
     def around_each(self, positions: ArrayLike, within_arcsec: float) -> NDArray[np.intp]:
         """Each pair of one of `positions` and one in the list that is so near: (2, pairs)."""
-        vectors, chord = _rows(positions), _chord(within_arcsec)
+        vectors = _rows(positions)
+        chord = _chord(within_arcsec)
         if len(vectors) * len(self._vectors) <= _FEW_PAIRS:
             return np.array(np.nonzero(vectors @ self._vectors.T >= 1 - chord**2 / 2))
         found = type(self._tree)(vectors).sparse_distance_matrix(self._tree, chord, 2, "ndarray")
@@ -74,7 +75,8 @@ class SkyIndex:
 
     def repeated(self, within_arcsec: float = SAME_SOURCE_ARCSEC) -> NDArray[np.bool_]:
         """Whether each has another so near."""
-        return self._tree.query(self._vectors, [2])[0][:, 0] < _chord(within_arcsec)
+        chords, _ = self._tree.query(self._vectors, k=[2])  # The nearest is itself.
+        return chords.ravel() < _chord(within_arcsec)
 
     def pairs(self, within_arcsec: float) -> NDArray[np.intp]:
         """Each pair that is so near, once: (pairs, 2)."""

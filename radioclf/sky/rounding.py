@@ -7,11 +7,13 @@ _NUMBER = re.compile(r"(\d*)(?:[.,](\d+))?")
 _NAME_WITHOUT_TENTHS = re.compile(r"(?<![\d.])\d{6} ?[^\d.]\d{6}")
 # Nobody gives a FIRST source to a tenth of a degree: that is a round number, and meant exactly.
 _COARSEST_ARCSEC = 100
+_MOST_DECIMALS = 12
 
 
 def rounding_arcsec(ra: str, dec: str, is_hours: bool = False) -> float:
     """`is_hours` is for a bare RA. Sexagesimal is taken for hours."""
-    (ra_step, ra_parts), (dec_step, _) = _last_digit(ra), _last_digit(dec)
+    ra_step, ra_parts = _last_digit(ra)
+    dec_step, _ = _last_digit(dec)
     if is_hours or ra_parts > 1 or "h" in ra:
         ra_step *= 15
     else:
@@ -28,4 +30,5 @@ def name_rounding_arcsec(name: str) -> float:
 def _last_digit(angle: str) -> tuple[float, int]:
     """Its worth in arcseconds, if the first part is degrees, and how many parts there are."""
     parts = [found for found in _NUMBER.findall(angle) if any(found)] or [("", "")]
-    return 3600 / 60 ** (len(parts) - 1) / 10 ** len(parts[-1][1][:12]), len(parts)
+    _, decimals = parts[-1]
+    return 3600 / 60 ** (len(parts) - 1) / 10 ** min(len(decimals), _MOST_DECIMALS), len(parts)

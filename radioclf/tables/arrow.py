@@ -101,7 +101,7 @@ def declared(columns: Mapping[str, Column]) -> list[pa.Field]:
             unit=unit,
             ucd=ucd,
             description=meaning,
-            frame=FRAME * ucd.startswith("pos.eq"),
+            frame=FRAME if ucd.startswith("pos.eq") else None,
         )
         for name, (kind, unit, ucd, meaning) in columns.items()
     ]
@@ -150,7 +150,8 @@ def from_arrow(table: pa.Table) -> pa.Table:
 
 
 def from_astropy(table: "Table") -> pa.Table:
-    arrays, columns = [], []
+    arrays = []
+    columns = []
     for name, column in _plain_columns(table):
         try:
             array = _to_array(column)
@@ -197,7 +198,8 @@ def _plain_columns(table: "Table") -> Iterator[tuple[str, Any]]:
 def _to_array(column: Any) -> pa.Array:
     if not isinstance(column, np.ndarray):
         return pa.array([str(value) for value in column], pa.string())
-    values, mask = np.asarray(column).reshape(-1), np.ma.getmaskarray(column).ravel()
+    values = np.asarray(column).reshape(-1)
+    mask = np.ma.getmaskarray(column).ravel()
     if values.dtype.kind == "S":
         array = pa.array(np.char.rstrip(values), pa.binary(), mask=mask).cast(pa.string())
     elif values.dtype.kind == "O":
@@ -232,12 +234,15 @@ def _to_column(column: pa.Field, array: pa.Array, text_as_bytes: bool) -> "Maske
         values = array.fill_null(0).to_numpy()
         extra["fill_value"] = _unused(values)
     elif not text_as_bytes and pa.types.is_string(array.type) and is_mostly_padding(array):
-        values, mask = as_text(array).to_numpy(zero_copy_only=False), np.zeros_like(mask)
+        values = as_text(array).to_numpy(zero_copy_only=False)
+        mask = np.zeros_like(mask)
     else:
         text = as_text(array)
         values = np.array(text.cast(pa.binary()).to_pylist() if text_as_bytes else text.to_pylist())
-        values, mask = values.astype("S" if text_as_bytes else "U", copy=False), np.zeros_like(mask)
-    unit, ucd = about(column, "unit"), about(column, "ucd")
+        values = values.astype("S" if text_as_bytes else "U", copy=False)
+        mask = np.zeros_like(mask)
+    unit = about(column, "unit")
+    ucd = about(column, "ucd")
     return MaskedColumn(
         values.reshape(shape),
         column.name,
@@ -263,7 +268,8 @@ def _unused(values: np.ndarray) -> int:
 def is_mostly_padding(text: pa.Array) -> bool:
     """Whether one long cell would make the column huge, were every cell as wide."""
     lengths = pc.binary_length(text)
-    longest, total = pc.max(lengths).as_py() or 0, pc.sum(lengths).as_py() or 0
+    longest = pc.max(lengths).as_py() or 0
+    total = pc.sum(lengths).as_py() or 0
     return longest > 1000 and longest * len(text) > max(10**8, 10 * total)
 
 

@@ -66,7 +66,8 @@ def _first(header: Any, *keys: str) -> str:
 
 def _frame(header: Any, number: int) -> str:
     """A column's own keywords, or else the comment on its name, which is where VizieR says it."""
-    system, equinox = _first(header, f"RADE{number}"), _first(header, f"EQUI{number}")
+    system = _first(header, f"RADE{number}")
+    equinox = _first(header, f"EQUI{number}")
     if system or equinox:
         return f"{system} equinox {equinox}"
     return header.comments[f"TTYPE{number}"]

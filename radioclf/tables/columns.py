@@ -115,7 +115,8 @@ def _by_any_heading(table: pa.Table, axis: str) -> list[str]:
 
 def _partner(table: pa.Table, ra: str, decs: list[str]) -> str | None:
     """The Dec of the same owner, at best in the same frame and in the columns that follow."""
-    names, heading = table.column_names, _heading(ra)
+    names = table.column_names
+    heading = _heading(ra)
     if len(decs) == 1 and not (heading.owner and _heading(decs[0]).owner):
         return decs[0]
     return min(

@@ -13,6 +13,7 @@ from radioclf.tables.arrow import about, as_text, distinct, to_astropy
 
 _SLICE_CELLS = 2_000_000
 _BLOCK_BYTES = 2880
+_LONGEST_NAME = 60
 
 
 def write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
@@ -20,7 +21,8 @@ def write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
     # Only a whole column tells how wide its text is, and which integer is free to be its null.
     outline = Table([_emptied(table.select([name])) for name in table.column_names])
     outline.meta.update({key.upper(): _for_header(value) for key, value in provenance.items()})
-    header, step = _header(outline, table.schema), _SLICE_CELLS // table.num_columns
+    header = _header(outline, table.schema)
+    step = _SLICE_CELLS // table.num_columns
     header["NAXIS2"] = len(table)
     with path.open("wb") as file:
         for one in (fits.PrimaryHDU().header, header):
@@ -36,9 +38,10 @@ def _for_header(text: str) -> str:
 
 def _as_stored(table: pa.Table) -> pa.Table:
     """Fit the names to a header. Lists become text in every slice if any row lacks its list."""
-    names = distinct(_for_header(name)[:60] for name in table.column_names)
+    names = distinct(_for_header(name)[:_LONGEST_NAME] for name in table.column_names)
     for index, name in enumerate(names):
-        field, cells = table.field(index), table[index]
+        field = table.field(index)
+        cells = table[index]
         if pa.types.is_nested(field.type) and cells.null_count:
             cells = as_text(cells)
         table = table.set_column(index, field.with_name(name).with_type(cells.type), cells)
@@ -46,7 +49,8 @@ def _as_stored(table: pa.Table) -> pa.Table:
 
 
 def _emptied(column: pa.Table) -> Column:
-    return to_astropy(column, text_as_bytes=True).columns[0][:0].copy()
+    (only,) = to_astropy(column, text_as_bytes=True).itercols()
+    return only[:0].copy()
 
 
 def _header(outline: Table, schema: pa.Schema) -> fits.Header:
@@ -64,9 +68,11 @@ def _rows(part: pa.Table, outline: Table) -> bytes:
     """Encode some rows with the types and nulls of the whole table."""
     columns = []
     for name, own in to_astropy(part, text_as_bytes=True).columns.items():
-        columns.append(column := own.astype(outline[name].dtype))
+        column = own.astype(outline[name].dtype)
+        columns.append(column)
         if np.ma.is_masked(column):
             column.fill_value = outline[name].fill_value
-    hdu, stored = fits.table_to_hdu(Table(columns), character_as_bytes=True), io.BytesIO()
+    hdu = fits.table_to_hdu(Table(columns), character_as_bytes=True)
+    stored = io.BytesIO()
     hdu.writeto(stored)
     return stored.getvalue()[-hdu.header.data_size_padded :][: hdu.header.data_size]

@@ -96,7 +96,7 @@ def locate(sheet: Sheet, choice: ColumnChoice) -> Located:
             "(with --frame galactic for a longitude and a latitude)."
         )
     log.info("Positions: the names in %s.", names)
-    unnamed = np.flatnonzero(np.isnan(named[:, 0])).tolist()
+    unnamed = np.flatnonzero(np.isnan(named).any(axis=1)).tolist()
     problem = f"{names} holds no J-name of the form Jhhmmss.s+ddmmss"
     return Located(
         named,
@@ -115,7 +115,7 @@ def _one_pair(sheet: Sheet, choice: ColumnChoice) -> PositionColumns | None:
         return next(iter(pairs), None)
     sample = replace(sheet, table=sheet.table.slice(0, SAMPLE_ROWS))
     found = {}
-    for pair in [*pairs, *filter(None, [classified])]:
+    for pair in [*pairs, classified] if classified else pairs:
         with suppress(RadioclfError):
             reading = _Reading(sample, pair, choice)
             if np.isfinite(coordinates := reading.located().coordinates).any():
@@ -143,17 +143,23 @@ def _one_pair(sheet: Sheet, choice: ColumnChoice) -> PositionColumns | None:
 
 
 def _by_columns(reading: _Reading, names: str | None, named: Coordinates | None) -> Located:
-    choice, columns = reading.choice, reading.columns
+    choice = reading.choice
+    columns = reading.columns
     located = reading.located()
     is_confirmed = named is not None and _near(named, located.coordinates)
     if named is not None and not is_confirmed:
         for word, other in _other_readings(reading):
-            if is_confirmed := _near(named, (attempt := other.located()).coordinates):
+            attempt = other.located()
+            is_confirmed = _near(named, attempt.coordinates)
+            if is_confirmed:
                 log.warning(
                     "The J-names in %s show that %s is in %s, so it is read that way.",
-                    *(names, columns.ra, word),
+                    names,
+                    columns.ra,
+                    word,
                 )
-                reading, located = other, attempt
+                reading = other
+                located = attempt
                 break
     if not is_confirmed and not choice.ra_unit and reading.frames.frames != [GALACTIC]:
         _check_unit(reading)
@@ -189,11 +195,14 @@ def _usual_unit(reading: _Reading) -> RaUnit:
 
 def _check_unit(reading: _Reading) -> None:
     """Refuse a column whose cells speak against its unit, since some would pass by chance."""
-    (ra, _), axis, unit = reading.angles, reading.columns.ra, reading.unit
+    ra, _ = reading.angles
+    axis = reading.columns.ra
+    unit = reading.unit
     unmarked = np.isfinite(ra.values) & (ra.marked == 0) & ~reading.frames.rows_in(GALACTIC)
     if not unmarked.any():
         return
-    values, is_sexagesimal = ra.values[unmarked], ra.is_sexagesimal[unmarked]
+    values = ra.values[unmarked]
+    is_sexagesimal = ra.is_sexagesimal[unmarked]
     hours = values if unit is RaUnit.HOURS else values[is_sexagesimal & (unit is None)]
     if np.count_nonzero((hours > 24) & (hours <= 360)) > max(1, len(hours) / 10):
         raise RadioclfError(

@@ -32,7 +32,8 @@ def parts_beside(table: pa.Table, whole: str, trust_any_name: bool) -> tuple[Par
 
     With `trust_any_name`, those that follow it need not be headed as part of a coordinate.
     """
-    names, heading = table.column_names, read_heading(whole) or Heading("")
+    names = table.column_names
+    heading = read_heading(whole) or Heading("")
     if (_sample(table, whole) % 1 > 0).any() or not _holds_numbers(table, whole):
         return ()
     parts: list[Part] = []
@@ -60,23 +61,26 @@ def unnamed_parts(table: pa.Table, ra: str, dec: str) -> list[tuple[Part, ...]]:
         return []
     found: list[tuple[Part, ...]] = []
     for name in (ra, dec):
-        columns = names[names.index(name) :][:3]
+        start = names.index(name)
+        columns = names[start : start + 3]
         whole, minutes, seconds = (abs(_sample(table, column)) for column in columns)
         fit = (whole % 1 == 0) & (minutes % 1 == 0) & (minutes < 60) & (seconds <= 60)
         if fit.sum() <= len(fit) / 2:
             return []
-        found.append((Part(columns[1], 60), Part(columns[2], 3600)))
+        _, minutes_column, seconds_column = columns
+        found.append((Part(minutes_column, 60), Part(seconds_column, 3600)))
     return found
 
 
 def sign_beside(table: pa.Table, whole: str, has_parts: bool) -> str:
     """The column that holds a Dec's sign, if there is one."""
     names = table.column_names
-    before = names[: names.index(whole)][-1:]
-    if before and is_sign_column(table, before[0]):
-        return before[0]
-    if before and has_parts and (before[0].lower() == "sign" or _holds_signs(table, before[0])):
-        return before[0]
+    if place := names.index(whole):
+        before = names[place - 1]
+        if is_sign_column(table, before):
+            return before
+        if has_parts and (before.lower() == "sign" or _holds_signs(table, before)):
+            return before
     signs = [name for name in names if is_sign_column(table, name)]
     is_unsigned = not (_sample(table, whole) < 0).any()
     return signs[0] if len(signs) == 1 and has_parts and is_unsigned else ""
@@ -96,7 +100,8 @@ def _by_heading(name: str, whole: Heading) -> float | None:
 
 def _by_place(column: pa.Field, whole: str, place: int) -> float | None:
     """A spreadsheet's merged heading leaves the parts unnamed, and SExtractor numbers them."""
-    name, usual = column.name, 60 ** (place + 1)
+    name = column.name
+    usual = 60 ** (place + 1)
     is_unnamed = _UNNAMED.fullmatch(name) or name == f"{whole}_{place + 1}"
     if is_unnamed or (_SECONDS if place else _MINUTES).fullmatch(name):
         return usual

@@ -16,7 +16,8 @@ def of_columns(table: pa.Table, columns: PositionColumns, is_hours: bool) -> Num
         ra, _, dec = both.partition(_APART)
         if columns.ra == columns.dec:
             words = ra.replace("+", " +").replace("-", " -").split()
-            ra, dec = " ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])
+            ra = " ".join(words[: len(words) // 2])
+            dec = " ".join(words[len(words) // 2 :])
         return rounding_arcsec(ra, dec, is_hours)
 
     ra, dec = (

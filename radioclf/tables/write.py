@@ -104,7 +104,9 @@ def write_json(table: pa.Table, text: IO[str]) -> None:
     text.write("[")
     rows = (row for batch in table.to_batches(BATCH_ROWS) for row in batch.to_pylist())
     for index, row in enumerate(rows):
-        text.write(",\n" * bool(index) + json.dumps(_without_nan(row), default=str))
+        if index:
+            text.write(",\n")
+        text.write(json.dumps(_without_nan(row), default=str))
     text.write("]\n")
 
 
@@ -116,7 +118,8 @@ def neutralise(cell: str) -> str:
 
 def as_typed(cell: str) -> str:
     """Undo `neutralise`. Any other apostrophe is the user's own."""
-    return cell[1:] if cell == f"'{cell[1:]}" == neutralise(cell[1:]) else cell
+    bare = cell.removeprefix("'")
+    return bare if neutralise(bare) == cell else cell
 
 
 def _without_nan(value: Any) -> Any:
@@ -130,9 +133,11 @@ def _without_nan(value: Any) -> Any:
 def _with_types_of(form: Format, table: pa.Table) -> pa.Table:
     """Widen each column whose values astropy would change in FITS or a VOTable."""
     for index, column in enumerate(table.schema):
-        array, kind = table[index], column.type
+        array = table[index]
+        kind = column.type
         if is_list := pa.types.is_fixed_size_list(kind):
-            array, kind = pc.list_flatten(array), kind.value_type
+            array = pc.list_flatten(array)
+            kind = kind.value_type
         wider = _ALWAYS_WIDENED.get(kind)
         # A null needs a spare value in FITS, and a VOTable has no unsigned type but the byte.
         if array.null_count or (form is Format.VOTABLE and kind not in (pa.bool_(), pa.uint8())):
@@ -154,11 +159,12 @@ def _write_ecsv(table: pa.Table, path: Path, provenance: dict[str, str]) -> None
             part = to_astropy(table.slice(start, BATCH_ROWS))
             part.meta.update(provenance)
             lines = ascii.get_writer(ascii.Ecsv, fast_writer=False).write(part)
-            header, rows = lines[: -len(part) - 1], lines[-len(part) - 1 :]
-            if not start:
-                text.writelines(f"{line}\n" for line in header)
+            names_line = len(lines) - len(part) - 1
+            if start == 0:
+                text.writelines(f"{line}\n" for line in lines[:names_line])
+            first = names_line if start == 0 else names_line + 1
             # Unquoted, a row that starts with # would be read back as a comment.
-            text.writelines(re.sub(r"^#\S*", r'"\g<0>"', row) + "\n" for row in rows[bool(start) :])
+            text.writelines(re.sub(r"^#\S*", r'"\g<0>"', row) + "\n" for row in lines[first:])
 
 
 def _write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:

@@ -5,7 +5,16 @@ import re
 from radioclf.sky.angles import angle_in
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.names import is_position_name
-from radioclf.tables.text.lines import GAPS, MARKS, SPACES, Header, has_content, split, without_lead
+from radioclf.tables.text.lines import (
+    GAPS,
+    MARKS,
+    SPACES,
+    TRIPLES_SPARE_CELLS,
+    Header,
+    has_content,
+    split,
+    without_lead,
+)
 
 # Above a bare list, these show that it is not simply RA and then Dec.
 _OTHERWISE = re.compile(r"galactic|ecliptic|\bg?(l|lon)\b|hour|radian|\bdec\w*\W+(and )?ra\b")
@@ -37,9 +46,8 @@ def over_names(lines: list[str]) -> Header | None:
     # Where in doubt take the earliest, so that rows with other kinds of name are not lost above it.
     if candidates:
         return min(candidates, key=lambda header: "name" not in header.names[column].lower())
-    return Header(
-        ["name" * (index == column) for index in range(len(cells))], separator, 0, [column]
-    )
+    made_up = ["name" if index == column else "" for index in range(len(cells))]
+    return Header(made_up, separator, 0, [column])
 
 
 def _has_name(line: str) -> bool:
@@ -51,7 +59,8 @@ def of_bare_list(lines: list[str], choice: ColumnChoice) -> Header | None:
     start = next((i for i, line in enumerate(lines) if has_content(line)), None)
     if start is None:
         return None
-    for separator in (*MARKS[1:], SPACES, ","):
+    # Commas come last, since they may be decimal ones.
+    for separator in (";", "\t", "|", SPACES, ","):
         cells = split(lines[start], separator)
         angles = {index: angle for index, cell in enumerate(cells) if (angle := angle_in(cell))}
         equinoxes = [index for index, cell in enumerate(cells) if _EQUINOX.fullmatch(cell)]
@@ -61,18 +70,21 @@ def of_bare_list(lines: list[str], choice: ColumnChoice) -> Header | None:
         above = split(without_lead(lines[start - 1]), separator) if start else []
         if len(above) == len(cells) and all(above) and not choice.ra:
             return Header.of(above, separator, start, choice)
-        has_triples = separator == SPACES and len(angles) == 6 and _are_triples(cells, [*angles])
-        names = [""] * (len(cells) - 4 * has_triples)
+        has_triples = separator == SPACES and len(angles) == 6 and _are_triples(cells, min(angles))
+        spare = TRIPLES_SPARE_CELLS if has_triples else 0
+        names = [""] * (len(cells) - spare)
         at = [i for i, angle in angles.items() if angle.sexagesimal] or [*angles]
+        ra = min(at)
         is_doubtful_list = _OTHERWISE.search("".join(lines[:start]).lower())
-        if (has_triples or at == [at[0], at[0] + 1]) and not (choice.ra or is_doubtful_list):
-            names[at[0] : at[0] + 2] = "ra", "dec"
-            if (following := at[0] + 2 + 4 * has_triples) in equinoxes:
-                names[following - 4 * has_triples] = "equinox"
+        if (has_triples or at == [ra, ra + 1]) and not (choice.ra or is_doubtful_list):
+            following = ra + 2
+            names[ra:following] = "ra", "dec"
+            if following + spare in equinoxes:
+                names[following] = "equinox"
         return Header.of(names, separator, start, choice)
     return None
 
 
-def _are_triples(cells: list[str], at: list[int]) -> bool:
-    halves = (cells[at[0] : at[0] + 3], cells[at[0] + 3 : at[0] + 6])
+def _are_triples(cells: list[str], start: int) -> bool:
+    halves = (cells[start : start + 3], cells[start + 3 : start + 6])
     return all(len(half) == 3 and angle_in(" ".join(half)) for half in halves)

@@ -33,11 +33,10 @@ def declared_format(head: list[str]) -> str | None:
     if body and body[0].startswith("|") and head[0].startswith("\\"):
         return "ipac"
     comments = list(takewhile(lambda line: line.startswith("#"), body))
-    first_row = "".join(body[len(comments) :][:1]).split()
+    first_row = next(iter(body[len(comments) :]), "").split()
     if len(comments) > 1 and all(map(_SEXTRACTOR_COLUMN.match, comments[-2:])):
-        return (
-            "sextractor" if not first_row or sum(map(bool, map(angle_in, first_row))) > 1 else None
-        )
+        numbers = list(filter(angle_in, first_row))
+        return "sextractor" if not first_row or len(numbers) > 1 else None
     return None
 
 

@@ -13,7 +13,14 @@ from radioclf.tables.arrow import BATCH_ROWS, MAX_CELL_CHARACTERS, Sheet, descri
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.names import is_position_name
 from radioclf.tables.text.header import find_header
-from radioclf.tables.text.lines import Header, holds_position, names_positions, split, without_lead
+from radioclf.tables.text.lines import (
+    TRIPLES_SPARE_CELLS,
+    Header,
+    holds_position,
+    names_positions,
+    split,
+    without_lead,
+)
 from radioclf.tables.text.subheadings import is_rule, read_subheadings
 
 Record = tuple[int, list[str]]
@@ -26,8 +33,10 @@ def read_delimited(head: list[str], rest: Iterable[str], choice: ColumnChoice) -
     """Read a table whose header is among the lines in `head`."""
     header = find_header(head, choice)
     records = split_lines(chain(head[header.end :], rest), header)
-    notes = [line for line in head[: max(header.end - 1, 0)] if line.strip()]
-    notes += [line for line in head[max(header.end - 1, 0) :][:_SUBHEADING_LINES] if line[0] == "#"]
+    header_line = max(header.end - 1, 0)
+    notes = [line for line in head[:header_line] if line.strip()]
+    below = head[header_line : header_line + _SUBHEADING_LINES]
+    notes += [line for line in below if line.startswith("#")]
     return read_records(header, records, notes)
 
 
@@ -83,9 +92,11 @@ def split_lines(lines: Iterable[str], header: Header) -> Iterator[Record]:
 
 def _rows(records: Iterable[Record], header: Header) -> Iterator[list[str]]:
     """Leave out blank lines, rules, comments and repeats of the header. Refuse a second table."""
-    width, key = len(header.names), next(iter(header.positions), 0)
+    width = len(header.names)
+    key = next(iter(header.positions), 0)
     edge = slice(1) if len(header.positions) > 1 else slice(-1, None)
-    other_header, gap = 0, 0
+    other_header = 0
+    gap = 0
     for number, cells in records:
         # Most rows are settled at a glance: a coordinate starts with a digit, and a name ends so.
         is_plain = len(cells) == width and cells[key][edge].isdigit()
@@ -148,8 +159,11 @@ def _fitted(
             continue
         cells = header.joined(found)
         if not header.fits(found) if header.is_spaced else any(cells[width:]):
-            count = len(cells) - 4 * (header.has_triples and cells is found)
+            count = len(cells)
+            if header.has_triples and cells is found:
+                count -= TRIPLES_SPARE_CELLS
             problems[index] = f"the row has {count} cells, but the header has {width}"
             cells[width - 1 :] = [header.separator.join(cells[width - 1 :])]
-        short += [index] * (len(cells) < width)
+        if len(cells) < width:
+            short.append(index)
         yield (cells + [""] * (width - len(cells)))[:width]

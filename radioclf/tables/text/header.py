@@ -26,7 +26,8 @@ from radioclf.tables.text.lines import (
     without_lead,
 )
 
-_MOST_CHARACTERS, _MOST_CANDIDATES = 100_000, 100
+_MOST_CHARACTERS = 100_000
+_MOST_CANDIDATES = 100
 # Between spaces, a unit or an equinox belongs to the name before it.
 _SPACED_NAME = re.compile(
     r"""("[^"]*"|(?i:right\s+asc)\S*|\S+?(?:[(\[][^)\]]{0,40}[)\]]\S*)?(?!\S))"""
@@ -61,9 +62,11 @@ def _naming_positions(lines: list[str], choice: ColumnChoice) -> Iterator[Header
         # A spreadsheet's heading may wrap within its quotation marks.
         end = index + 1
         while line.count('"') % 2 and end < min(len(lines), index + 100):
-            line, end = f"{line.rstrip()} {lines[end]}", end + 1
+            line = f"{line.rstrip()} {lines[end]}"
+            end = end + 1
         if line.count('"') % 2:
-            line, end = lines[index], index + 1
+            line = lines[index]
+            end = index + 1
         if not is_position_name(line):
             found = _readings(without_lead(line), end, lines, choice)
             latest = found or latest
@@ -102,7 +105,7 @@ def _has_triples(header: Header, lines: list[str]) -> bool:
     """Whether the rows have ``10 12 30 +21 30 45`` and the header has no names for the parts."""
     if header.separator != SPACES or not _TRIPLES.search(next(_rows(header, lines), "")):
         return False
-    following = "".join(header.names[header.positions[0] + 1 :][:1])
+    following = next(iter(header.names[min(header.positions) + 1 :]), "")
     return not _MINUTES.search(following)
 
 

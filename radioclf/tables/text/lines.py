@@ -11,8 +11,12 @@ from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.headings import is_doubtful, read_heading
 from radioclf.tables.names import is_position_name
 
-SPACES, GAPS = " ", "  "
-"""Any run of spaces, or only a run of two or more, which lets a cell hold single ones."""
+SPACES = " "
+"""Any run of spaces."""
+GAPS = "  "
+"""Only a run of two or more, which lets a cell hold single ones."""
+TRIPLES_SPARE_CELLS = 4
+"""``10 12 30 +21 30 45`` has so many more cells than an RA and a Dec have names."""
 
 MARKS = (",", ";", "\t", "|")
 _LEAD = re.compile(r"^(#[# ]*(\w+: )?|[%!] |(?=format\s*[=:]))(format\s*[=:])?", re.IGNORECASE)
@@ -48,7 +52,8 @@ class Header(NamedTuple):
     def joined(self, cells: list[str]) -> list[str]:
         """With ``10 12 30`` as one cell, where that makes the row as wide as the header."""
         spare = len(cells) - len(self.names)
-        if self.separator != SPACES or spare < 4 or spare % 4 or spare > 2 * len(self.positions):
+        is_whole_positions = spare > 0 and spare % TRIPLES_SPARE_CELLS == 0
+        if self.separator != SPACES or not is_whole_positions or spare > 2 * len(self.positions):
             return cells
         cells = cells.copy()
         for index in self.positions:

@@ -7,12 +7,19 @@ import pyarrow as pa
 
 from radioclf.tables.arrow import Sheet, described, from_rows
 
-_FRAMES = {"icrs": "icrs", "fk5": "fk5", "j2000": "fk5", "fk4": "fk4", "b1950": "fk4"} | {
-    "galactic": "galactic"
+_FRAMES = {
+    "icrs": "icrs",
+    "fk5": "fk5",
+    "j2000": "fk5",
+    "fk4": "fk4",
+    "b1950": "fk4",
+    "galactic": "galactic",
 }
 _OTHER_SYSTEMS = re.compile(r"image|physical|linear|amplifier|detector|ecliptic|wcs[a-z]?")
 _CENTRED = {"circle", "ellipse", "box", "point", "text", "annulus", "panda", "epanda", "bpanda"}
-_SHAPE = re.compile(r"([+-]?)\s*([a-z]+)(?: point)?[\s(]+([^)]*)\)?.*", re.IGNORECASE)
+_SHAPE = re.compile(
+    r"(?P<sign>[+-]?)\s*(?P<kind>[a-z]+)(?: point)?[\s(]+(?P<numbers>[^)]*)\)?.*", re.IGNORECASE
+)
 _TEXT = re.compile(r"""\btext\s*=\s*(?:\{(.*?)\}|"(.*?)"|'(.*?)')""")
 # A semicolon ends a command, unless it is in a label.
 _COMMAND = re.compile(r"""(?:\{[^}]*\}|(?<==)"[^"]*"|(?<==)'[^']*'|[^;])+""")
@@ -32,7 +39,8 @@ def _uncommented(line: str) -> str:
 
 def read_regions(lines: Iterable[str]) -> Sheet:
     rows: list[tuple[str, ...]] = []
-    problems, system = {}, "physical"
+    problems = {}
+    system = "physical"
     for number, line in enumerate(lines, 1):
         for command in _COMMAND.findall(_uncommented(line)):
             geometry = command.partition("#")[0].strip()
@@ -45,12 +53,13 @@ def read_regions(lines: Iterable[str]) -> Sheet:
                     raise ValueError(
                         f"line {number} is in {system} coordinates: save the regions as ICRS or FK5"
                     )
-                kind = "point" if " point" in geometry else shape[2].lower()
-                if shape[1] == "-":
+                kind = "point" if " point" in geometry else shape["kind"].lower()
+                if shape["sign"] == "-":
                     problems[len(rows)] = "the region is marked as excluded"
                 elif kind not in _CENTRED:
                     problems[len(rows)] = f"a {kind} region has no centre"
-                ra, dec, *_ = *re.split(r"[\s,]+", shape[3].strip()), ""
+                ra, *others = re.split(r"[\s,]+", shape["numbers"].strip())
+                dec = next(iter(others), "")
                 label = _TEXT.search(command)
                 name = "".join(label.groups("")) if label else ""
                 rows.append((name, ra, dec, _FRAMES[system], kind))

@@ -37,10 +37,10 @@ def read_subheadings(header: Header, lines: list[list[str]]) -> Subheadings:
     for index, line in enumerate(lines):
         cells = [cell.strip() for cell in line]
         is_comment = bool(cells) and cells[0].startswith("#")
-        if is_comment:
-            cells = (
-                cells[1:] if cells[0] == "#" and header.is_spaced else [cells[0][1:], *cells[1:]]
-            )
+        if is_comment and cells[0] == "#" and header.is_spaced:
+            del cells[0]
+        elif is_comment:
+            cells[0] = cells[0].removeprefix("#")
         cells = ["" if _BLANK.fullmatch(cell) else cell for cell in cells]
         if (
             not any(cells)

@@ -16,7 +16,9 @@ from radioclf.tables.text.subheadings import is_rule
 log = logging.getLogger(__name__)
 
 _START = re.compile(r"#(RESOURCE=|Table\s)")
-_COLUMN = re.compile(r"#Column\s+(\S+)\s+\([^)]*\)\s*(.*?)\s*(?:\[ucd=(.*)\])?\s*")
+_COLUMN = re.compile(
+    r"#Column\s+(?P<name>\S+)\s+\([^)]*\)\s*(?P<description>.*?)\s*(?:\[ucd=(?P<ucd>.*)\])?\s*"
+)
 
 
 def is_vizier(head: list[str]) -> bool:
@@ -54,7 +56,8 @@ def _read(lines: list[str], choice: ColumnChoice) -> Sheet:
     # All that stands above the rule is units, whatever they are.
     has_units = any(is_rule(split(line, separator)) for line in lines[start + 2 : start + 3])
     units = split(lines[start + 1], separator) if has_units else []
-    header = header._replace(end=header.end + has_units)
+    if has_units:
+        header = header._replace(end=header.end + 1)
     rows = (line for line in lines[header.end :] if not line.startswith(("#INFO", "#END")))
     notes = [
         f"coosys {line.partition(':')[2]}" for line in lines[:start] if line.startswith("#Coosys")
@@ -62,14 +65,15 @@ def _read(lines: list[str], choice: ColumnChoice) -> Sheet:
     sheet = read_records(header, split_lines(rows, header), notes)
 
     unit_of = dict(zip(header.names, units, strict=False))
-    stated = {m[1]: m for line in lines[:start] if (m := _COLUMN.fullmatch(line))}
+    comments = filter(None, map(_COLUMN.fullmatch, lines[:start]))
+    stated = {comment["name"]: comment.groupdict() for comment in comments}
     schema = pa.schema(
         described(
             column.name,
             column.type,
             unit=unit_of.get(column.name) or about(column, "unit"),
-            description=column.name in stated and stated[column.name][2],
-            ucd=column.name in stated and stated[column.name][3],
+            description=stated.get(column.name, {}).get("description"),
+            ucd=stated.get(column.name, {}).get("ucd"),
             untyped=True,
         )
         for column in sheet.table.schema
