@@ -17,6 +17,10 @@ class Beam(NamedTuple):
     pa_deg: float = 0.0
 
     @property
+    def widths(self) -> tuple[float, float]:
+        return self.major_arcsec, self.minor_arcsec
+
+    @property
     def area_arcsec2(self) -> float:
         return math.pi / math.log(16) * self.major_arcsec * self.minor_arcsec
 
@@ -26,7 +30,8 @@ class Beam(NamedTuple):
         return " ".join(f"{value:.12g}" for value in self)
 
     def __str__(self) -> str:
-        major, minor = f'{self.major_arcsec:.3g}"', f'{self.minor_arcsec:.3g}"'
+        major = f'{self.major_arcsec:.3g}"'
+        minor = f'{self.minor_arcsec:.3g}"'
         return major if major == minor else f"{major} by {minor}"
 
 

@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.system.output import Output
 from radioclf.tables.arrow import BATCH_ROWS, as_text, each_distinct, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
@@ -74,16 +74,23 @@ def _write(table: pa.Table, temporary: Path, path: Path, provenance: dict[str, s
 
 def write_csv(table: pa.Table, text: IO[str], delimiter: str = ",") -> None:
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    # With lines that end in \n, csv would leave a cell's lone \r bare, and so split its row.
-    careful = csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    writer.writerow(map(neutralise, table.column_names))
+    quoting = csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
+
+    def write_with_care(row: Sequence[str]) -> None:
+        # csv would leave a lone \r bare, which splits the row, and a leading # makes a comment.
+        joined = "".join(row)
+        needs_quotes = "\r" in joined or joined.lstrip().startswith("#")
+        (quoting if needs_quotes else writer).writerow(row)
+
+    write_with_care([neutralise(name) for name in table.column_names])
     for batch in table.to_batches(BATCH_ROWS):
         texts = list(map(as_text, batch.columns))
         rows = zip(*map(_cells, texts, batch.schema.types), strict=True)
-        if not any(pc.any(pc.match_substring(column, "\r")).as_py() for column in texts):
+        if any(pc.any(pc.match_substring(one, mark)).as_py() for one in texts for mark in "\r#"):
+            for row in rows:
+                write_with_care(row)
+        else:
             writer.writerows(rows)
-        for row in rows:
-            (careful if "\r" in "".join(row) else writer).writerow(row)
 
 
 def _cells(text: pa.Array, kind: pa.DataType) -> Iterable[str]:
@@ -97,7 +104,9 @@ def write_json(table: pa.Table, text: IO[str]) -> None:
     text.write("[")
     rows = (row for batch in table.to_batches(BATCH_ROWS) for row in batch.to_pylist())
     for index, row in enumerate(rows):
-        text.write(",\n" * bool(index) + json.dumps(_without_nan(row), default=str))
+        if index:
+            text.write(",\n")
+        text.write(json.dumps(_without_nan(row), default=str))
     text.write("]\n")
 
 
@@ -109,7 +118,8 @@ def neutralise(cell: str) -> str:
 
 def as_typed(cell: str) -> str:
     """Undo `neutralise`. Any other apostrophe is the user's own."""
-    return cell[1:] if cell == f"'{cell[1:]}" == neutralise(cell[1:]) else cell
+    bare = cell.removeprefix("'")
+    return bare if neutralise(bare) == cell else cell
 
 
 def _without_nan(value: Any) -> Any:
@@ -123,9 +133,11 @@ def _without_nan(value: Any) -> Any:
 def _with_types_of(form: Format, table: pa.Table) -> pa.Table:
     """Widen each column whose values astropy would change in FITS or a VOTable."""
     for index, column in enumerate(table.schema):
-        array, kind = table[index], column.type
+        array = table[index]
+        kind = column.type
         if is_list := pa.types.is_fixed_size_list(kind):
-            array, kind = pc.list_flatten(array), kind.value_type
+            array = pc.list_flatten(array)
+            kind = kind.value_type
         wider = _ALWAYS_WIDENED.get(kind)
         # A null needs a spare value in FITS, and a VOTable has no unsigned type but the byte.
         if array.null_count or (form is Format.VOTABLE and kind not in (pa.bool_(), pa.uint8())):
@@ -147,11 +159,12 @@ def _write_ecsv(table: pa.Table, path: Path, provenance: dict[str, str]) -> None
             part = to_astropy(table.slice(start, BATCH_ROWS))
             part.meta.update(provenance)
             lines = ascii.get_writer(ascii.Ecsv, fast_writer=False).write(part)
-            header, rows = lines[: -len(part) - 1], lines[-len(part) - 1 :]
-            if not start:
-                text.writelines(f"{line}\n" for line in header)
+            names_line = len(lines) - len(part) - 1
+            if start == 0:
+                text.writelines(f"{line}\n" for line in lines[:names_line])
+            first = names_line if start == 0 else names_line + 1
             # Unquoted, a row that starts with # would be read back as a comment.
-            text.writelines(re.sub(r"^#\S*", r'"\g<0>"', row) + "\n" for row in rows[bool(start) :])
+            text.writelines(re.sub(r"^#\S*", r'"\g<0>"', row) + "\n" for row in lines[first:])
 
 
 def _write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
@@ -174,9 +187,12 @@ def _write_parquet(table: pa.Table, path: Path, provenance: dict[str, str]) -> N
     outline = to_astropy(table.slice(0, 0))
     outline.meta.update(provenance)
     metadata = provenance | {"table_meta_yaml": "\n".join(get_yaml_from_table(outline))}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_string(column.type):
-            metadata[f"table::len::{name}"] = str(pc.max(pc.utf8_length(column)).as_py() or 1)
+    for index, field in enumerate(table.schema):
+        if pa.types.is_string(field.type):
+            # astropy would read a null as the word None.
+            cells = table[index].fill_null("")
+            table = table.set_column(index, field, cells)
+            metadata[f"table::len::{field.name}"] = str(pc.max(pc.utf8_length(cells)).as_py() or 1)
     with path.open("wb") as file:
         parquet.write_table(table.replace_schema_metadata(metadata), file)
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import pyarrow as pa
 
-from radioclf.sky.positions import angle_in
+from radioclf.sky.angles import angle_in
 from radioclf.tables.arrow import Sheet, as_text, with_metadata
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.in_memory import astropy_sheet
@@ -33,11 +33,10 @@ def declared_format(head: list[str]) -> str | None:
     if body and body[0].startswith("|") and head[0].startswith("\\"):
         return "ipac"
     comments = list(takewhile(lambda line: line.startswith("#"), body))
-    first_row = "".join(body[len(comments) :][:1]).split()
+    first_row = next(iter(body[len(comments) :]), "").split()
     if len(comments) > 1 and all(map(_SEXTRACTOR_COLUMN.match, comments[-2:])):
-        return (
-            "sextractor" if not first_row or sum(map(bool, map(angle_in, first_row))) > 1 else None
-        )
+        numbers = list(filter(angle_in, first_row))
+        return "sextractor" if not first_row or len(numbers) > 1 else None
     return None
 
 
