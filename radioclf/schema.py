@@ -129,7 +129,6 @@ FINAL = {
     "disagreement": Column(str, "", "meta.note", "What reviewers said, until they settle it"),
     "edited_by": Column(str, "", "meta.curation", "Reviewers who changed the components"),
     "parts": Column(str, "", "meta.note", "RA and Dec of each component, if changed"),
-    "input_rows": Column(int, "", "meta.number", "Number of rows of results on this galaxy"),
     "other_names": Column(str, "", "meta.id", "Names of the rows that were merged into it"),
     "decision_record": Column(str, "", "meta.note", "Every label and edit, as JSON"),
     "left_out_record": Column(str, "", "meta.note", "Some of the sources left out, as JSON"),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -136,6 +136,8 @@ class Reader:
         return WebDriverWait(self.driver, 20, 0.02).until(lambda _: condition())
 
     def save(self, name="decisions.csv"):
+        # After a key, a click is never the second of a double-click.
+        self.press(Keys.SHIFT)
         self.find("#save").click()
         saved = self._downloads / "decisions.csv"
         self.wait(lambda: list(self._downloads.iterdir()) == [saved] and saved.stat().st_size)

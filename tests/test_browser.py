@@ -116,11 +116,13 @@ def test_a_load_keeps_every_decision_and_is_one_step(reader, table):
 
     reader.click("#conflicts")
     reader.press("j", "z", "4")
-    assert reader.texts("#close .said li") == ["You: Bent", f"{MARKUP}: FRI"]
-    reader.press(Keys.ESCAPE)
+    assert (reader.texts("article"), reader.find("#conflicts").is_displayed()) == ([], False)
+    reader.click("#clear")
+    assert reader.texts("article.settled .said li") == ["You: Bent", f"{MARKUP}: FRI"]
     saved = reader.save()
     assert opinions(saved)[2:4] == [("1", MARKUP, "FRI"), ("1", f"'{FORMULA}", "Bent")]
-    assert (len(saved), evaluate(table, "decisions.csv")["conflicts"][0]["used"]) == (6, "Bent")
+    scores = evaluate(table, "decisions.csv")
+    assert (len(saved), scores["conflicts"], scores["settled"][0]["used"]) == (6, [], "Bent")
 
     reader.click("#ask")
     reader.run("confirm = () => true")

@@ -9,7 +9,7 @@ from astropy import units
 from astropy.coordinates import SkyCoord
 from astropy.table import Table
 
-from radioclf import Classifier, compare
+from radioclf import Classifier, compare, export
 from tests.helpers import HERE, read_csv, saved
 from tests.telescopes import FIRST_LIKE, Telescope
 
@@ -99,3 +99,33 @@ def test_results_of_a_release_that_had_no_fluxes_get_them():
     old = compare(folder / "results.csv", images=folder / "field.fits")[0]
     now = Classifier(images=folder / "field.fits").classify(old.position)
     assert old.compared_flux_mjy == pytest.approx(now.flux_mjy, rel=0.02)
+
+
+def test_an_unknown_frequency_is_flagged():
+    row = compared([(PLACE, 50)], replace(LOW, cards={"RESTFRQ": 0}), [(PLACE, 200)])
+    assert (row.spectral_index, row.compared_flags) == (None, "no_frequency")
+    assert "second.fits" in row.compared_message
+
+
+def test_an_index_that_the_flux_scales_leave_loose_does_not_enter_the_power():
+    row = compared([(PLACE, 50)], replace(LOW, mhz=1200), [(PLACE, 70)], redshift="z")
+    assert row.spectral_index_err < 0.1 < 0.7 < row.spectral_index_scale_err
+    assert row.power_w_hz == Table.read("results.csv")["power_w_hz"][0]
+
+
+def test_an_index_reaches_the_export():
+    compared([(PLACE, 50)], LOW, [(PLACE, 50 * 7**0.8)])
+    (row,) = final = export(compare("results.csv", images="second.fits"), "final.csv")
+    assert row.spectral_index == pytest.approx(-0.8, abs=0.01)
+    assert "the spectral index of 1 source" in final.methods
+
+
+@pytest.mark.parametrize("command", ["export", "compare --images second.fits", "similar --odd"])
+@pytest.mark.parametrize("image", ["first.fits", "second.fits"])
+def test_no_image_that_a_row_was_measured_in_is_replaced(cli, command, image):
+    compared([(PLACE, 50)], LOW, [(PLACE, 200)])
+    compare("results.csv", "compared.csv", images="second.fits")
+    before = Path(image).read_bytes()
+    outcome = cli(*command.split(), "compared.csv", "-o", image, "--overwrite")
+    assert (outcome.code, "is an input" in outcome.err) == (2, True)
+    assert Path(image).read_bytes() == before

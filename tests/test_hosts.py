@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
 from astropy.io import votable
-from astropy.table import Table
+from astropy.table import Table, vstack
 
 import radioclf
 from benchmarks.loopback import Reply
@@ -15,7 +15,7 @@ from radioclf import Classifier, Flag, Position
 from radioclf.remote import xmatch
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky import tangent
-from tests.helpers import HERE, XY, field, planted, read_csv, saved, written
+from tests.helpers import HERE, XY, field, made_up_results, planted, read_csv, saved, written
 
 
 @pytest.fixture(scope="module")
@@ -212,3 +212,50 @@ def test_a_failing_service_is_no_lack_of_hosts(cli, optical, serve, reply, reque
     outcome = run(cli, catalogue="allwise")
     assert (outcome.code, len(server.requests), words in outcome.err) == (1, requests, True)
     assert not kept.with_name("hosts.csv").exists()
+
+
+def test_an_object_that_is_listed_twice_is_no_rival_to_itself(found, optical):
+    repeats = optical[:11].copy()
+    repeats["ra"] += 0.05 / 3600
+    optical["z"][:11] = np.nan
+    rows = radioclf.hosts(found, vstack([optical, optical, repeats]), redshift="z")[:11]
+    assert {(row.host_status, row.z_used) for row in rows} == {("likely", 0.1)}
+    assert list(rows["host_id"]) == list(optical["name"][:11])
+
+
+def test_a_name_that_many_objects_share_is_no_id(found, optical):
+    optical.rename_column("name", "OBJID")
+    optical.add_column("1800p300", 0, "BRICKNAME")
+    assert radioclf.hosts(found, optical)[0].host_id == "G0000"
+    optical["OBJID"] = np.arange(len(optical)) % 50
+    assert radioclf.hosts(found, optical)[1].host_id == "2"
+
+
+@pytest.mark.parametrize("suffix", [".fits", ".vot", ".ecsv", ".parquet"])
+def test_arrays_stay_arrays_where_a_row_has_no_host(found, optical, suffix):
+    optical["fluxes"] = np.arange(3.0 * len(optical)).reshape(-1, 3)
+    optical["counts"] = np.ones((len(optical), 2), int)
+    for table in (
+        radioclf.hosts(found, optical, f"a{suffix}").table,
+        radioclf.export(f"a{suffix}").table,
+    ):
+        assert table["host_fluxes"][1].tolist() == [3, 4, 5]
+        assert np.isnan(np.ma.filled(table["host_fluxes"][11], np.nan)).all()
+        assert table["host_counts"][:12].tolist() == [[1, 1]] * 11 + [[None, None]]
+
+
+def test_a_bright_host_is_found_behind_many_fainter_objects_that_lie_nearer():
+    random, count = np.random.default_rng(0), 200
+    table = made_up_results(np.full(count, 2), recall=1)
+    table["las_arcsec"], table["pa_deg"], table["core_err_arcsec"] = 100.0, 90.0, 10.0
+    table["core_ra_deg"], table["core_dec_deg"] = table["ra_deg"], table["dec_deg"]
+    offsets = random.uniform(-60, 60, (count, 300, 2))
+    offsets[:, 0] = random.normal(0, (12, 5), (count, 2))
+    places = np.column_stack([table["ra_deg"], table["dec_deg"]])[:, None] + offsets / 3600
+    deep = Table(places.reshape(-1, 2), names=("ra", "dec"))
+    is_host = np.arange(len(deep)) % 300 == 0
+    deep["r"] = np.where(
+        is_host, random.uniform(16, 18, len(deep)), random.uniform(20, 26, len(deep))
+    )
+    ids = radioclf.hosts(table, deep, magnitude="r")["host_id"]
+    assert np.mean(ids == (1 + np.flatnonzero(is_host)).astype(str)) > 0.95

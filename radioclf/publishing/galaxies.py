@@ -97,11 +97,13 @@ class Sources:
 
     @property
     def is_changed(self) -> NDArray[np.bool_]:
-        """For each galaxy, whether it is a reviewer's doing, and so was not there to be matched."""
+        """For each galaxy, whether a reviewer made, changed or brought it back."""
         is_changed = self._measured.flagged(Flag.ARTEFACT)
         is_changed |= cells.texts(self._pool.ours, "parts") != ""
-        is_changed[len(self._rows) :] = True
-        return is_changed[self._leaders[self.is_galaxy]]
+        is_changed = is_changed[self._leaders]
+        was_left_out = self._rows.status == ""
+        is_changed[self._source_of_rows[was_left_out]] = True
+        return is_changed[self.is_galaxy]
 
     def galaxies(self) -> Facts:
         merged = self._merged()
@@ -148,14 +150,12 @@ class Sources:
 
         def filled(table: pa.Table) -> pa.Table:
             # The cells of a row beside the source are about something else.
-            return cells.beside(
-                *(
-                    self._first(
-                        table.select([name]), ~cells.is_blank(table[name]) & ~self._is_off_centre
-                    )
-                    for name in table.column_names
-                )
-            )
+            is_on_source = ~self._is_off_centre
+            columns = [
+                self._first(table.select([name]), cells.has_value(table[name]) & is_on_source)
+                for name in table.column_names
+            ]
+            return cells.beside(*columns)
 
         def found(runs: tuple[pa.Table, ...], has: Callable) -> tuple[pa.Table, ...]:
             return tuple(self._first(table, has(table) & is_same) for table in runs)

@@ -79,9 +79,13 @@ def _entry(row: dict[str, Any]) -> Entry:
 
 
 def _own_cells(given: pa.Table, count: int) -> list[dict[str, str]]:
-    plain = (field.name for field in given.schema if not pa.types.is_nested(field.type))
-    columns = {name: as_text(given[name]).to_pylist() for name in sorted(plain)}
-    return [{name: one[row] for name, one in columns.items() if one[row]} for row in range(count)]
+    own: list[dict[str, str]] = [{} for _ in range(count)]
+    for name in sorted(given.column_names):
+        if not pa.types.is_nested(given[name].type):
+            written = as_text(given[name]).to_pylist()
+            for row in np.flatnonzero(~cells.is_blank(given[name])).tolist():
+                own[row][name] = written[row]
+    return own
 
 
 def _written(entry: Entry, own: dict[str, str]) -> str:

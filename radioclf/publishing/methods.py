@@ -22,10 +22,11 @@ def methods(final: ResultTable, artefacts: int) -> str:
 
 
 def _classification(final: ResultTable, artefacts: int) -> Iterator[str]:
+    surveys = credited(final.text("survey"), final.text("image_source"))
     versions = sorted(set(final.result_text("radioclf_version")) - {""})
     yield (
         "We found, measured and classified sources in "
-        f"{_listed(credited(final.text('survey'))) or 'radio'} images with radioclf "
+        f"{_listed(surveys) or 'radio'} images with radioclf "
         f"{_listed(versions) or __version__} (model {_listed(final.models) or 'not recorded'}, "
         f"confidence threshold {thresholds_of(final).used:g})."
     )
@@ -81,7 +82,9 @@ def _counterparts(final: ResultTable) -> Iterator[str]:
     for names in final.layout.comparisons:
         has_index = np.isfinite(final.numbers(names.get("spectral_index", "")))
         if indices := np.count_nonzero(has_index):
-            other = _listed(credited(final.text(names["compared_survey"]))) or "a second survey"
+            images = final.text(names.get("compared_image", ""))
+            surveys = credited(final.text(names["compared_survey"]), images)
+            other = _listed(surveys) or "a second survey"
             yield (
                 f"We measured the spectral index of {_sources(indices)} against {other}, through "
                 "one mask at the common resolution."

@@ -12,6 +12,8 @@ from radioclf.tables.arrow import as_text, declared, described, each_distinct, f
 from radioclf.tables.numbers import Numbers, as_numbers, is_numeric
 
 NO_ROW = -1
+MISSING = ("", "NA", "--", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN")
+"""What R, astropy, spreadsheets and databases write in an empty cell."""
 
 
 def table_of(values: Mapping[str, np.ndarray], schema: Mapping[str, Column]) -> pa.Table:
@@ -89,6 +91,12 @@ def is_blank(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
     if pa.types.is_string(cells.type):
         return pc.equal(cells, "").fill_null(True).to_numpy().astype(bool)
     return pc.is_null(cells, nan_is_null=True).to_numpy().astype(bool)
+
+
+def has_value(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
+    if pa.types.is_string(cells.type):
+        return ~pc.is_in(cells.fill_null(""), pa.array(MISSING)).to_numpy().astype(bool)
+    return ~is_blank(cells)
 
 
 def texts(table: pa.Table, name: str) -> NDArray[np.object_]:

@@ -10,12 +10,12 @@ import numpy as np
 from radioclf import identity
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.identity import SAME_POSITION_ARCSEC, Indices, Places
-from radioclf.results.cells import NO_ROW
+from radioclf.results.cells import MISSING, NO_ROW
 from radioclf.results.names import names_of
 from radioclf.results.reading import read_decision_file
 from radioclf.results.record import ADD, REMOVE, Decision, Edit, Seen
 from radioclf.results.record_cell import milliseconds
-from radioclf.results.table import MISSING, ResultTable
+from radioclf.results.table import ResultTable
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
 

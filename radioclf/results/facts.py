@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from radioclf.results import cells
-from radioclf.results.layout import Names
+from radioclf.results.layout import Names, named_alike
 from radioclf.results.table import ResultTable
 from radioclf.schema import PHYSICAL
 
@@ -59,7 +59,7 @@ class Facts:
             return cells.stacked(tables, lengths)
 
         return cls(
-            given=cells.stacked([part.given for part in parts], lengths),
+            given=cells.stacked(named_alike([part.given for part in parts]), lengths),
             ours=cells.stacked([part.ours for part in parts], lengths),
             hosts=tuple(widened(one, n) for n, part in enumerate(parts) for one in part.hosts),
             comparisons=tuple(

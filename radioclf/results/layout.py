@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from radioclf.errors import RadioclfError
 from radioclf.results.cells import beside
 from radioclf.schema import (
+    ADDED,
     COMPARED,
     EMBEDDING,
     FINAL,
@@ -121,6 +122,20 @@ def side_by_side(given: pa.Table, ours: pa.Table, reserved: Collection[str] = ()
             used.add(name.lower())
         names.append(name)
     return beside(given.rename_columns(names), ours)
+
+
+def named_alike(given: list[pa.Table]) -> list[pa.Table]:
+    """Prefix a user's column in every table, if `side_by_side` has had to in one of them."""
+    everywhere = {name for table in given for name in table.column_names}
+
+    def renamed(name: str, own: list[str]) -> str:
+        may_clash = name.lower().startswith((*ADDED, HOST_PREFIX))
+        return f"input_{name}" if may_clash and f"input_{name}" in everywhere - set(own) else name
+
+    return [
+        table.rename_columns([renamed(name, table.column_names) for name in table.column_names])
+        for table in given
+    ]
 
 
 def in_order(table: pa.Table, names: Collection[str]) -> pa.Table:

@@ -47,7 +47,7 @@ def name_columns(table: pa.Table, columns: list[str]) -> list[str]:
         else:
             fits = is_varied and not any(map(_is_number, cells))
         if fits:
-            ranks[column] = not is_headed, not is_varied
+            ranks[column] = not is_headed, not is_varied, column.lower() not in ("name", "id")
     return sorted(ranks, key=ranks.__getitem__)
 
 

@@ -14,10 +14,11 @@ import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.results import upgrade
+from radioclf.results.cells import MISSING
 from radioclf.results.derive import derive, with_typed_labels
 from radioclf.results.facts import Facts
 from radioclf.results.results import Results
-from radioclf.results.table import MISSING, NO_CLASS, ResultTable
+from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.schema import ADDED, result_columns
 from radioclf.status import Status
 from radioclf.tables.arrow import Sheet, about, as_text, declared, distinct, each_distinct

@@ -30,8 +30,6 @@ from radioclf.tables.arrow import as_text
 from radioclf.tables.numbers import Numbers, as_numbers, is_numeric, plain_text
 
 NO_CLASS = -1
-MISSING = ("", "NA", "--", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN")
-"""What R, astropy, spreadsheets and databases write in an empty cell."""
 
 # Probabilities are rounded when they are stored, and perhaps again by a spreadsheet.
 _SUM_TOLERANCE = 0.02
@@ -110,7 +108,7 @@ class ResultTable:
         found = as_numbers(stored)
         if not is_numeric(stored):
             unread = pc.unique(plain_text(stored.filter(np.isnan(found)))).to_pylist()
-            words = [cell for cell in unread if cell not in MISSING and cell.lower() != "nan"]
+            words = [cell for cell in unread if cell not in cells.MISSING and cell.lower() != "nan"]
             if words:
                 raise RadioclfError(
                     f"{column} in {self.name} must be numbers, not {words[0][:40]!r}"

@@ -101,7 +101,7 @@ def write_page(
         card=rows.card,
         models=rows.models,
         thresholds=thresholds.recorded,
-        surveys=credited(rows.text("survey")),
+        surveys=credited(rows.text("survey"), rows.text("image_source")),
         palette=_palette(),
         version=__version__,
         date=now.date(),

@@ -133,6 +133,20 @@ def with_numbers(table: pa.Table) -> pa.Table:
     return table
 
 
+def with_whole_arrays(table: pa.Table) -> pa.Table:
+    """Give a row that lacks its array one of empty values, since astropy knows no other way."""
+    for index, column in enumerate(table.schema):
+        if pa.types.is_fixed_size_list(column.type) and table[index].null_count:
+            cells = table[index].combine_chunks()
+            is_missing = (
+                cells.is_null().to_numpy(zero_copy_only=False).repeat(column.type.list_size)
+            )
+            values = cells.flatten().take(pa.array((~is_missing).cumsum() - 1, mask=is_missing))
+            whole = pa.FixedSizeListArray.from_arrays(values, type=column.type)
+            table = table.set_column(index, column, whole)
+    return table
+
+
 def from_arrow(table: pa.Table) -> pa.Table:
     """With distinct names, and one type for text, however its maker stored it."""
     columns = []
@@ -177,6 +191,7 @@ def to_astropy(table: pa.Table, text_as_bytes: bool = False) -> "Table":
     """With `text_as_bytes`, text is UTF-8: a quarter of the size, and what FITS needs."""
     from astropy.table import Table
 
+    table = with_whole_arrays(table)
     columns = [_to_column(c, table[c.name].combine_chunks(), text_as_bytes) for c in table.schema]
     return Table([c if c.mask.any() else c.filled() for c in columns], copy=False)
 
@@ -221,7 +236,7 @@ def _to_column(column: pa.Field, array: pa.Array, text_as_bytes: bool) -> "Maske
     from astropy.units import Unit
 
     shape: tuple[int, ...] = (len(array),)
-    if pa.types.is_fixed_size_list(array.type) and not array.null_count:
+    if pa.types.is_fixed_size_list(array.type):
         shape += tuple(json.loads(about(column, "shape") or f"[{array.type.list_size}]"))
         array = array.flatten()
     mask = array.is_null().to_numpy(zero_copy_only=False)

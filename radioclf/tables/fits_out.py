@@ -9,7 +9,7 @@ from astropy.io import fits
 from astropy.table import Column, Table
 
 from radioclf.schema import FRAME
-from radioclf.tables.arrow import about, as_text, distinct, to_astropy
+from radioclf.tables.arrow import about, distinct, to_astropy
 
 _SLICE_CELLS = 2_000_000
 _BLOCK_BYTES = 2880
@@ -17,7 +17,8 @@ _LONGEST_NAME = 60
 
 
 def write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
-    table = _as_stored(table)
+    names = (_for_header(name)[:_LONGEST_NAME] for name in table.column_names)
+    table = table.rename_columns(distinct(names))
     # Only a whole column tells how wide its text is, and which integer is free to be its null.
     outline = Table([_emptied(table.select([name])) for name in table.column_names])
     outline.meta.update({key.upper(): _for_header(value) for key, value in provenance.items()})
@@ -34,18 +35,6 @@ def write_fits(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
 
 def _for_header(text: str) -> str:
     return text.encode("unicode_escape").decode()
-
-
-def _as_stored(table: pa.Table) -> pa.Table:
-    """Fit the names to a header. Lists become text in every slice if any row lacks its list."""
-    names = distinct(_for_header(name)[:_LONGEST_NAME] for name in table.column_names)
-    for index, name in enumerate(names):
-        field = table.field(index)
-        cells = table[index]
-        if pa.types.is_nested(field.type) and cells.null_count:
-            cells = as_text(cells)
-        table = table.set_column(index, field.with_name(name).with_type(cells.type), cells)
-    return table
 
 
 def _emptied(column: pa.Table) -> Column:

@@ -57,11 +57,15 @@ def _statement(system: tree.CooSys) -> str:
 
 
 def write_votable(table: pa.Table, path: Path, provenance: dict[str, str]) -> None:
-    document = votable.from_table(to_astropy(table))
+    columns = to_astropy(table)
+    document = votable.from_table(columns)
     document.resources[0].coordinate_systems.append(tree.CooSys(FRAME, system=FRAME))
     fields = document.get_first_table().fields
     _separate_ids(fields)
     for field, column, cells in zip(fields, table.schema, table.columns, strict=True):
+        if pa.types.is_fixed_size_list(cells.type) and pa.types.is_integer(cells.type.value_type):
+            # BINARY2 can mark a whole cell as empty, but not the integers in an array.
+            field.values.null = getattr(columns[column.name], "fill_value", None)
         field.ref = FRAME if about(column, "frame") == FRAME else None
         _choose_safe_type(field, cells)
     document.infos.extend(tree.Info(name=key, value=value) for key, value in provenance.items())

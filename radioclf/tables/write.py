@@ -17,7 +17,14 @@ import pyarrow.compute as pc
 from radioclf.errors import RadioclfError
 from radioclf.sky.angles import angle_in
 from radioclf.system.output import Output
-from radioclf.tables.arrow import BATCH_ROWS, as_text, each_distinct, to_astropy, with_numbers
+from radioclf.tables.arrow import (
+    BATCH_ROWS,
+    as_text,
+    each_distinct,
+    to_astropy,
+    with_numbers,
+    with_whole_arrays,
+)
 from radioclf.tables.formats import Format, output_format
 from radioclf.tables.limits import obstacle
 
@@ -132,6 +139,7 @@ def _without_nan(value: Any) -> Any:
 
 def _with_types_of(form: Format, table: pa.Table) -> pa.Table:
     """Widen each column whose values astropy would change in FITS or a VOTable."""
+    table = with_whole_arrays(table)
     for index, column in enumerate(table.schema):
         array = table[index]
         kind = column.type
