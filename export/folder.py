@@ -8,9 +8,8 @@ from catalogs import CLASSES, POINT_LIKE
 from export.checkpoint import Predictions, Record
 from radioclf.model import metrics
 from radioclf.model.calibration import calibrated_fields
-from radioclf.model.card import WEIGHTS_FILE, Card, centring_for
+from radioclf.model.card import WEIGHTS_FILE, Card
 from radioclf.model.model import Model
-from radioclf.model.preprocessing.steps import OWN_VIEW
 from radioclf.model.probabilities import calibrate
 from radioclf.model.trained_on import TrainedOn
 from radioclf.system.files import replacing
@@ -31,8 +30,8 @@ def card_fields(
         "point_like": POINT_LIKE,
         "input_shape": input_shape,
         "preprocessing": preprocessing,
-        "finder": "islands-2" if preprocessing == OWN_VIEW else Card.finder,
-        "centring": centring_for(preprocessing),
+        # Becker's networks learn where a catalogue put the host, and do badly centred elsewhere.
+        "centring": "central-peak-1" if "becker" in preprocessing else "centroid-1",
         "training": training | {"terms": FIRST_TERMS},
         "scores": {
             name: metrics.summary(truth, calibrate(raw, **fields["calibration"]), CLASSES)

@@ -157,7 +157,7 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         ]
         times.append(time.perf_counter())
         for sources in (one for one in found if one.size):
-            shown, _ = inputs_for(sources, classifier.model.card, with_shapes=False)
+            shown = inputs_for(sources, classifier.model.card)
             inputs.append(classifier.model.preprocess(shown))
         seconds += np.diff([*times, time.perf_counter()])
     if not inputs:

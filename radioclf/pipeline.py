@@ -12,10 +12,11 @@ from radioclf.errors import Unclassifiable
 from radioclf.identity import MOST_PEAKS, Views
 from radioclf.model.classify import add_classes, survey_flags
 from radioclf.model.head import SHAPE_FEATURES
+from radioclf.model.inputs import ON_POSITION
 from radioclf.model.model import Model
 from radioclf.schema import EMBEDDING, probability_columns, result_columns
 from radioclf.sky.positions import Position
-from radioclf.source_table import SourceTable, objects
+from radioclf.source_table import SourceTable, distinct_rows, objects
 from radioclf.sources.lookup import Lookup
 from radioclf.sources.matching import Found, is_host_or_component, is_on_source, offsets_arcsec
 from radioclf.status import Flag, decide
@@ -68,9 +69,9 @@ class Pipeline:
         for name in self.extras:
             kind = np.float32 if name == EMBEDDING else float
             rows[name] = np.full((count, self._widths[name]), np.nan, kind)
-        rows["model"][:], rows["threshold"][:] = card.identity, self.threshold
-        rows["radioclf_version"][:] = __version__
-        rows["given_beam"][:] = self.lookup.beam.as_option if self.lookup.beam else ""
+        rows.model[:], rows.threshold[:] = card.identity, self.threshold
+        rows.radioclf_version[:] = __version__
+        rows.given_beam[:] = self.lookup.beam.as_option if self.lookup.beam else ""
         return rows
 
     @cached_property
@@ -93,56 +94,57 @@ class Pipeline:
 
     def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
         """Make a row of results for each measured source that a target has matched."""
-        first, which = matches.distinct("segmentation", "number")
+        keys = [matches.segmentation, matches.number]
+        if self.model.card.centring == ON_POSITION:
+            keys.append(matches.pixel)
+        first, which = distinct_rows(*keys)
         parts = [matches.take(some) for some in batched(first.tolist(), _SOURCES_AT_ONCE)]
         for part in parts:
-            add_classes(part, self.model, self.batch_size, "shape_features" in self.extras)
+            add_classes(part, self.model, self.batch_size)
         sources = SourceTable.stack(parts)
-        centres = zip(
-            sources["source_ra_deg"].tolist(), sources["source_dec_deg"].tolist(), strict=True
-        )
-        sources["source_name"] = objects(Position(*centre).j_name for centre in centres)
+        centres = zip(sources.source_ra_deg.tolist(), sources.source_dec_deg.tolist(), strict=True)
+        sources.source_name = objects(Position(*centre).j_name for centre in centres)
         rows = sources.take(which)
         rows.update((name, matches[name]) for name in ("target", "ra_deg", "dec_deg", "pixel"))
-        self._flag_positions(rows, [targets[number] for number in rows["target"].tolist()])
+        self._flag_positions(rows, [targets[number] for number in rows.target.tolist()])
 
-        card, probabilities = self.model.card, rows["probabilities"]
+        card, probabilities = self.model.card, rows.probabilities
         rows.update(zip(probability_columns(card.classes), probabilities.T, strict=True))
-        rows["label"] = objects(card.classes)[probabilities.argmax(axis=1)]
-        rows["confidence"] = probabilities.max(axis=1)
+        rows.label = objects(card.classes)[probabilities.argmax(axis=1)]
+        rows.confidence = probabilities.max(axis=1)
         decided = (
             decide(
                 dict(zip(card.classes, own, strict=True)), flags, self.threshold, card.point_like
             )
-            for own, flags in zip(probabilities.tolist(), rows["flags"], strict=True)
+            for own, flags in zip(probabilities.tolist(), rows.flags, strict=True)
         )
-        rows["status"], rows["flags"], rows["message"] = map(objects, zip(*decided, strict=True))
-        results = self.blank_rows(rows["target"].tolist())
+        rows.status, rows.flags, rows.message = map(objects, zip(*decided, strict=True))
+        results = self.blank_rows(rows.target.tolist())
         for name in results.keys() & rows.keys():
             results[name][:] = rows[name].reshape(results[name].shape)
         return results
 
     def _flag_positions(self, rows: SourceTable, targets: list[Target]) -> None:
         """Add the offset, and the flags that depend on a row's own position."""
-        rows["flags"] = objects(
+        rows.flags = objects(
             flags | target.flags if target.flags else flags
-            for flags, target in zip(rows["flags"], targets, strict=True)
+            for flags, target in zip(rows.flags, targets, strict=True)
         )
         is_known = [
-            self.model.trained_on.has(np.column_stack([rows[ra], rows[dec]]), rows["size_arcsec"])
+            self.model.trained_on.has(np.column_stack([rows[ra], rows[dec]]), rows.size_arcsec)
             for ra, dec in (("ra_deg", "dec_deg"), ("source_ra_deg", "source_dec_deg"))
         ]
         rows.flag(
             Flag.IN_TRAINING, np.any(is_known, axis=0), "the model was trained on this source"
         )
-        rows["offset_arcsec"] = offsets = offsets_arcsec(rows, rows["pixel"]).round(1)
+        rows.offset_arcsec = offsets = offsets_arcsec(rows, rows.pixel).round(1)
         rounding = np.array([target.rounding_arcsec for target in targets])
-        is_on = is_on_source(rows, rows["pixel"], rounding)
+        is_on = is_on_source(rows, rows.pixel, rounding)
         # The centre of a file makes no claim to be the host.
         asked = np.flatnonzero(is_on & [target.position is not None for target in targets])
         if len(asked):
             some = rows.take(asked)
-            is_on[asked] = is_host_or_component(some, some["pixel"], rounding[asked])
+            is_on[asked] = is_host_or_component(some, some.pixel, rounding[asked])
         is_beside = (offsets > 0) & ~is_on
         rows.flag(Flag.OFF_CENTRE, is_beside, 'the source lies {:.0f}" from the position', offsets)
 
@@ -154,8 +156,8 @@ class Pipeline:
             flags = targets[number].flags
             if problem.survey:
                 flags = flags | survey_flags(self.model.card, problem.survey)
-                rows["survey"][row] = problem.survey.name
-                rows["frequency_mhz"][row] = problem.survey.mhz or np.nan
+                rows.survey[row] = problem.survey.name
+                rows.frequency_mhz[row] = problem.survey.mhz or np.nan
             position = targets[number].position or problem.position or (np.nan, np.nan)
             cells = dict(problem.cells) | dict(zip(("ra_deg", "dec_deg"), position, strict=True))
             cells |= {"status": problem.status.value, "is_final": problem.is_final}

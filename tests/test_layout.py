@@ -80,7 +80,7 @@ def test_no_modules_of_the_runtime_import_each_other_in_a_circle():
 
 
 def test_no_two_classes_of_the_runtime_share_a_name():
-    frozen = ROOT / "radioclf/model/preprocessing"
+    frozen = ROOT / "radioclf/model/legacy"
     trees = (
         ast.parse(path.read_text("utf-8"))
         for path in MODULES

@@ -7,6 +7,7 @@ import pytest
 
 from radioclf import Classifier, Flag
 from radioclf.model.classify import flag_shapes
+from radioclf.model.legacy import posed_views_2
 from radioclf.model.model import Model
 from radioclf.model.preprocessing import views
 from radioclf.source_table import SourceTable, objects
@@ -93,8 +94,8 @@ def test_which_flags_are_raised(classifier, label, chances, las, flags):
 def test_views_do_not_depend_on_the_rest_of_their_batch(classifier):
     cutouts = [classifier.cutout(saved(field(k), f"{k}.fits")) for k in ("Bent", None, "Compact")]
     emissions = [*map(views.Emission.of, cutouts), views.Emission(np.empty(0), np.empty(0))]
-    alone = [views.posed_views([emission])[0] for emission in emissions]
-    np.testing.assert_allclose(views.posed_views(emissions), alone, atol=1e-6)
+    alone = [posed_views_2.posed_views([emission])[0] for emission in emissions]
+    np.testing.assert_allclose(posed_views_2.posed_views(emissions), alone, atol=1e-6)
     assert np.isfinite(alone).all()
 
 
@@ -103,5 +104,5 @@ def test_views_do_not_depend_on_the_rest_of_their_batch(classifier):
 def test_a_view_of_even_sky_is_nearly_even(zoom, turn):
     sky = views.Emission(XY.ravel() / 1.8, np.full(XY.size, 6))
     pose = views.Poses(np.exp([1j * turn]), np.array([False]), np.array([zoom]))
-    middle = views.render(views.Batch.of([sky]), [pose, pose])[0, 0, 8:-8, 8:-8, 2]
+    middle = posed_views_2.render(posed_views_2.visible([sky]), [pose, pose])[0, 0, 8:-8, 8:-8, 2]
     np.testing.assert_allclose(middle, 0.5, atol=0.025)

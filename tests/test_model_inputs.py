@@ -1,73 +1,82 @@
-"""A stored model sees what it was trained on, however the catalogue's sources are found."""
+"""A model is given the catalogue's source, by the steps that its card names."""
 
 import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from radioclf import Classifier, RadioclfError
-from radioclf.images.fits_file import central_cutout
+from radioclf import Classifier, Position, RadioclfError, adapt
 from radioclf.model import inputs
 from radioclf.model.model import Model
 from radioclf.model.preprocessing.steps import PREPROCESSING
-from radioclf.sources import finder, measurements
-from radioclf.sources.background import Sky
-from radioclf.sources.measurements import measure
-from radioclf.sources.segmentation import Segmentation
+from radioclf.sources import finder, measurements, segmentation
 from radioclf.target import Target
 from tests.helpers import field, saved
 
-ADAPTED = Path(__file__).parent / "released/0.3.0/shapes"
-
-
-def seen_by(model, skies, settings):
-    """By brightest peak, each source's size and all that the model is given of it."""
-    segmentation = Segmentation(skies, settings)
-    sources = measure(segmentation, np.flatnonzero(segmentation.is_listed))
-    shown, _ = inputs.inputs_for(sources, model.card, with_shapes=True)
-    arrays = model.preprocess(shown)
-    return {
-        group: (size, (array.tobytes(), one.shape.tolist(), one.neighbours.tolist()))
-        for group, size, one, array in zip(
-            sources["group_id"], sources["las_arcsec"], shown, arrays, strict=True
-        )
-    }
+RELEASED = Path(__file__).parent / "released"
+ADAPTED = RELEASED / "0.3.0/shapes"
 
 
 @pytest.mark.parametrize("name", ["default", "rgz", ADAPTED])
-@pytest.mark.parametrize("least", [0.2, 0.9])
-def test_retuning_association_moves_no_input(data, name, least):
-    files = sorted(data.glob("first_raw/frdeep/*"))[:40]
-    model, skies = Model(name), [Sky.of(central_cutout(path)) for path in files]
-    before = seen_by(model, skies, finder.CATALOGUE_FINDER)
-    after = seen_by(model, skies, replace(finder.CATALOGUE_FINDER, min_association=least))
-    both = before.keys() & after.keys()
-    assert sum(before[group][0] != after[group][0] for group in both) >= 3
-    assert all(before[group][1] == after[group][1] for group in both)
+def test_a_model_is_given_the_source_that_the_catalogue_lists(monkeypatch, name):
+    image = saved(field("FRII", size_arcsec=120))
+    whole = Classifier(name).classify_image(image)
+    apart = replace(finder.CATALOGUE_FINDER, min_association=1)
+    monkeypatch.setattr(finder, "CATALOGUE_FINDER", apart)
+    classifier = Classifier(name, images=image)
+    parts = classifier.survey().table
+    lobe = parts[parts["flux_mjy"].argmax()]
+    assert lobe["las_arcsec"] < whole.las_arcsec / 2
+    source = classifier.pipeline.lookup.source(Target(Position(lobe["ra_deg"], lobe["dec_deg"])))
+    (shown,) = inputs.inputs_for(source, classifier.model.card)
+    if shown.own:
+        assert np.ptp(abs(shown.own.xy - shown.own.xy[0])) * 1.8 < whole.las_arcsec / 2
+    else:
+        assert shown.cutout.position.arcsec_to((lobe["ra_deg"], lobe["dec_deg"])) < 10
 
 
-def test_a_source_that_the_model_sees_otherwise_keeps_its_answer_and_is_flagged(monkeypatch):
-    image, classifier = saved(field("FRII", size_arcsec=120)), Classifier(ADAPTED)
-    whole = classifier.classify_image(image)
-    monkeypatch.setattr(
-        finder, "CATALOGUE_FINDER", replace(finder.CATALOGUE_FINDER, min_association=1)
-    )
-    apart = Classifier(ADAPTED, images=image).survey().table
-    lobe = apart[apart["flux_mjy"].argmax()]
-    assert (lobe["las_arcsec"] < whole.las_arcsec / 2, lobe["p_tailed"]) == (True, whole.p_tailed)
-    assert "the model takes other components for the source" in lobe["message"]
+@pytest.mark.parametrize("name", ["default", "rgz", ADAPTED])
+@pytest.mark.parametrize("beam", [None, 8])
+def test_no_model_has_an_image_searched_again(monkeypatch, name, beam):
+    searches = Mock(wraps=segmentation.associate)
+    monkeypatch.setattr(segmentation, "associate", searches)
+    assert Classifier(name, beam=beam).classify_image(field("FRII")).label
+    assert searches.call_count == 1
 
 
-def test_a_head_does_not_read_the_catalogues_measurements(monkeypatch):
+def test_the_finder_that_a_card_names_is_only_a_record():
+    renamed = Classifier(changed_card(RELEASED / "0.4.0/shapes", finder="islands-9"))
+    stored = Classifier(RELEASED / "0.4.0/shapes")
+    assert renamed.classify_image(field()) == stored.classify_image(field())
+
+
+@pytest.mark.parametrize("parent", ["default", "stored"])
+def test_a_new_head_takes_the_size_and_bend_of_the_table(demo, parent):
+    shutil.copytree(Model().folder, "stored")
+    shutil.copy(RELEASED / "cards/0.4.0-default.json", "stored/card.json")
+    adapt(demo.labels, "shape", "mine", images=demo.labelled_field, model=parent)
+    classifier = Classifier("mine")
+    row = classifier.classify_image(saved(field("Bent")))
+    source = classifier.pipeline.lookup.source(Target.of_file(Path("image.fits")))
+    (shown,) = inputs.inputs_for(source, classifier.model.card)
+    size, _, ratio, bend, _ = shown.shape
+    measured = (10 * np.expm1(size), ratio, 90 * bend)
+    assert measured == pytest.approx((row.las_arcsec, row.axis_ratio, row.bend_deg))
+
+
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
+def test_a_stored_head_keeps_the_size_and_bend_that_it_was_fitted_to(monkeypatch, release):
     def other_shapes(sources, segments):
         measure_shapes(sources, segments)
-        sources["las_arcsec"] *= 2
-        sources["bend_deg"][:] = 170
+        sources.extent_arcsec *= 2
+        sources.bend_deg[:] = 170
 
-    classifier, measure_shapes = Classifier(ADAPTED), measurements._add_ridge
+    classifier = Classifier(RELEASED / release / "shapes")
+    measure_shapes = measurements._add_ridge
     before = classifier.classify_image(field("FRI"))
     monkeypatch.setattr(measurements, "_add_ridge", other_shapes)
     after = classifier.classify_image(field("FRI"))
@@ -79,8 +88,8 @@ def test_a_head_does_not_read_the_catalogues_measurements(monkeypatch):
     [
         (ADAPTED, PREPROCESSING, "posed-views-2", lambda old: lambda *given: 0.8 * old(*given)),
         ("default", PREPROCESSING, "own-view-1", lambda old: lambda *given: 0.8 * old(*given)),
-        ("rgz", inputs.CENTRINGS, "central-peak-1", lambda old: lambda found: old(found) + 3),
-        ("default", finder.FINDERS, "islands-2", lambda old: replace(old, min_association=1)),
+        ("rgz", inputs.CENTRINGS, "central-peak-1", lambda old: lambda *given: old(*given) + 3),
+        ("default", vars(finder), "CATALOGUE_FINDER", lambda old: replace(old, min_association=1)),
     ],
 )
 def test_verify_notices_a_change_in_any_step_that_classify_takes(
@@ -94,13 +103,13 @@ def test_verify_notices_a_change_in_any_step_that_classify_takes(
         Model(model).verify()
 
 
-def changed_card(**fields):
-    path = Path(shutil.copytree(ADAPTED, "mine"), "card.json")
+def changed_card(folder=ADAPTED, **fields):
+    path = Path(shutil.copytree(folder, "mine"), "card.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | fields))
     return "mine"
 
 
-@pytest.mark.parametrize("step", ["resampling", "finder", "centring", "shape", "preprocessing"])
+@pytest.mark.parametrize("step", ["resampling", "centring", "shape", "preprocessing"])
 def test_a_step_from_a_later_release_is_refused(step):
     with pytest.raises(RadioclfError, match=f"needs {step} 'new-9': upgrade"):
         Model(changed_card(**{step: "new-9"}))
@@ -109,6 +118,6 @@ def test_a_step_from_a_later_release_is_refused(step):
 def test_a_model_may_take_other_pixels():
     classifier = Classifier(changed_card(pixel_arcsec=1.35))
     source = classifier.pipeline.lookup.source(Target.of_file(saved(field("FRII"))))
-    (shown,), _ = inputs.inputs_for(source, classifier.model.card, with_shapes=False)
+    (shown,) = inputs.inputs_for(source, classifier.model.card)
     np.testing.assert_allclose(abs(shown.cutout.to_sky), 1.35 * np.eye(2))
     assert classifier.classify_image("image.fits").label == "straight"

@@ -107,10 +107,12 @@ def test_the_cache_of_the_second_release_is_still_counted_and_cleared():
     assert cache.shrink(0) == 0
 
 
-def test_an_adapted_model_gives_what_it_gave():
-    assert Model("0.3.0/shapes").verify() < 1e-4
-    found = Classifier("0.3.0/shapes", images="field.fits").survey().arrow.to_pylist()
-    for now, then in zip(found, read_csv("0.3.0/shaped.csv"), strict=True):
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
+def test_an_adapted_model_gives_what_it_gave(release):
+    assert Model(RELEASED / release / "shapes").verify() < 1e-4
+    classifier = Classifier(RELEASED / release / "shapes", images="field.fits")
+    found = classifier.survey().arrow.to_pylist()
+    for now, then in zip(found, read_csv(RELEASED / release / "shaped.csv"), strict=True):
         assert all(now[name] == then[name] for name in ("model", "label", "source_name"))
         assert now["p_tailed"] == pytest.approx(float(then["p_tailed"]), abs=2e-4)
 
@@ -120,6 +122,6 @@ def test_the_steps_that_a_card_names_give_a_model_what_they_did():
     stored = np.load("0.3.0/inputs.npz")
     for place, views, shape in zip(*map(stored.get, ("positions", "views", "shape")), strict=True):
         source = classifier.pipeline.lookup.source(Target(Position(*place)))
-        (shown,), _ = inputs_for(source, classifier.model.card, with_shapes=True)
+        (shown,) = inputs_for(source, classifier.model.card)
         np.testing.assert_allclose(classifier.model.preprocess([shown])[0], views, atol=2e-3)
         np.testing.assert_allclose(shown.shape, shape, atol=1e-9)

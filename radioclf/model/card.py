@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from radioclf.errors import RadioclfError, UsageError
+from radioclf.model.legacy.cards import upgraded
 from radioclf.schema import Classes
 from radioclf.sky.beam import Beam
 from radioclf.sky.survey import FIRST, Survey
+from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.status import NETWORK_FLAGS, Flag
 from radioclf.system.files import replacing
 
@@ -50,9 +52,9 @@ class Card:
     pixel_arcsec: float = FIRST.pixel_arcsec
     beam_arcsec: float = FIRST.beam_arcsec
     resampling: str = "round-beam-1"
-    finder: str = "islands-1"
+    finder: str = CATALOGUE_FINDER.name
     centring: str = "centroid-1"
-    shape: str = "shape-1"
+    shape: str = "shape-2"
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -62,8 +64,11 @@ class Card:
             stored = json.loads(path.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise RadioclfError(f"{path} is from a newer radioclf: upgrade to use it")
-            known = {one.name for one in fields(cls)}
-            card = cls(**{key: value for key, value in _upgraded(stored).items() if key in known})
+            stored = upgraded(stored)
+            classes = tuple(stored["classes"])
+            point_like = tuple(name for name in classes if name in stored["point_like"])
+            stored |= {"classes": classes, "point_like": point_like}
+            card = cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})
             card._check()
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise RadioclfError(f"{path} is not a readable model card: {error!r}") from error
@@ -124,21 +129,6 @@ def stored_survey(survey: Survey) -> dict[str, Any]:
     """Write a survey as an entry of a card's ``surveys``."""
     widths = survey.beam[:2] if survey.is_beam_known else (0, 0)
     return dict(zip(_SURVEY_KEYS, (survey.name, *widths, survey.mhz), strict=True))
-
-
-def centring_for(preprocessing: str) -> str:
-    """Becker's networks learn where a catalogue put the host, and do badly centred elsewhere."""
-    return "central-peak-1" if "becker" in preprocessing else "centroid-1"
-
-
-def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
-    """Name what the cards of earlier releases left unsaid, and make the classes tuples."""
-    steps = {"centring": centring_for(stored["preprocessing"])}
-    if any(survey["survey"] != FIRST.name for survey in stored.get("surveys", ())):
-        steps["resampling"] = "first-beam-1"
-    classes, point_like = tuple(stored["classes"]), stored.get("point_like", ["Compact"])
-    kept = tuple(name for name in classes if name in point_like)
-    return steps | stored | {"classes": classes, "point_like": kept}
 
 
 def shipped_models() -> dict[str, Path]:

@@ -27,12 +27,10 @@ _REASONS = {
 _FINE_BEAM_RATIO, _SEEN_BEAM_RATIO, _FREQUENCY_RATIO = 1.7, 1.15, 1.3
 
 
-def add_classes(
-    sources: SourceTable, model: Model, batch_size: int, with_shapes: bool = False
-) -> None:
+def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
     """Add ``probabilities``, ``embedding`` and ``shape_features``, and the model's flags."""
     card, count = model.card, sources.size
-    inputs, sees_other_parts = inputs_for(sources, card, with_shapes or bool(card.head))
+    inputs = inputs_for(sources, card)
     crowded = [row for row, one in enumerate(inputs) if len(one.neighbours)]
     shown = chain(inputs, (inputs[row].without(inputs[row].neighbours) for row in crowded))
     parts = map(model.classify, batched(shown, batch_size))
@@ -43,15 +41,15 @@ def add_classes(
     shown_sources = sources.take([*range(count), *crowded])
     probabilities = _held_to_size(probabilities, card, shown_sources).round(4)
     labels = objects(card.classes)[probabilities.argmax(axis=1)]
-    sources["probabilities"], sources[EMBEDDING] = probabilities[:count], embeddings[:count]
+    sources.probabilities, sources[EMBEDDING] = probabilities[:count], embeddings[:count]
     _add_fr_types(sources, card, labels[:count], frii[:count])
-    sources["shape_features"] = np.array([one.shape for one in inputs])
+    sources.shape_features = np.array([one.shape for one in inputs])
 
-    found, sources["flags"] = sources["flags"], objects({} for _ in inputs)
+    found, sources.flags = sources.flags, objects({} for _ in inputs)
     flag_shapes(sources, card, own_labels, chances[:count])
-    surveys = (survey_flags(card, cutout.survey) for cutout in sources["cutout"])
-    sources["flags"] = objects(
-        a | b | c for a, b, c in zip(sources["flags"], surveys, found, strict=True)
+    surveys = (survey_flags(card, cutout.survey) for cutout in sources.cutout)
+    sources.flags = objects(
+        a | b | c for a, b, c in zip(sources.flags, surveys, found, strict=True)
     )
     alone = labels[:count].copy()
     alone[crowded] = labels[count:]
@@ -61,16 +59,11 @@ def add_classes(
         "without its neighbours, the source would be {}",
         alone,
     )
-    sources.flag(
-        Flag.DOUBTFUL_ASSOCIATION,
-        sees_other_parts,
-        "the model takes other components for the source",
-    )
 
 
 def _add_fr_types(sources: SourceTable, card: Card, labels: np.ndarray, frii: np.ndarray) -> None:
     """A label of FRI or FRII is the type too. `frii` deals out what the other classes hold."""
-    by_class, none = dict(zip(card.classes, sources["probabilities"].T, strict=True)), 0.0
+    by_class, none = dict(zip(card.classes, sources.probabilities.T, strict=True)), 0.0
     one, two = by_class.get("FRI", none), by_class.get("FRII", none)
     if frii.size:
         chance = two + frii[:, 0] * (1 - one - two)
@@ -78,10 +71,10 @@ def _add_fr_types(sources: SourceTable, card: Card, labels: np.ndarray, frii: np
         has_both = {"FRI", "FRII"} <= by_class.keys()
         chance = (two + 1e-9) / (one + two + 2e-9) if has_both else np.full(sources.size, np.nan)
     is_frii = np.where(np.isin(labels, ["FRI", "FRII"]), labels == "FRII", chance > 0.5)
-    has_type = (sources["extent_arcsec"] > 0) & np.isfinite(chance)
-    sources["fr_type"] = objects(["", "FRI", "FRII"])[has_type * (1 + is_frii)]
+    has_type = (sources.extent_arcsec > 0) & np.isfinite(chance)
+    sources.fr_type = objects(["", "FRI", "FRII"])[has_type * (1 + is_frii)]
     confidence = np.where(is_frii, chance, 1 - chance).clip(0, 1).round(4)
-    sources["fr_confidence"] = np.where(has_type, confidence, np.nan)
+    sources.fr_confidence = np.where(has_type, confidence, np.nan)
 
 
 def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -> np.ndarray:
@@ -93,8 +86,8 @@ def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -
     is_point = np.isin(card.classes, card.point_like)
     if card.resolved_arcsec is None or is_point.all() or not is_point.any():
         return probabilities
-    coarseness = np.array([cutout.survey.coarseness for cutout in sources["cutout"]])
-    sizes = sources["extent_arcsec"] / coarseness
+    coarseness = np.array([cutout.survey.coarseness for cutout in sources.cutout])
+    sizes = sources.extent_arcsec / coarseness
     says_point = is_point[probabilities.argmax(axis=1)]
     is_under_a_beam = (coarseness > _SEEN_BEAM_RATIO) & (sizes < card.beam_arcsec)
     is_wrong = np.where(says_point, sizes > _NO_POINT * card.resolved_arcsec, is_under_a_beam)
@@ -130,7 +123,7 @@ def flag_shapes(sources: SourceTable, card: Card, labels: np.ndarray, chances: n
     raised = dict.fromkeys(NETWORK_FLAGS, np.zeros(sources.size, bool))
     for flag, chance in zip(NETWORK_FLAGS, chances.T, strict=False):
         raised[flag] = chance.astype(float) > card.doubts.get(flag, 1)
-    is_weak = sources["peak_sigma"] <= _STRONGEST_ARTEFACT_SIGMA
+    is_weak = sources.peak_sigma <= _STRONGEST_ARTEFACT_SIGMA
     raised[Flag.ARTEFACT] = raised[Flag.ARTEFACT] & is_weak
     if Flag.MARGINAL in card.doubts:
         is_marginal = chances[:, 0] > card.doubts[Flag.MARGINAL]
@@ -141,9 +134,9 @@ def flag_shapes(sources: SourceTable, card: Card, labels: np.ndarray, chances: n
         sources.flag(flag, where, _REASONS[flag])
     if card.resolved_arcsec is None:
         return
-    coarseness = np.array([cutout.survey.coarseness for cutout in sources["cutout"]])
+    coarseness = np.array([cutout.survey.coarseness for cutout in sources.cutout])
     least = coarseness * [card.least_arcsec.get(label, card.resolved_arcsec) for label in labels]
-    size, is_clear = sources["extent_arcsec"], ~np.any(list(raised.values()), axis=0)
+    size, is_clear = sources.extent_arcsec, ~np.any(list(raised.values()), axis=0)
     reason = 'it is {:.0f}" long, but too faint or smooth to classify'
     sources.flag(Flag.INDISTINCT, is_clear & is_point_like & (size >= least), reason, size)
     reason = 'under {:.0f}", it is too small to classify'

@@ -31,9 +31,9 @@ def explain(model: Model, cutout: Cutout) -> NDArray[np.float64]:
         raise RadioclfError(f"there is no class to explain: {problem}") from problem
     if not source.size:
         raise RadioclfError("there is no class to explain: there is no source at the position")
-    (whole,), _ = inputs_for(source, model.card, with_shapes=True)
+    (whole,) = inputs_for(source, model.card)
     seen, emission = whole.cutout, whole.emission
-    size = min(source["size_arcsec"][0] / seen.survey.pixel_arcsec, _REACH_PIXELS)
+    size = min(source.size_arcsec[0] / seen.survey.pixel_arcsec, _REACH_PIXELS)
     radius, places = max(_SMALLEST_RADIUS, size / _RADII_IN_A_SOURCE), emission.xy + seen.centre
     covers = abs(emission.xy - _patch_centres(emission)[:, None]) <= radius
     shown = chain([whole], (whole.without(places[patch]) for patch in covers))

@@ -16,6 +16,24 @@ SHAPE_FEATURES = 5
 _LEAST_PRIOR = 1e-3
 
 
+def shape_features(
+    size_arcsec: NDArray, components: NDArray, axis_ratio: NDArray, bend_deg: NDArray
+) -> NDArray[np.float64]:
+    """Make the `SHAPE_FEATURES` numbers of each source. Its ratio and its bend may be NaN.
+
+    Flux is left out: it would teach which catalogue a label came from, not what it means.
+    """
+    return np.column_stack(
+        [
+            np.log(1 + size_arcsec / 10),
+            np.log(components),
+            np.where(axis_ratio > 0, axis_ratio, 1),
+            np.nan_to_num(bend_deg) / 90,
+            np.isnan(bend_deg),
+        ]
+    )
+
+
 class Prior(NamedTuple):
     """The parent's answer, from which a head starts where they share classes.
 

@@ -1,177 +1,157 @@
-"""All that a model is given of a source, made by the steps that its card names.
+"""All that a model is given of the catalogue's sources, made by the steps that its card names.
 
 A name stands for fixed behaviour, since stored models depend on it. A change needs a new name.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import repeat
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from radioclf.errors import RadioclfError, Unclassifiable
+from radioclf.errors import RadioclfError
+from radioclf.identity import MOST_PEAKS
 from radioclf.images import resample
-from radioclf.images.cutout import Cutout
-from radioclf.images.projections import transformed
 from radioclf.model.card import Card
-from radioclf.model.model_input import POINT, ModelInput
+from radioclf.model.head import shape_features
+from radioclf.model.legacy import steps as legacy
+from radioclf.model.legacy.shape import sizes_arcsec
+from radioclf.model.model_input import ModelInput
 from radioclf.model.preprocessing.steps import OWN_VIEW, PREPROCESSING
 from radioclf.model.preprocessing.views import CLIP_SIGMA, Emission
-from radioclf.source_table import SourceTable, objects
-from radioclf.sources.background import Sky
-from radioclf.sources.finder import FINDERS
-from radioclf.sources.ragged import Complex, Indices, Ragged, Real
-from radioclf.sources.segmentation import Segmentation
+from radioclf.model.resampled import Resampled
+from radioclf.source_table import SourceTable, distinct_rows, objects
+from radioclf.sources.measurements import segments_of
+from radioclf.sources.ragged import Complex, Ragged, Real
 from radioclf.sources.segments import Segments
-from radioclf.sources.shape import shapes_1
+
+ON_POSITION = "position-1"
+"""The centring with which two rows on one source can get different answers."""
 
 # A neighbour with less than this share of a source's flux is not worth classifying it without.
 _LEAST_NEIGHBOUR = 0.03
+# A peak stands in for the host if it is off centre by under this share of the size, or so little.
+_HOST_SHARE = 0.25
+_HOST_ARCSEC = 3
 
 
-def _central_peaks(segments: Segments) -> Complex:
-    """The peak nearest each centre, or that centre if none is near: a stand-in for the host."""
-    each, peaks = segments.peaks(12)
+def _central_peaks(segments: Segments, _: Complex) -> Complex:
+    """The peak nearest each centre, or that centre if none is near."""
+    each, peaks = segments.peaks(MOST_PEAKS)
     offsets = peaks - each.spread(segments.centre)
     nearest = offsets[each.argmax(-abs(offsets))]
-    reach = (
-        np.maximum(0.25 * abs(shapes_1(segments).axis).round(1), 3) / segments.survey.pixel_arcsec
-    )
-    return segments.centre + nearest * (abs(nearest) <= reach)
+    reach = np.maximum(_HOST_SHARE * sizes_arcsec(segments).round(1), _HOST_ARCSEC)
+    is_near = abs(nearest) * segments.survey.pixel_arcsec <= reach
+    return segments.centre + np.where(is_near, nearest, 0)
 
 
-def _shape_features_1(segments: Segments) -> Real:
-    """Flux is left out: it would teach which catalogue a label came from, not what it means."""
-    axis, ratio, bend = shapes_1(segments)
-    size, count = np.log(1 + abs(axis).round(1) / 10), np.log(segments.components)
-    return np.column_stack(
-        [size, count, np.where(ratio > 0, ratio, 1), np.nan_to_num(bend) / 90, np.isnan(bend)]
+def _table_shapes(sources: SourceTable, _: Segments) -> Real:
+    return shape_features(
+        sources.extent_arcsec, sources.components, sources.axis_ratio, sources.bend_deg
     )
 
 
-RESAMPLINGS = {"first-beam-1": resample.to_least_beam, "round-beam-1": resample.to_round_beam}
-CENTRINGS: dict[str, Callable[[Segments], Complex]] = {
-    "centroid-1": lambda segments: segments.centre,
+RESAMPLINGS = {"round-beam-1": resample.to_round_beam, **legacy.RESAMPLINGS}
+CENTRINGS: dict[str, Callable[[Segments, Complex], Complex]] = {
+    "centroid-1": lambda segments, asked: segments.centre,
     "central-peak-1": _central_peaks,
+    ON_POSITION: lambda segments, asked: asked,
 }
-SHAPES = {"shape-1": _shape_features_1}
+"""Each takes the sources' pixels, and the places that were asked about."""
+SHAPES: dict[str, Callable[[SourceTable, Segments], Real]] = {
+    "shape-2": _table_shapes,
+    **legacy.SHAPES,
+}
 
 
 def check_steps(card: Card) -> None:
-    steps = {"resampling": RESAMPLINGS, "finder": FINDERS, "centring": CENTRINGS, "shape": SHAPES}
-    for step, known in (steps | {"preprocessing": PREPROCESSING}).items():
-        if (name := getattr(card, step)) not in known:  # type: ignore[operator]
+    steps: dict[str, Mapping[str, object]] = {
+        "resampling": RESAMPLINGS,
+        "centring": CENTRINGS,
+        "shape": SHAPES,
+        "preprocessing": PREPROCESSING,
+    }
+    for step, known in steps.items():
+        if (name := getattr(card, step)) not in known:
             raise RadioclfError(f"{card.name} needs {step} {name!r}: upgrade radioclf")
 
 
-def inputs_for(
-    sources: SourceTable, card: Card, with_shapes: bool
-) -> tuple[list[ModelInput], NDArray[np.bool_]]:
-    """Make each source's input, and tell where the model sees it with other components.
-
-    Where the catalogue's finder or images are not the model's own, its own finder searches again,
-    and the model sees the source that holds the same brightest peak.
-    """
-    inputs, differs = np.empty(sources.size, object), np.zeros(sources.size, bool)
-    first, which = sources.distinct("segmentation")
-    for number, segmentation in enumerate(sources["segmentation"][first]):
-        rows, survey = np.flatnonzero(which == number), segmentation.survey
-        is_other = (survey.beam, survey.pixel_arcsec) != (card.resolution.beam, card.pixel_arcsec)
-        if is_other and card.preprocessing != OWN_VIEW:
-            images = segmentation.sources.image[sources["number"][rows]]
-            for image in np.unique(images):
-                own, sky = rows[images == image], segmentation.skies[image]
-                inputs[own], differs[own] = _resampled(sources.take(own), sky, card, with_shapes)
-        elif segmentation.finder == FINDERS[card.finder]:
-            inputs[rows] = _inputs(segmentation, sources["number"][rows], card, with_shapes)[0]
-        else:
-            again = segmentation.by(FINDERS[card.finder])
-            places = SourceTable(
-                sources.take(rows), image=segmentation.sources.image[sources["number"][rows]]
-            )
-            inputs[rows], differs[rows] = _found_again(places, again, card, with_shapes)
-    return inputs.tolist(), differs
+def inputs_for(sources: SourceTable, card: Card) -> list[ModelInput]:
+    """Make the input of each source, in the table's order."""
+    inputs = np.empty(sources.size, object)
+    first, batch = distinct_rows(sources.segmentation)
+    for number in range(len(first)):
+        rows = np.flatnonzero(batch == number)
+        rows = rows[sources.number[rows].argsort(kind="stable")]
+        inputs[rows] = objects(_found_together(sources.take(rows), card))
+    return inputs.tolist()
 
 
-def _resampled(
-    sources: SourceTable, sky: Sky, card: Card, with_shapes: bool
-) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
-    cutout = RESAMPLINGS[card.resampling](sky.cutout, card.resolution)
-    matrix = np.linalg.solve(cutout.to_sky, sky.cutout.to_sky)
-    places = SourceTable(sources, image=np.zeros(sources.size, np.intp))
-    for name in ("peak", "centre"):
-        places[name] = cutout.centre + transformed(sources[name] - sky.cutout.centre, matrix)
-    try:
-        skies = [sky if cutout is sky.cutout else Sky.of(cutout)]
-    except Unclassifiable:
-        rows = range(places.size)
-        return objects(_at_peak(cutout, places, row) for row in rows), np.zeros(len(rows), bool)
-    return _found_again(places, Segmentation(skies, FINDERS[card.finder]), card, with_shapes)
-
-
-def _found_again(
-    sources: SourceTable, segmentation: Segmentation, card: Card, with_shapes: bool
-) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
-    """Each source has its ``image``, ``peak`` and ``centre`` in the new `segmentation`."""
-    survey = segmentation.survey
-    inputs, differs = np.empty(sources.size, object), np.zeros(sources.size, bool)
-    place, number, _ = segmentation.near(sources["image"], sources["peak"], survey.beam_arcsec / 2)
-    found, nearest = np.unique(place, return_index=True)
-    if len(found):
-        inputs[found], seen = _inputs(segmentation, number[nearest], card, with_shapes)
-        slack = survey.beam_arcsec + 0.15 * sources["size_arcsec"][found]
-        differs[found] = abs(seen - sources["centre"][found]) * survey.pixel_arcsec > slack
-    for row in np.setdiff1d(np.arange(sources.size), found).tolist():
-        inputs[row] = _at_peak(segmentation.skies[sources["image"][row]].cutout, sources, row)
-    return inputs, differs
-
-
-def _at_peak(cutout: Cutout, sources: SourceTable, row: int) -> ModelInput:
-    """Show a source that the model's finder does not find, from its place alone."""
-    return ModelInput(cutout.window(sources["peak"][row], sources["peaks"][row, 0], cutout.rms))
-
-
-def _inputs(
-    segmentation: Segmentation, wanted: Indices, card: Card, with_shapes: bool
-) -> tuple[NDArray[np.object_], Complex]:
-    """Make the inputs of sources that the model's own finder has found, and give their centres."""
-    numbers, which = np.unique(wanted, return_inverse=True)
-    segments = segmentation.segments(numbers)
-    shapes = SHAPES[card.shape](segments) if with_shapes else [POINT] * len(numbers)
+def _found_together(sources: SourceTable, card: Card) -> Iterator[ModelInput]:
+    segments = segments_of(sources)
     if card.preprocessing == OWN_VIEW:
-        inputs = own_inputs(segments, segmentation.sources.reliability[numbers], shapes)
-    else:
-        inputs = map(ModelInput, *_windows(segmentation, numbers, segments, card), shapes)
-    return objects(inputs)[which], segments.centre[which]
+        return own_inputs(sources, segments, SHAPES[card.shape](sources, segments))
+    neighbours = _neighbours_pixels(sources)
+    survey = segments.survey
+    if survey.beam == card.resolution.beam and survey.pixel_arcsec == card.pixel_arcsec:
+        return _windows(sources, segments, sources.pixel, neighbours, card)
+    return _resampled_windows(sources, segments, neighbours, card)
 
 
-def own_inputs(
-    segments: Segments, reliability: Real, shapes: Iterable[Real]
-) -> Iterator[ModelInput]:
+def own_inputs(sources: SourceTable, segments: Segments, shapes: Real) -> Iterator[ModelInput]:
+    """Show the measured pixels of some sources that were found together, and no others."""
     each, xy, brightness = segments.body
-    cutouts, nothing = [sky.cutout for sky in segments.skies], np.empty(0, complex)
-    offsets = each.split(xy - each.spread(np.array([cutout.centre for cutout in cutouts])))
-    own = map(Emission, offsets, each.split(brightness / each.spread(segments.rms) - CLIP_SIGMA))
-    return map(ModelInput, cutouts, repeat(nothing), shapes, own, reliability.tolist())
+    centres = np.array([cutout.centre for cutout in sources.cutout])
+    offsets = each.split(xy - each.spread(centres))
+    excess = each.split(brightness / each.spread(segments.rms) - CLIP_SIGMA)
+    reliability = sources.segmentation[0].sources.reliability[sources.number].tolist()
+    for row, cutout in enumerate(sources.cutout):
+        own = Emission(offsets[row], excess[row])
+        yield ModelInput(cutout, shape=shapes[row], own=own, reliability=reliability[row])
 
 
 def _windows(
-    segmentation: Segmentation, numbers: Indices, segments: Segments, card: Card
-) -> tuple[list[Cutout], list[Complex]]:
-    """Cut out the sky round each source, and list its neighbours' pixels there."""
-    centres = CENTRINGS[card.centring](segments)
+    sources: SourceTable, segments: Segments, asked: Complex, neighbours: list[Complex], card: Card
+) -> Iterator[ModelInput]:
+    """Show all the sky round each source, in the images that the `segments` are from."""
+    centres = CENTRINGS[card.centring](segments, asked)
     positions = segments.coordinates_at(centres[:, None])[:, 0].tolist()
-    places = zip(segments.skies, centres.tolist(), positions, segments.rms.tolist(), strict=True)
-    cutouts = [sky.cutout.window(*place) for sky, *place in places]
+    shapes = SHAPES[card.shape](sources, segments)
+    reach = segments.survey.cutout_pixels / 2 - 1
+    for row, sky in enumerate(segments.skies):
+        window = sky.cutout.window(complex(centres[row]), positions[row], float(segments.rms[row]))
+        offsets = neighbours[row] - centres[row]
+        yield ModelInput(window, window.centre + offsets[abs(offsets) < reach], shapes[row])
 
-    place, other, _ = segmentation.neighbours(numbers, segments.centre)
-    matters = (
-        segmentation.sources.flux[other]
-        > _LEAST_NEIGHBOUR * segmentation.sources.flux[numbers[place]]
-    )
+
+def _resampled_windows(
+    sources: SourceTable, segments: Segments, neighbours: list[Complex], card: Card
+) -> Iterator[ModelInput]:
+    """As `_windows`, for images whose beam or pixels are not the model's."""
+    images = {
+        sky: Resampled(sky.cutout, RESAMPLINGS[card.resampling](sky.cutout, card.resolution))
+        for sky in dict.fromkeys(segments.skies)
+    }
+    own_pixels = segments.own.each.split(segments.own.xy)
+    for row, sky in enumerate(segments.skies):
+        image = images[sky]
+        source = sources.take([row])
+        own = image.islands_under(own_pixels[row])
+        if image.islands is None or not len(own):
+            # Smoothing has lost it in the noise, so it is shown from its place alone.
+            centre = complex(image.moved(source.centre)[0])
+            position = source.source_ra_deg[0], source.source_dec_deg[0]
+            yield ModelInput(image.cutout.window(centre, position, image.cutout.rms))
+            continue
+        seen = Segments(image.islands, Ragged(np.array([len(own)])), own, segments.finder)
+        others = image.islands.take(np.setdiff1d(image.islands_under(neighbours[row]), own))
+        yield from _windows(source, seen, image.moved(source.pixel), [others.places], card)
+
+
+def _neighbours_pixels(sources: SourceTable) -> list[Complex]:
+    """List the pixels of the other galaxies round each source."""
+    segmentation = sources.segmentation[0]
+    flux = segmentation.sources.flux
+    row, other, _ = segmentation.neighbours(sources.number, sources.centre)
+    matters = flux[other] > _LEAST_NEIGHBOUR * flux[sources.number[row]]
     by_neighbour, pixels = segmentation.pixels_of(other[matters])
-    each = Ragged(np.bincount(place[matters], by_neighbour.counts, len(numbers)).astype(np.intp))
-    offsets = segmentation.islands.places[pixels] - each.spread(centres)
-    each, shown = each.where(abs(offsets) < segmentation.survey.cutout_pixels / 2 - 1)
-    neighbours = each.split(offsets[shown] + each.spread(np.array([one.centre for one in cutouts])))
-    return cutouts, neighbours
+    counts = np.bincount(row[matters], by_neighbour.counts, sources.size)
+    return Ragged(counts.astype(np.intp)).split(segmentation.islands.places[pixels])

@@ -99,7 +99,7 @@ class Model:
     def reference_outputs(self) -> NDArray[np.float64]:
         """Classify the reference images: each as it is, and then the source that is found in it."""
         cutouts = reference_cutouts(self.card.resolution)
-        found = [inputs_for(source_at(one), self.card, with_shapes=True)[0][0] for one in cutouts]
+        found = [inputs_for(source_at(one), self.card)[0] for one in cutouts]
         return self.classify([*map(ModelInput, cutouts), *found]).probabilities
 
     def verify(self) -> float | None:

@@ -6,10 +6,16 @@ from typing import Self
 import numpy as np
 
 from radioclf.images.cutout import Cutout
+from radioclf.model.head import shape_features
 from radioclf.model.preprocessing.views import REACH_PIXELS, Emission
 from radioclf.sources.ragged import Complex, Real
 
-POINT = np.array([0, 0, 1, 0, 1.0])
+POINT = shape_features(
+    size_arcsec=np.zeros(1),
+    components=np.ones(1),
+    axis_ratio=np.full(1, np.nan),
+    bend_deg=np.full(1, np.nan),
+)[0]
 """The shape of an unresolved source."""
 
 

@@ -41,9 +41,9 @@ class Journal:
 
     def record(self, block: Block) -> None:
         tasks = np.array(block.tasks, np.int64)
-        rows = SourceTable(block.rows, target=tasks[block.rows["target"]])
+        rows = SourceTable(block.rows, target=tasks[block.rows.target])
         unfinished = zip(
-            *(rows[n][~rows["is_final"]].tolist() for n in ("target", "message")), strict=True
+            *(rows[n][~rows.is_final].tolist() for n in ("target", "message")), strict=True
         )
         stored = memoryview(from_columns(rows, self._schema).serialize())
         with self._database as database:

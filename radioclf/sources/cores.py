@@ -53,7 +53,7 @@ class Cores(NamedTuple):
 
 def find_cores(sources: SourceTable, segments: Segments) -> Cores:
     """A source that is too small to show more has its core at its centre."""
-    survey, size = segments.survey, sources["extent_arcsec"]
+    survey, size = segments.survey, sources.extent_arcsec
     from_noise = 0.7 * survey.beam_arcsec * segments.rms / segments.peak
     error = np.sqrt(_ASTROMETRY_ARCSEC**2 + from_noise**2 + (0.25 * size) ** 2)
     cores = Cores(segments.centre.copy(), error, np.full(len(size), np.nan))
@@ -83,13 +83,13 @@ def candidates(sources: SourceTable, segments: Segments, some: Indices) -> Candi
     survey, centre = segments.survey, segments.centre[some]
     beam, arcsec = 3 * survey.oversampling, survey.pixel_arcsec / survey.coarseness
     middle = segments.hull[some] @ DIRECTIONS * (2 / len(DIRECTIONS))
-    on_ridge = sources["ridge"][some, NODES // 2]
+    on_ridge = sources.ridge[some, NODES // 2]
     on_ridge = np.where(np.isnan(on_ridge), (centre + middle) / 2, on_ridge)
-    length = sources["size_arcsec"][some] / survey.pixel_arcsec
+    length = sources.size_arcsec[some] / survey.pixel_arcsec
     by_source, peaks = segments.peaks(_MOST_PEAKS)
     faint = _faint_peaks(segments, some, (centre + middle) / 2, length)
     by_flux = segments.body.each.mean(segments.body.xy, segments.body.brightness)[some]
-    middles = centre, middle, on_ridge, sources["between_ends"][some], by_flux
+    middles = centre, middle, on_ridge, sources.between_ends[some], by_flux
     peaks = by_source.padded(peaks, _MOST_PEAKS)[some]
     faint[(abs(peaks - faint[:, None]) < beam / 2).any(axis=1)] = np.nan
     xy = np.column_stack([peaks, faint, *middles])
@@ -137,9 +137,9 @@ def candidates(sources: SourceTable, segments: Segments, some: Indices) -> Candi
         "lone": lone,
         "best_lone": each.max(lone)[owner],
         "peaks": np.log(by_source.counts[source]),
-        "axis_ratio": np.nan_to_num(sources["axis_ratio"][source], nan=1),
-        "fr_ratio": np.nan_to_num(sources["fr_ratio"][source], nan=0.5),
-        "bend": np.nan_to_num(sources["bend_deg"][source]) / 90,
+        "axis_ratio": np.nan_to_num(sources.axis_ratio[source], nan=1),
+        "fr_ratio": np.nan_to_num(sources.fr_ratio[source], nan=0.5),
+        "bend": np.nan_to_num(sources.bend_deg[source]) / 90,
     }
     return Candidates(each, xy, is_core, base * segments.rms[source], features)
 

@@ -43,8 +43,8 @@ class Detections(NamedTuple):
         return self._replace(islands=islands, components=Components.of(islands, reliability))
 
     def with_diffuse(self, finder: Finder) -> Self:
-        """Search the smoothed images too, if the finder does."""
-        if not (finder.diffuse_rule and (diffuse := Diffuse.find(self.islands.skies))):
+        """Search the smoothed images too."""
+        if not (diffuse := Diffuse.find(self.islands.skies)):
             return self
         least = finder.min_reliability
         features = diffuse.features(self.components[self.components.reliability > least])

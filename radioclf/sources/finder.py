@@ -1,17 +1,18 @@
-"""The settings of source finding, by name and version."""
+"""The settings of source finding."""
 
-import math
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finder:
     """What decides which islands are real, and which of them make one source.
 
     Attributes
     ----------
-    artefact_rule, association_rule, diffuse_rule
-        The names of files in ``rules/``. Without the last, no smoothed image is searched.
+    name
+        What the card of a model that is trained on its sources records.
+    artefact_rule, diffuse_rule, association_rule
+        The names of files in ``rules/``.
     min_reliability, min_association
         The probabilities above which an island is real, and two components are joined.
     minor_share, major_share
@@ -23,22 +24,31 @@ class Finder:
         Islands are split in an image whose sources are so many times as dense as FIRST's.
     """
 
+    name: str
     artefact_rule: str
+    diffuse_rule: str
     association_rule: str
     min_reliability: float
     min_association: float
-    diffuse_rule: str = ""
-    minor_share: float = 0
-    major_share: float = 1
-    reach_arcsec: float = 420
-    deblends_from: float = math.inf
+    minor_share: float
+    major_share: float
+    reach_arcsec: float
+    deblends_from: float
 
 
-FINDERS = {
-    "islands-1": Finder("artefacts-1", "association-1", 0.5, 0.5),
-    "islands-2": Finder("artefacts-1", "association-2", 0.5, 0.5, "diffuse-2", 0.015, 0.03, 600, 3),
-}
-"""Those that a model's card may name. Stored models depend on them: never change one."""
+CATALOGUE_FINDER = Finder(
+    name="islands-2",
+    artefact_rule="artefacts-1",
+    diffuse_rule="diffuse-2",
+    association_rule="association-2",
+    min_reliability=0.5,
+    min_association=0.5,
+    minor_share=0.015,
+    major_share=0.03,
+    reach_arcsec=600,
+    deblends_from=3,
+)
+"""Its sources are listed, measured and shown to every model.
 
-CATALOGUE_FINDER = FINDERS["islands-2"]
-"""The one whose sources are listed and measured. To tune it, add another to `FINDERS`."""
+A change needs a new name, and the shipped models must be trained again.
+"""

@@ -25,14 +25,14 @@ _LOBE_ARCSEC, _LOBE_SHARE = 110.0, 0.05
 
 def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
     """Add the columns ``flags`` and ``peak_sigma``. A flag keeps its last reason."""
-    numbers, survey = sources["number"], segmentation.survey
+    numbers, survey = sources.number, segmentation.survey
     each, members = segmentation.islands_of(numbers)
     own = segmentation.components[members]
     place, neighbour, arcsec = segmentation.neighbours(numbers, segments.centre)
     others, flux = segmentation.sources[neighbour], each.max(own.flux)
-    sources["flags"], sources["peak_sigma"] = objects({} for _ in numbers), each.max(own.peak_sigma)
+    sources.flags, sources.peak_sigma = objects({} for _ in numbers), each.max(own.peak_sigma)
 
-    reliability, sigmas = segmentation.sources.reliability[numbers], sources["peak_sigma"]
+    reliability, sigmas = segmentation.sources.reliability[numbers], sources.peak_sigma
     is_real = reliability > segmentation.finder.min_reliability
     sources.flag(
         Flag.ARTEFACT, ~is_real, "it is more likely a sidelobe, a stripe or noise than a source"
@@ -40,7 +40,7 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     is_marginal = is_real & (reliability < SECURE_RELIABILITY)
     reason = "{:.0%} of peaks like this are sidelobes or noise"
     sources.flag(Flag.MARGINAL, is_marginal, reason, 1 - reliability)
-    is_hollow = is_real & (sources["flux_in_peaks"] < _LEAST_FLUX_IN_PEAKS)
+    is_hollow = is_real & (sources.flux_in_peaks < _LEAST_FLUX_IN_PEAKS)
     sources.flag(Flag.MARGINAL, is_hollow, "it has less flux than a point of its peak would")
     with_rim = segments.aperture.each.sum(np.nan_to_num(segments.aperture.brightness))
     is_in_trough = with_rim < _LEAST_WITH_RIM * segments.own.each.sum(segments.own.brightness)
@@ -49,7 +49,7 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     sources.flag(Flag.FAINT, sigmas < FAINT_SIGMA, "the peak is only {:.1f} sigma", sigmas)
 
     large = each.sum((own.flux > each.spread(flux) / 5).astype(np.intp))
-    sources.flag(Flag.MULTIPLE, large > 1, "the source has {} components", sources["components"])
+    sources.flag(Flag.MULTIPLE, large > 1, "the source has {} components", sources.components)
     reason = "which components belong to the source is a close call"
     sources.flag(Flag.DOUBTFUL_ASSOCIATION, segmentation.doubt[numbers] > CLOSE_CALL, reason)
     rival, is_rival = np.full(len(numbers), np.inf), others.flux > flux[place] / 2
@@ -60,20 +60,20 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     )
 
     reason = f'the source is wider than the {widest:.0f}" that a model knows'
-    sources.flag(Flag.OVERSIZED, sources["size_arcsec"] > widest, reason)
+    sources.flag(Flag.OVERSIZED, sources.size_arcsec > widest, reason)
     _flag_lower_limits(sources, segmentation, segments)
     is_cut = _is_cut(sources, segments)
     sources.flag(Flag.TRUNCATED, is_cut, "the source runs off the edge of the data")
     sources.flag(Flag.LOWER_LIMIT, is_cut, "its size and flux are lower limits")
-    places = zip(sources["cutout"], segments.centre.tolist(), strict=True)
+    places = zip(sources.cutout, segments.centre.tolist(), strict=True)
     filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
-    most = np.interp(sources["extent_arcsec"] / survey.coarseness, _BLANK_SIZES, _MOST_BLANK)
+    most = np.interp(sources.extent_arcsec / survey.coarseness, _BLANK_SIZES, _MOST_BLANK)
     sources.flag(Flag.PARTLY_BLANK, 1 - filled > most, reason, 1 - filled)
     no_beam = (
         "" if survey.is_beam_known else "the header gives no beam: add --beam MAJOR[,MINOR,PA]"
     )
-    causes = objects(cutout.brightness.problem or no_beam for cutout in sources["cutout"])
+    causes = objects(cutout.brightness.problem or no_beam for cutout in sources.cutout)
     sources.flag(Flag.UNCALIBRATED, causes != "", "some measurements are left empty, as {}", causes)
 
 
@@ -81,15 +81,15 @@ def _flag_lower_limits(
     sources: SourceTable, segmentation: Segmentation, segments: Segments
 ) -> None:
     """Flag those that may be part of something larger than was measured."""
-    size, survey = sources["extent_arcsec"], segmentation.survey
+    size, survey = sources.extent_arcsec, segmentation.survey
     is_faint = (size > _LARGE_ARCSEC * survey.coarseness) & (mean_sigma(segments) < _DIFFUSE_SIGMA)
     sources.flag(Flag.LOWER_LIMIT, is_faint, "much of the source may be lost in the noise")
 
     reason = f'{survey.name} misses emission that is wider than {survey.largest_arcsec:.0f}"'
     sources.flag(Flag.LOWER_LIMIT, size > survey.largest_arcsec, reason)
 
-    own = segmentation.sources[sources["number"]]
-    width = sources["size_arcsec"] + 2 * survey.beam_arcsec
+    own = segmentation.sources[sources.number]
+    width = sources.size_arcsec + 2 * survey.beam_arcsec
     reason = 'fainter emission spans {:.0f}"'
     sources.flag(Flag.LOWER_LIMIT, own.length > _FAINTER_SPAN * width, reason, own.length)
 
@@ -115,6 +115,6 @@ def _is_cut(sources: SourceTable, segments: Segments) -> np.ndarray:
     """A point loses nothing to an edge that lies over a beam from its centre."""
     is_cut, survey = segments.runs_off.copy(), segments.survey
     reach = survey.beam.major_arcsec / survey.pixel_arcsec
-    for row in np.flatnonzero(is_cut & (sources["extent_arcsec"] < survey.beam_arcsec)).tolist():
-        is_cut[row] = sources["cutout"][row].filled(reach, segments.centre[row]) < 1
+    for row in np.flatnonzero(is_cut & (sources.extent_arcsec < survey.beam_arcsec)).tolist():
+        is_cut[row] = sources.cutout[row].filled(reach, segments.centre[row]) < 1
     return is_cut

@@ -67,7 +67,7 @@ class Lookup:
         """As `find`, for targets that are `read` already."""
         for matches, problems in self._among(targets, read):
             if isinstance(self.images, RemoteImages) and matches.size:
-                is_downloaded = [bool(targets[n].position) for n in matches["target"].tolist()]
+                is_downloaded = [bool(targets[n].position) for n in matches.target.tolist()]
                 if len(rows := np.flatnonzero(may_go_on(matches) & is_downloaded)):
                     yield from (
                         self._wider(self.images, targets, matches.take([row])) for row in rows
@@ -77,7 +77,7 @@ class Lookup:
 
     def _wider(self, images: RemoteImages, targets: Sequence[Target], match: SourceTable) -> Found:
         """Look again in a wider cutout, for a source that may be a giant."""
-        number = int(match["target"][0])
+        number = int(match.target[0])
         read = Lookup(images.wider).read(targets[number])
         found = [one for one in self._among(targets, [(number, read)]) if one.matches.size]
         if not found:
@@ -125,7 +125,7 @@ def _opened(target: Target, beam: Beam | None) -> AbstractContextManager[Hdus]:
 
 def _back_to_own_positions(matches: SourceTable, targets: Sequence[Target]) -> None:
     """A row may have been looked for from another row's position."""
-    for row, number in enumerate(matches["target"].tolist()):
+    for row, number in enumerate(matches.target.tolist()):
         if targets[number].seen_from and (position := targets[number].position):
-            matches["ra_deg"][row], matches["dec_deg"][row] = position
-            matches["pixel"][row] = matches["cutout"][row].pixel_of(position)
+            matches.ra_deg[row], matches.dec_deg[row] = position
+            matches.pixel[row] = matches.cutout[row].pixel_of(position)

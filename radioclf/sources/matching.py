@@ -14,12 +14,11 @@ from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
 from radioclf.sources import finder
 from radioclf.sources.background import Sky
-from radioclf.sources.finder import Finder
 from radioclf.sources.hulls import DIRECTIONS, along
 from radioclf.sources.measurements import measure
 from radioclf.sources.ragged import Complex, Indices, Real
 from radioclf.sources.segmentation import Segmentation
-from radioclf.sources.shape import on_sky
+from radioclf.sources.sizes import on_sky
 
 SEARCH_ARCSEC = 30.0
 
@@ -56,9 +55,10 @@ def find_at(
         [one.filled(2, at) > 0 for one, at in zip(cutouts, pixel.tolist(), strict=True)]
     )
     places, matches = sources_at(segmentation, image[has_data], pixel[has_data])
-    has_source[places := np.flatnonzero(has_data)[places]] = True
-    matches.update(target=targets[places], pixel=pixel[places])
-    matches["ra_deg"], matches["dec_deg"] = positions[places].T
+    places = np.flatnonzero(has_data)[places]
+    has_source[places] = True
+    matches.target = targets[places]
+    matches.ra_deg, matches.dec_deg = positions[places].T
 
     problems = {}
     for row in np.flatnonzero(~has_source).tolist():
@@ -77,7 +77,7 @@ def sources_at(
 ) -> tuple[Indices, SourceTable]:
     """Find the source that each place is on, else a peak right under it, else the nearest close by.
 
-    Returns the places that have one, and a row for each of those.
+    Returns the places that have one, and a row for each of those, with the place as its ``pixel``.
     """
     reach = _search_arcsec(segmentation)
     place, number, arcsec = segmentation.near(image, pixel, reach)
@@ -86,19 +86,21 @@ def sources_at(
     )
     place, number, arcsec = place[counts], number[counts], arcsec[counts]
     if not len(place):
-        return place, SourceTable()
+        return place, SourceTable(pixel=np.empty(0, complex))
     numbers, which = np.unique(number, return_inverse=True)
     candidates = measure(segmentation, numbers).take(which)
     is_on = segmentation.is_galaxy[number] & is_on_source(candidates, pixel[place])
     best_first = np.lexsort((~is_on, place))
     best_first = best_first[(is_on | (arcsec < reach))[best_first]]
     places, best = np.unique(place[best_first], return_index=True)
-    return places, candidates.take(best_first[best])
+    found = candidates.take(best_first[best])
+    found.pixel = pixel[places]
+    return places, found
 
 
-def source_at(cutout: Cutout, by: Finder | None = None) -> SourceTable:
+def source_at(cutout: Cutout) -> SourceTable:
     """Find the source at a cutout's position: one row, or none. May raise `Unclassifiable`."""
-    segmentation = Segmentation([Sky.of(cutout)], by or finder.CATALOGUE_FINDER)
+    segmentation = Segmentation([Sky.of(cutout)], finder.CATALOGUE_FINDER)
     return sources_at(segmentation, np.zeros(1, np.intp), np.array([cutout.centre]))[1]
 
 
@@ -106,35 +108,35 @@ def is_on_source(
     sources: SourceTable, pixel: Complex, slack_arcsec: Real | float = 0
 ) -> NDArray[np.bool_]:
     """Tell whether each place is plausible for its source's host, or a catalogue's row on it."""
-    surveys = (cutout.survey for cutout in sources["cutout"])
+    surveys = (cutout.survey for cutout in sources.cutout)
     scale, beam, coarseness = np.transpose(
         [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
     )
-    size = sources["extent_arcsec"]
+    size = sources.extent_arcsec
     # The outline of a bright point is far wider than the point.
-    from_centre = abs(pixel - sources["centre"]) * scale - size / 2
-    from_outline = (along(pixel) - sources["hull"]).max(axis=1) * scale + beam / 2
+    from_centre = abs(pixel - sources.centre) * scale - size / 2
+    from_outline = (along(pixel) - sources.hull).max(axis=1) * scale + beam / 2
     miss = np.where(size < 2 * beam, from_centre, from_outline)
     return miss <= _MATCH_ARCSEC * coarseness + _MATCH_SHARE_OF_SIZE * size + slack_arcsec
 
 
 def is_host_or_component(sources: SourceTable, pixel: Complex, slack_arcsec: Real) -> NDArray:
     """Tell whether each place on a source is likely for its host, or for a catalogue's row."""
-    surveys = (cutout.survey for cutout in sources["cutout"])
+    surveys = (cutout.survey for cutout in sources.cutout)
     scale, beam, coarseness = np.transpose(
         [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
     )
-    size, slack = sources["extent_arcsec"], _MATCH_ARCSEC * coarseness + slack_arcsec
+    size, slack = sources.extent_arcsec, _MATCH_ARCSEC * coarseness + slack_arcsec
     to_core, to_centre = (abs(pixel - sources[name]) * scale for name in ("core", "centre"))
-    to_peak = np.nanmin(abs(pixel[:, None] - sources["peak_pixels"]), axis=1) * scale
+    to_peak = np.nanmin(abs(pixel[:, None] - sources.peak_pixels), axis=1) * scale
     is_near = (
         (size < 2 * beam)
-        | (to_core <= slack + _CORE_ERRORS * sources["core_err_arcsec"])
+        | (to_core <= slack + _CORE_ERRORS * sources.core_err_arcsec)
         | (to_centre <= slack + _CENTRE_SHARE * size)
         | (to_peak <= beam + slack_arcsec)
     )
     for row in np.flatnonzero(~is_near).tolist():
-        is_near[row] = _is_on_ridge(sources["cutout"][row], pixel[row], beam[row] / scale[row])
+        is_near[row] = _is_on_ridge(sources.cutout[row], pixel[row], beam[row] / scale[row])
     return is_near
 
 
@@ -149,8 +151,8 @@ def _is_on_ridge(cutout: Cutout, pixel: complex, beam: float) -> bool:
 
 def may_go_on(sources: SourceTable) -> NDArray[np.bool_]:
     """Tell which come near the edge of their image for their size, or have a likely lobe on it."""
-    segmentation = sources["segmentation"][0]
-    found, own = segmentation.sources, sources["number"]
+    segmentation = sources.segmentation[0]
+    found, own = segmentation.sources, sources.number
     sides = np.array([sky.cutout.pixels.shape[::-1] for sky in segmentation.skies])[found.image]
     right, top, left, bottom = found.hull[:, :: len(DIRECTIONS) // 4].T
     width, height = sides.T * segmentation.survey.pixel_arcsec
@@ -164,7 +166,7 @@ def may_go_on(sources: SourceTable) -> NDArray[np.bool_]:
 
 def offsets_arcsec(sources: SourceTable, pixel: Complex) -> Real:
     """Measure from each source's centre to a place in its cutout."""
-    return np.abs(on_sky(pixel - sources["centre"], sources["to_sky"]))
+    return np.abs(on_sky(pixel - sources.centre, sources.to_sky))
 
 
 def _search_arcsec(segmentation: Segmentation) -> float:

@@ -15,8 +15,7 @@ from radioclf.sources.ragged import Indices, Real
 from radioclf.sources.ridges import NODES, RIDGE_FROM_ARCSEC, Ridges
 from radioclf.sources.segmentation import Segmentation
 from radioclf.sources.segments import Segments
-from radioclf.sources.shape import axis_ratios, least_resolved
-from radioclf.sources.sizes import long_axes
+from radioclf.sources.sizes import axis_ratios, least_resolved, long_axes
 from radioclf.sources.smoothing import SMOOTHED_BEAMS
 
 # One large source widens the canvas of all that are measured with it.
@@ -26,12 +25,7 @@ _WIDEST_GAP = 0.12
 
 
 def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
-    """Make the table of one or more sources, whose numbers must be in order.
-
-    Beside the schema's measurements and ``flags``, it has each source's ``segmentation`` and
-    ``number`` there, its ``cutout``, its ``centre``, brightest ``peak`` and ``hull`` in pixels,
-    its ``to_sky``, and the ``peaks`` and ``view`` by which `radioclf.identity` knows it.
-    """
+    """Make the table of one or more sources, whose numbers must be in order."""
     tables = []
     for start in range(0, len(numbers), _MEASURED_AT_ONCE):
         some = numbers[start : start + _MEASURED_AT_ONCE]
@@ -46,27 +40,27 @@ def measure(segmentation: Segmentation, numbers: Indices) -> SourceTable:
 
 def segments_of(sources: SourceTable) -> Segments:
     """Go back to the pixels of sources that were found together."""
-    return sources["segmentation"][0].segments(sources["number"])
+    return sources.segmentation[0].segments(sources.number)
 
 
 def components_of(sources: SourceTable) -> SourceTable:
     """Make a row for each island of some sources that were found together."""
-    segmentation = sources["segmentation"][0]
+    segmentation = sources.segmentation[0]
     islands, survey = segmentation.islands, segmentation.survey
-    each, members = segmentation.islands_of(sources["number"])
+    each, members = segmentation.islands_of(sources.number)
     table, own = sources.take(each.owner), segmentation.components[members]
     peaks = segments_of(sources).coordinates_at(
         each.padded(islands.places[islands.peaks[members]], each.counts.max())
     )
-    table["ra_deg"], table["dec_deg"] = peaks[np.arange(peaks.shape[1]) < each.counts[:, None]].T
+    table.ra_deg, table.dec_deg = peaks[np.arange(peaks.shape[1]) < each.counts[:, None]].T
     # What the source's own row leaves empty is unknown for its components too.
     for name, mjy in (("peak_mjy", own.peak), ("flux_mjy", own.flux)):
         table[name] = np.where(np.isnan(table[name]), np.nan, _rounded(mjy))
-    table["size_arcsec"], table["reliability"] = own.length.round(1), own.reliability.round(3)
+    table.size_arcsec, table.reliability = own.length.round(1), own.reliability.round(3)
     is_diffuse = islands.is_diffuse[members]
-    table["resolution_arcsec"] = (
-        survey.beam_arcsec * np.where(is_diffuse, SMOOTHED_BEAMS, 1)
-    ).round(1)
+    table.resolution_arcsec = (survey.beam_arcsec * np.where(is_diffuse, SMOOTHED_BEAMS, 1)).round(
+        1
+    )
     return table
 
 
@@ -76,106 +70,103 @@ def _add_place(sources: SourceTable, segments: Segments) -> None:
     coordinates = segments.coordinates_at(
         np.hstack([steps, each.padded(peaks, identity.MOST_PEAKS)])
     )
-    centres, sources["peaks"] = coordinates[:, 0], coordinates[:, 3:]
+    centres, sources.peaks = coordinates[:, 0], coordinates[:, 3:]
     # North, and the size of a pixel, change over a wide image.
     to_sky = [tangent.offsets_of(coordinates[:, step], centres) for step in (1, 2)]
-    sources["to_sky"] = np.column_stack(to_sky) / _STEP_PIXELS
-    sources["cutout"] = cutouts = objects(sky.cutout for sky in segments.skies)
-    sources["image_source"] = objects(cutout.source for cutout in cutouts)
-    sources["survey"] = np.full(len(segments), segments.survey.name, object)
-    sources["survey_epoch"] = np.full(len(segments), segments.survey.epoch, object)
-    sources["frequency_mhz"] = np.full(len(segments), segments.survey.mhz or np.nan)
-    sources["centre"], sources["peak"] = segments.centre, peaks[each.starts]
-    sources["peak_pixels"] = each.padded(peaks, identity.MOST_PEAKS)
-    sources["source_ra_deg"], sources["source_dec_deg"] = centres.T
-    sources["group_id"] = identity.group_ids(sources["peaks"][:, 0])
+    sources.to_sky = np.column_stack(to_sky) / _STEP_PIXELS
+    sources.cutout = cutouts = objects(sky.cutout for sky in segments.skies)
+    sources.image_source = objects(cutout.source for cutout in cutouts)
+    sources.survey = np.full(len(segments), segments.survey.name, object)
+    sources.survey_epoch = np.full(len(segments), segments.survey.epoch, object)
+    sources.frequency_mhz = np.full(len(segments), segments.survey.mhz or np.nan)
+    sources.centre = segments.centre
+    sources.pixel = segments.centre
+    sources.peak_pixels = each.padded(peaks, identity.MOST_PEAKS)
+    sources.source_ra_deg, sources.source_dec_deg = centres.T
+    sources.group_id = identity.group_ids(sources.peaks[:, 0])
 
 
 def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     """With no beam known, a unit per beam still gives the peak, and any other the flux."""
-    cutouts, survey = sources["cutout"], segments.survey
+    cutouts, survey = sources.cutout, segments.survey
     unit = np.array([cutout.mjy_per_unit or np.nan for cutout in cutouts])
     is_per_beam = np.array([cutout.brightness.is_per_beam for cutout in cutouts])
-    sources["mjy_per_beam"] = per_beam = np.where(survey.is_beam_known | is_per_beam, unit, np.nan)
+    sources.mjy_per_beam = per_beam = np.where(survey.is_beam_known | is_per_beam, unit, np.nan)
     peaks = interpolated(
         segments.around_brightest(), survey.beam.minor_arcsec / survey.pixel_arcsec
     )
     # A diffuse source may have no pixel that stands above the noise.
     peaks = np.where(segments.peak > EDGE_SIGMA * segments.rms, peaks, segments.peak)
-    sources["peak_mjy"] = _rounded(peaks * per_beam)
-    sources["rms_mjy"] = _rounded(segments.rms * per_beam)
+    sources.peak_mjy = _rounded(peaks * per_beam)
+    sources.rms_mjy = _rounded(segments.rms * per_beam)
 
     beams = _pixel_areas(sources) / [cutout.beam.area_arcsec2 for cutout in cutouts]
     per_pixel = np.where(survey.is_beam_known | ~is_per_beam, unit * beams, np.nan)
     each, _, brightness = segments.aperture
     sums = each.sum(np.nan_to_num(brightness))
-    errors = uncertainties.flux_errors(segments, sums, sources["extent_arcsec"] > 0)
-    sources["flux_mjy"], sources["flux_err_mjy"] = _rounded(np.array([sums, errors]) * per_pixel)
-    sources["flux_in_peaks"] = sums * beams / segments.peak
+    errors = uncertainties.flux_errors(segments, sums, sources.extent_arcsec > 0)
+    sources.flux_mjy, sources.flux_err_mjy = _rounded(np.array([sums, errors]) * per_pixel)
+    sources.flux_in_peaks = sums * beams / segments.peak
 
 
 def _add_shape(sources: SourceTable, segments: Segments) -> None:
     """``extent_arcsec`` is the size even where the beam is only assumed, for matching and flags."""
     survey = segments.survey
-    axis, sources["between_ends"] = long_axes(segments, sources["to_sky"])
-    sources["hull"], sources["components"] = segments.hull, segments.components
+    axis, sources.between_ends = long_axes(segments, sources.to_sky)
+    sources.hull, sources.components = segments.hull, segments.components
     widths = (segments.hull + opposite(segments.hull)).max(axis=1) + 1
-    sources["size_arcsec"] = (widths * np.sqrt(_pixel_areas(sources))).round(1)
-    sources["extent_arcsec"] = size = np.abs(axis).round(1)
+    sources.size_arcsec = (widths * np.sqrt(_pixel_areas(sources))).round(1)
+    sources.extent_arcsec = size = np.abs(axis).round(1)
     angles = (np.degrees(np.arctan2(axis.real, axis.imag)) % 180).round(1) % 180
     if_known = 1 if survey.is_beam_known else np.nan
     if_resolved = np.where(axis, if_known, np.nan)
-    sources["las_arcsec"], sources["pa_deg"] = size * if_known, angles * if_resolved
-    sources["las_limit_arcsec"] = np.where(
-        axis, np.nan, least_resolved(segments).round(1) * if_known
-    )
-    sources["las_err_arcsec"] = (
+    sources.las_arcsec, sources.pa_deg = size * if_known, angles * if_resolved
+    sources.las_limit_arcsec = np.where(axis, np.nan, least_resolved(segments).round(1) * if_known)
+    sources.las_err_arcsec = (
         uncertainties.size_errors(segments, size).round(1).clip(0.1) * if_resolved
     )
-    sources["axis_ratio"] = np.where(axis, axis_ratios(segments).round(2), np.nan)
+    sources.axis_ratio = np.where(axis, axis_ratios(segments).round(2), np.nan)
 
 
 def _add_ridge(sources: SourceTable, segments: Segments) -> None:
     """``ridge`` has the nodes in pixels."""
     for name in ("length_arcsec", "bend_deg", "bend_err_deg", "fr_ratio"):
         sources[name] = np.full(len(segments), np.nan)
-    sources["ridge"] = np.full((len(segments), NODES), np.nan + 0j)
-    sources["ridge_shape"] = np.full(len(segments), "", object)
-    long = np.flatnonzero(
-        sources["extent_arcsec"] >= RIDGE_FROM_ARCSEC * segments.survey.coarseness
-    )
+    sources.ridge = np.full((len(segments), NODES), np.nan + 0j)
+    sources.ridge_shape = np.full(len(segments), "", object)
+    long = np.flatnonzero(sources.extent_arcsec >= RIDGE_FROM_ARCSEC * segments.survey.coarseness)
     if not len(long):
         return
     ridges = Ridges.of(segments, long)
     # Two lobes with nothing between them do not show a bend.
     ridges.bend_deg[ridges.gap > _WIDEST_GAP], ridges.shape[ridges.gap > _WIDEST_GAP] = np.nan, ""
-    sources["ridge"][long], sources["ridge_shape"][long] = ridges.nodes, ridges.shape
-    sources["length_arcsec"][long] = (sources["las_arcsec"][long] * ridges.winding).round(1)
-    sources["bend_deg"][long] = ridges.bend_deg.round(1)
-    sources["bend_err_deg"] = uncertainties.bend_errors(segments, sources["bend_deg"]).round(1)
+    sources.ridge[long], sources.ridge_shape[long] = ridges.nodes, ridges.shape
+    sources.length_arcsec[long] = (sources.las_arcsec[long] * ridges.winding).round(1)
+    sources.bend_deg[long] = ridges.bend_deg.round(1)
+    sources.bend_err_deg = uncertainties.bend_errors(segments, sources.bend_deg).round(1)
     apart = ridges.between_brightest * np.sqrt(_pixel_areas(sources))[long]
-    sources["fr_ratio"][long] = (apart / sources["size_arcsec"][long]).round(2)
+    sources.fr_ratio[long] = (apart / sources.size_arcsec[long]).round(2)
 
 
 def _add_core(sources: SourceTable, segments: Segments) -> None:
     """``core`` is its pixel. A source that is hardly resolved is all core."""
-    sources["core"], error, brightness = find_cores(sources, segments)
-    cores = np.column_stack([sources["source_ra_deg"], sources["source_dec_deg"]])
-    if len(moved := np.flatnonzero(sources["core"] != segments.centre)):
-        cores[moved] = segments.coordinates_at(sources["core"][moved, None], moved)[:, 0]
-    sources["core_ra_deg"], sources["core_dec_deg"] = cores.T
-    sources["core_err_arcsec"] = error.round(1)
-    is_small = sources["extent_arcsec"] < FROM_ARCSEC * segments.survey.coarseness
-    flux = _rounded(brightness * sources["mjy_per_beam"])
-    sources["core_flux_mjy"] = np.where(is_small, sources["peak_mjy"], flux)
+    sources.core, error, brightness = find_cores(sources, segments)
+    cores = np.column_stack([sources.source_ra_deg, sources.source_dec_deg])
+    if len(moved := np.flatnonzero(sources.core != segments.centre)):
+        cores[moved] = segments.coordinates_at(sources.core[moved, None], moved)[:, 0]
+    sources.core_ra_deg, sources.core_dec_deg = cores.T
+    sources.core_err_arcsec = error.round(1)
+    is_small = sources.extent_arcsec < FROM_ARCSEC * segments.survey.coarseness
+    flux = _rounded(brightness * sources.mjy_per_beam)
+    sources.core_flux_mjy = np.where(is_small, sources.peak_mjy, flux)
 
 
 def _add_view(sources: SourceTable, segments: Segments) -> None:
-    sources["view"] = identity.views_of(sources, segments.runs_off)
+    sources.view = identity.views_of(sources, segments.runs_off)
 
 
 def _pixel_areas(sources: SourceTable) -> Real:
-    along_row, up = sources["to_sky"].T
+    along_row, up = sources.to_sky.T
     return np.abs((along_row.conj() * up).imag)
 
 

@@ -9,7 +9,7 @@ from radioclf.errors import Unclassifiable
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
 from radioclf.sky.positions import Position
-from radioclf.source_table import SourceTable
+from radioclf.source_table import SourceTable, distinct_rows
 from radioclf.sources.background import Sky
 from radioclf.sources.batches import Batch, searched
 from radioclf.sources.matching import Found, find_at, is_on_source, sources_at
@@ -45,9 +45,9 @@ class Mosaic:
             if len(numbers := np.flatnonzero(is_own & segmentation.is_listed)):
                 sources = measure(segmentation, numbers)
                 sources.update(
-                    target=targets[segmentation.sources.image[numbers]], pixel=sources["centre"]
+                    target=targets[segmentation.sources.image[numbers]], pixel=sources.centre
                 )
-                sources.update(ra_deg=sources["source_ra_deg"], dec_deg=sources["source_dec_deg"])
+                sources.update(ra_deg=sources.source_ra_deg, dec_deg=sources.source_dec_deg)
                 yield Found(sources, {})
         yield Found(SourceTable(), {target_of[one]: problem for one, problem in problems.items()})
 
@@ -77,18 +77,18 @@ class Mosaic:
         matches, problems = found
         if not matches.size:
             return found
-        first, which = matches.distinct("number")
+        first, which = distinct_rows(matches.number)
         homes = self._subimages_at([_centre(matches, row) for row in first.tolist()])
         stays, moved = np.ones(matches.size, bool), []
         for number, (row, home) in enumerate(zip(first.tolist(), homes, strict=True)):
-            if home == (subimage := places[matches["target"][row]]):
+            if home == (subimage := places[matches.target[row]]):
                 continue
             own = matches.take(which == number)
             stays[which == number] = False
             try:
                 moved.append(_seen_as(own, self._best_view(matches.take([row]), subimage)))
             except Unclassifiable as problem:
-                problems |= dict.fromkeys(own["target"].tolist(), problem)
+                problems |= dict.fromkeys(own.target.tolist(), problem)
         return Found(SourceTable.stack([matches.take(stays), *moved]), problems)
 
     def _best_view(self, source: SourceTable, subimage: Subimage | Unclassifiable) -> SourceTable:
@@ -105,14 +105,14 @@ class Mosaic:
                     return source
                 raise problem
             segmentation, (image,) = batches[0].segmentation, batches[0].images.values()
-            peak = segmentation.skies[image].cutout.pixels_of(source["peaks"][:, 0])
+            peak = segmentation.skies[image].cutout.pixels_of(source.peaks[:, 0])
             _, again = sources_at(segmentation, np.array([image]), peak)
             if not again.size or not is_on_source(again, peak)[0]:
                 return source
             views[subimage] = source = again
         # Two subimages may each place the centre in the other.
         circle = list(views.values())[list(views).index(subimage) :]
-        return max(circle, key=lambda view: view["view"][0, [0, 1, 2, 3, -2, -1]].tolist())
+        return max(circle, key=lambda view: view.view[0, [0, 1, 2, 3, -2, -1]].tolist())
 
     def _subimages_at(self, positions: list[Position]) -> list[Subimage | Unclassifiable]:
         sure = self._images.sure_subimages(np.array(positions))
@@ -144,14 +144,12 @@ class Mosaic:
 
 
 def _centre(sources: SourceTable, row: int = 0) -> Position:
-    return Position(float(sources["source_ra_deg"][row]), float(sources["source_dec_deg"][row]))
+    return Position(float(sources.source_ra_deg[row]), float(sources.source_dec_deg[row]))
 
 
 def _seen_as(rows: SourceTable, source: SourceTable) -> SourceTable:
     """Give the rows on a source another view of it."""
     moved = SourceTable(rows | source.take(np.zeros(rows.size, np.intp)))
     moved.update((name, rows[name]) for name in ("target", "ra_deg", "dec_deg"))
-    moved["pixel"] = source["cutout"][0].pixels_of(
-        np.column_stack([rows["ra_deg"], rows["dec_deg"]])
-    )
+    moved.pixel = source.cutout[0].pixels_of(np.column_stack([rows.ra_deg, rows.dec_deg]))
     return moved

@@ -47,13 +47,13 @@ def outline(source: SourceTable, seen_from: Position) -> list[Complex]:
     """Trace a table's one source, if it has one, in arcseconds from a position."""
     if not source.size:
         return []
-    cutout, (paths,) = source["cutout"][0], outlines(segments_of(source))
+    cutout, (paths,) = source.cutout[0], outlines(segments_of(source))
     return [cutout.east_north(path - cutout.pixel_of(seen_from)) for path in paths]
 
 
 def ridge(source: SourceTable, seen_from: Position) -> list[Complex]:
     """Give the ridge line of a table's one source, if it has one, as `outline` gives its parts."""
-    if not source.size or np.isnan(nodes := source["ridge"][0]).any():
+    if not source.size or np.isnan(nodes := source.ridge[0]).any():
         return []
-    cutout = source["cutout"][0]
+    cutout = source.cutout[0]
     return [cutout.east_north(nodes - cutout.pixel_of(seen_from))]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.sources.bend import knots_of
 from radioclf.sources.ragged import Complex, Indices, Real
 from radioclf.sources.segments import Segments
 
@@ -19,6 +18,11 @@ RIDGE_FROM_ARCSEC = 20.0
 _STEPS = np.linspace(0, 1, NODES)
 _FROM_MIDDLE = abs(np.arange(NODES) - NODES // 2)
 _SLICES = 14
+_MOST_KNOTS = 14
+_KNOTS_IN_A_LENGTH = 7
+_SMALLEST_KNOT_PIXELS = 3.5
+# A slope that is fainter than this beside the peak is a lobe's skirt, and no place for a corner.
+_RIDGE_SHARE = 0.25
 # Crumbs at a lobe's edge do not say where an arm goes.
 _LEAST_WEIGHT = 0.08
 # Stiffness smooths the curve where there is emission, and tension pulls it straight over a gap.
@@ -30,6 +34,14 @@ _S_SHARE, _C_DEG = 0.06, 30.0
 # The beam and the stiffness round a corner off, by this share of what is left of it.
 _ROUNDING = 0.5
 _CORE_BEAMS, _CORE_SHARE = 1.2, 0.2
+
+
+class Knots(NamedTuple):
+    """Places, the emission that each stands for, and those on a ridge: (sources, knots) each."""
+
+    xy: Complex
+    weight: Real
+    on_ridge: NDArray[np.bool_]
 
 
 class Points(NamedTuple):
@@ -72,6 +84,32 @@ class Ridges(NamedTuple):
         return cls(
             nodes, winding, bend_deg, shape, gap, _between_brightest(segments, sources, nodes)
         )
+
+
+def knots_of(segments: Segments, sources: Indices) -> Knots:
+    """Keep taking the brightest pixel that is left, with all round it. Spare knots weigh 0."""
+    each, pixels = segments.body.each.pick(sources)
+    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
+    length = 2 * each.max(abs(xy - each.spread(each.sum(xy) / each.counts)))
+    smallest = _SMALLEST_KNOT_PIXELS * segments.survey.oversampling
+    radius2 = each.spread(np.maximum(length / _KNOTS_IN_A_LENGTH, smallest) ** 2)
+    x, y, left, radius2 = (
+        np.asarray(a, np.float32) for a in (xy.real, xy.imag, brightness, radius2)
+    )
+    found: list[tuple[NDArray, ...]] = []
+    while len(found) < _MOST_KNOTS and left[seeds := each.argmax(left)].any():
+        distance2 = (x - each.spread(x[seeds])) ** 2 + (y - each.spread(y[seeds])) ** 2
+        (knots, in_knot), (cores, in_core) = (
+            each.where(distance2 <= r) for r in (radius2, radius2 / 4)
+        )
+        above_floor = brightness[in_core] - 0.99 * cores.spread(cores.min(brightness[in_core]))
+        is_peak = segments.is_peak[pixels[seeds]]
+        # A peak, such as a faint core, tells more than its few pixels would.
+        weight = np.sqrt(knots.sum(left[in_knot]), dtype=float) * np.where(is_peak, 1, 0.5)
+        on_ridge = is_peak | (left[seeds] > _RIDGE_SHARE * segments.peak[sources])
+        found.append((cores.mean(xy[in_core], above_floor), weight, on_ridge))
+        left[in_knot] = 0
+    return Knots._make(map(np.column_stack, zip(*found, strict=True)))
 
 
 def _points(segments: Segments, sources: Indices) -> Points:

@@ -53,15 +53,12 @@ class Segmentation:
         Whether a survey lists each source, and whether it does so as a real one.
     """
 
-    def __init__(
-        self, skies: Sequence[Sky], finder: Finder, sharp: Detections | None = None
-    ) -> None:
-        self.skies, self.finder, self.survey = skies, finder, skies[0].cutout.survey
-        self._others: dict[Finder, Segmentation] = {}
-        self._sharp = sharp or Detections.of(skies, finder)
-        self.islands, self.components, self.hints = self._sharp.deblended(finder).with_diffuse(
-            finder
-        )
+    def __init__(self, skies: Sequence[Sky], finder: Finder) -> None:
+        self.skies = skies
+        self.finder = finder
+        self.survey = skies[0].cutout.survey
+        found = Detections.of(skies, finder).deblended(finder).with_diffuse(finder)
+        self.islands, self.components, self.hints = found
         self.whole = np.arange(len(self.islands))
         self._gather(*associate(self.components, finder))
 
@@ -112,13 +109,6 @@ class Segmentation:
         is_plain = (islands.peak_sigma >= DETECTION_SIGMA) | is_secure
         self.is_listed = np.bincount(self.source_of, is_plain) > 0
         self.is_galaxy = self.is_listed & (self.sources.reliability > self.finder.min_reliability)
-
-    def by(self, finder: Finder) -> "Segmentation":
-        """Search the same images with another finder."""
-        if finder not in self._others:
-            sharp = self._sharp if finder.artefact_rule == self.finder.artefact_rule else None
-            self._others[finder] = Segmentation(self.skies, finder, sharp)
-        return self._others[finder]
 
     def islands_of(self, sources: Indices) -> tuple[Ragged, Indices]:
         each, members = self._islands.pick(sources)

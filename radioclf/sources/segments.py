@@ -1,5 +1,6 @@
 """The pixels of a batch of sources, laid out so that they can all be measured at once."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ class Segments:
         self, islands: Islands, by_source: Ragged, members: Indices, finder: Finder
     ) -> None:
         self._islands, self._by_source, self._members = islands, by_source, members
+        self.finder = finder
         self.survey, self.image = islands.survey, islands.image[members[by_source.starts]]
         self.skies = [islands.skies[number] for number in self.image.tolist()]
         each, pixels = islands.pixels_of(by_source, members)
@@ -75,12 +77,12 @@ class Segments:
         self._rim = max(round(_RIM_PIXELS * self.survey.oversampling), _RIM_PIXELS)
         self._by_island = Ragged(islands.pixels.counts[members])
         self._is_smoothed = self._by_island.spread(islands.is_diffuse[members])
-        self._is_shown = self._shown(finder)
+        self._is_shown = self._shown()
         shown, kept = each.where(self._is_shown)
         self.body = PixelLists(shown, own.xy[kept], own.brightness[kept])
         self.is_diffuse = shown.mean(self._is_smoothed[kept], self.body.brightness) > _DIFFUSE_SHARE
 
-    def _shown(self, finder: Finder) -> NDArray[np.bool_]:
+    def _shown(self) -> NDArray[np.bool_]:
         """Choose the pixels that show the shape, and not those that sidelobes could have made."""
         by_island, by_source, brightness = self._by_island, self._by_source, self.own.brightness
         if self._is_smoothed.any():
@@ -91,8 +93,10 @@ class Segments:
         flux, peaks = by_island.sum(brightness), by_island.max(brightness)
         share = flux / by_source.spread(by_source.sum(flux))
         peak = by_source.spread(by_source.max(peaks))
-        floor = np.where(share > finder.major_share, peaks, peak) / DYNAMIC_RANGE
-        least = np.where(by_island.max(self._is_smoothed), _LEAST_DIFFUSE_SHARE, finder.minor_share)
+        floor = np.where(share > self.finder.major_share, peaks, peak) / DYNAMIC_RANGE
+        least = np.where(
+            by_island.max(self._is_smoothed), _LEAST_DIFFUSE_SHARE, self.finder.minor_share
+        )
         is_minor = (share < least) & (peaks < peak)
         # A faint core lies between the lobes, and a sidelobe beyond them.
         places = self._islands.places[self._islands.peaks[self._members]]
@@ -100,6 +104,11 @@ class Segments:
         is_outlying = outwards > by_source.spread(by_source.max(outwards * ~is_minor)) / 2
         floor[is_minor & is_outlying] = np.inf
         return brightness >= by_island.spread(floor)
+
+    def with_every_island(self) -> "Segments":
+        """The same sources, with no faint and outlying island left out of a `body`."""
+        finder = replace(self.finder, minor_share=0, major_share=1)
+        return Segments(self._islands, self._by_source, self._members, finder)
 
     def __len__(self) -> int:
         return len(self.image)

@@ -1,16 +1,16 @@
-"""The largest angular size of each source, with the beam removed.
+"""The axis ratio of each source, and its largest angular size with the beam removed.
 
-A Gaussian's is its FWHM. That of any other source is the distance between its ends. One that is
-nearly Gaussian, or small, gets a mean of the two, so that the size has no jump. Every level here
-is a share of the source's own brightness, so that the size does not grow with its flux.
+A Gaussian's size is its FWHM. That of any other source is the distance between its ends. One that
+is nearly Gaussian, or small, gets a mean of the two, so that the size has no jump. Every level
+here is a share of the source's own brightness, so that the size does not grow with its flux.
 """
 
 import numpy as np
 
 from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sources.background import EDGE_SIGMA
 from radioclf.sources.ragged import Complex, Real
-from radioclf.sources.segments import Segments
-from radioclf.sources.shape import deconvolved_axes, mask_narrowing, on_sky
+from radioclf.sources.segments import DYNAMIC_RANGE, Segments
 
 # The ends count from the first of each pair, and count alone from the second.
 _MISFITS = (0.02, 0.05)
@@ -42,6 +42,51 @@ def long_axes(segments: Segments, to_sky: Complex) -> tuple[Complex, Complex]:
     doubled = [np.exp(2j * np.angle(axis)) for axis in (gaussian, between_ends)]
     turn = np.exp(0.5j * np.angle((1 - share) * doubled[0] + share * doubled[1]))
     return length * turn, (one + other) / 2
+
+
+def least_resolved(segments: Segments) -> Real:
+    """Find the size, in arcseconds, that noise could make a point seem to have."""
+    major = np.array([sky.cutout.beam.major_arcsec for sky in segments.skies])
+    return major * np.sqrt(0.1 + 6 * segments.rms / segments.peak)
+
+
+def on_sky(steps: Complex, to_sky: Complex) -> Complex:
+    """Turn steps in pixels into arcseconds. `to_sky` has those of a step along a row, and up."""
+    return steps.real * to_sky[:, 0] + steps.imag * to_sky[:, 1]
+
+
+def axis_ratios(segments: Segments) -> Real:
+    """Width over length, as the image shows them."""
+    each, xy, brightness = segments.body
+    offsets, weights = xy - each.spread(segments.centre), np.sqrt(brightness)
+    spread = each.sum(weights * (offsets.real**2 + offsets.imag**2))
+    stretch = abs(each.sum(weights * offsets * offsets))
+    return np.sqrt(np.maximum(spread - stretch, 0) / (spread + stretch + 1e-30))
+
+
+def _mask_narrowing(segments: Segments) -> Real:
+    """Find the share of a Gaussian's variance that is left once the mask has cut its wings off."""
+    cut = np.clip(EDGE_SIGMA * segments.rms / segments.peak, 1 / DYNAMIC_RANGE, 0.9)
+    return 1 + cut * np.log(cut) / (1 - cut)
+
+
+def deconvolved_axes(segments: Segments, to_sky: Complex) -> Complex:
+    """The long axis of the Gaussian that the beam would blur into each, as east + i north.
+
+    Its length is the FWHM in arcseconds, and 0 if noise could make a point look so.
+    """
+    each, xy, brightness = segments.body
+    offsets = on_sky(xy - each.spread(each.mean(xy, brightness)), each.spread(to_sky))
+    scale = FWHM_PER_SIGMA**2 / _mask_narrowing(segments)
+    spread = scale * each.mean(offsets.real**2 + offsets.imag**2, brightness)
+    stretch = scale * each.mean(offsets * offsets, brightness)
+
+    major, minor, pa_deg = np.array([sky.cutout.beam for sky in segments.skies]).T
+    spread -= major**2 + minor**2
+    stretch -= (major**2 - minor**2) * np.exp(2j * np.radians(90 - pa_deg))
+    squared = (spread + abs(stretch)) / 2
+    is_resolved = squared >= least_resolved(segments) ** 2
+    return np.sqrt(squared * is_resolved) * np.exp(0.5j * np.angle(stretch))
 
 
 def _end(segments: Segments, outwards: Complex) -> Complex:
@@ -79,7 +124,7 @@ def _misfits(segments: Segments) -> Real:
     each, xy, brightness = segments.body
     offsets = xy - each.spread(each.mean(xy, brightness))
     radius2, squares = offsets.real**2 + offsets.imag**2, offsets * offsets
-    narrowing = mask_narrowing(segments)
+    narrowing = _mask_narrowing(segments)
     # One pixel alone has no spread to divide by.
     spread = each.mean(radius2, brightness) / narrowing + 1e-3
     stretch = each.mean(squares, brightness) / narrowing

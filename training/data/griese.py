@@ -23,7 +23,6 @@ from radioclf.model.preprocessing.views import CLIP_SIGMA
 from radioclf.simulation.sky import simulate_field
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
-from radioclf.sources.finder import FINDERS
 from radioclf.sources.matching import source_at
 from radioclf.sources.measurements import segments_of
 from radioclf.system.threads import batched
@@ -80,11 +79,11 @@ class Galaxy:
         """As the runtime would find and centre it."""
         # Becker's networks learnt from the images as they are stored.
         cutout = self.cutout if "becker" in model.card.preprocessing else self.in_sigmas
-        if not (source := source_at(self.in_noise, FINDERS[model.card.finder])).size:
+        if not (source := source_at(self.in_noise)).size:
             return ModelInput(cutout)
         if model.card.preprocessing == OWN_VIEW:
-            return inputs_for(source, model.card, with_shapes=False)[0][0]
-        centre = CENTRINGS[model.card.centring](segments_of(source))[0]
+            return inputs_for(source, model.card)[0]
+        centre = CENTRINGS[model.card.centring](segments_of(source), source.pixel)[0]
         return ModelInput(replace(cutout, centre=centre))
 
     @cached_property

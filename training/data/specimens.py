@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +16,13 @@ from radioclf.model.preprocessing.views import Emission, Images
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
 from radioclf.sources.background import Sky
-from radioclf.sources.finder import FINDERS
+from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.sources.matching import sources_at
 from radioclf.sources.measurements import measure, segments_of
 from radioclf.sources.segmentation import Segmentation
 from radioclf.system.threads import batched
 
 Sigmas = NDArray[np.float32]
-
-FINDER = FINDERS["islands-2"]
 
 
 class Specimen(NamedTuple):
@@ -46,7 +43,7 @@ def views_of(specimens: Iterable[Specimen]) -> Images:
 def at_centres(cutouts: Iterable[Cutout]) -> Iterator[Specimen | None]:
     """Find the source at each cutout's position, if there is one."""
     for some in batched(cutouts, 64):
-        segmentation = Segmentation(list(map(Sky.of, some)), FINDER)
+        segmentation = Segmentation(list(map(Sky.of, some)), CATALOGUE_FINDER)
         centres = np.array([cutout.centre for cutout in some])
         images, sources = sources_at(segmentation, np.arange(len(some)), centres)
         found = dict(zip(images.tolist(), _specimens(sources), strict=True))
@@ -54,7 +51,7 @@ def at_centres(cutouts: Iterable[Cutout]) -> Iterator[Specimen | None]:
 
 
 def searched(cutout: Cutout) -> Segmentation:
-    return Segmentation([Sky.of(cutout)], FINDER)
+    return Segmentation([Sky.of(cutout)], CATALOGUE_FINDER)
 
 
 def listed(field: Segmentation, where: NDArray[np.bool_]) -> list[Specimen]:
@@ -62,7 +59,7 @@ def listed(field: Segmentation, where: NDArray[np.bool_]) -> list[Specimen]:
     if not field.is_listed.any():
         return []
     sources = measure(field, np.flatnonzero(field.is_listed))
-    centres = np.round(sources["centre"])
+    centres = np.round(sources.centre)
     return _specimens(sources.take(where[centres.imag.astype(int), centres.real.astype(int)]))
 
 
@@ -81,12 +78,12 @@ def noise_of(field: Segmentation) -> Sigmas:
 def _specimens(sources: SourceTable) -> list[Specimen]:
     if not sources.size:
         return []
-    reliability = sources["segmentation"][0].sources.reliability[sources["number"]]
-    inputs = own_inputs(segments_of(sources), reliability, repeat(POINT))
+    inputs = list(own_inputs(sources, segments_of(sources), np.tile(POINT, (sources.size, 1))))
+    reliability = [one.reliability for one in inputs]
     emissions = (at_model_beam(one.emission, one.cutout) for one in inputs)
     compact = (Emission(xy.astype(np.complex64), b.astype(np.float32)) for xy, b in emissions)
-    positions = map(Position, sources["source_ra_deg"], sources["source_dec_deg"])
-    measured = reliability, sources["extent_arcsec"], sources["peak_sigma"]
+    positions = map(Position, sources.source_ra_deg, sources.source_dec_deg)
+    measured = reliability, sources.extent_arcsec, sources.peak_sigma
     return list(map(Specimen, compact, *measured, positions))
 
 

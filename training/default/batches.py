@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.model.preprocessing import own_view
-from radioclf.model.preprocessing.views import Batch, Images, Poses
+from radioclf.model.preprocessing.views import Emissions, Images, Poses
 from training.default.chance import Chance
 from training.default.recipe import Recipe
 from training.default.training_set import TrainingSet
@@ -41,7 +41,7 @@ class Batches:
             batch = batch._replace(xy=batch.xy + miss.astype(np.complex64)[batch.source])
             yield own_view.render(batch, poses, reliability), self.targets[drawn]
 
-    def _warped(self, batch: Batch, sizes: NDArray, chance: Chance) -> Batch:
+    def _warped(self, batch: Emissions, sizes: NDArray, chance: Chance) -> Emissions:
         """Stretch along a random direction, and tilt the brightness across the source."""
         is_warped = (chance.random(batch.size) < self.recipe.warped) & (sizes > _WARPED_FROM_ARCSEC)
         turns = np.exp(2j * np.pi * chance.random((2, batch.size)))

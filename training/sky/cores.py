@@ -51,7 +51,7 @@ def fit_cores(galaxies: list[Cutout]) -> OddsRule:
 def _cases(galaxies: list[Cutout], weight: float) -> Iterator[Cases]:
     for cutout in galaxies:
         source = source_at(cutout)
-        if source.size and source["extent_arcsec"][0] >= cores.FROM_ARCSEC:
+        if source.size and source.extent_arcsec[0] >= cores.FROM_ARCSEC:
             found = cores.candidates(source, segments_of(source), np.zeros(1, np.intp))
             is_near = abs(found.xy - cutout.centre) * cutout.survey.pixel_arcsec < cores.NEAR_ARCSEC
             for near in (True, False):

@@ -63,7 +63,7 @@ def trials(cutouts: list[Cutout], random: Generator) -> Iterator[Trial]:
     for cutout in cutouts:
         bright = source_at(cutout)
         is_whole = bright.size and cutout.pixels.shape == blanks[0].pixels.shape
-        if is_whole and bright["peak_sigma"][0] > _BRIGHT_SIGMA:
+        if is_whole and bright.peak_sigma[0] > _BRIGHT_SIGMA:
             factor = 0.5 * 5 ** -random.random()
             flux, size, bend = (bright[name][0] for name in ERRORS)
             copy = dimmed(cutout, factor, blanks[random.integers(len(blanks))])
@@ -71,7 +71,7 @@ def trials(cutouts: list[Cutout], random: Generator) -> Iterator[Trial]:
 
 
 def _found(kind: str, cutout: Cutout, truth: tuple[float, float, float]) -> Iterator[Trial]:
-    if (source := source_at(cutout)).size and Flag.ARTEFACT not in source["flags"][0]:
+    if (source := source_at(cutout)).size and Flag.ARTEFACT not in source.flags[0]:
         yield Trial(kind, source, truth)
 
 

@@ -34,7 +34,7 @@ def fit(
     artefacts: Annotated[bool, typer.Option("--artefacts", help="Fit that rule too.")] = False,
 ) -> None:
     """Write a new version of the rules into the package, from the fields not set aside."""
-    # Stored models depend on the versions that there are.
+    # The rules in use must outlast a fit that turns out worse.
     if any(odds.FOLDER.glob(f"*-{version}.json")):
         raise UsageError(f"there is a version {version} already: choose a higher one")
     real, simulated = cutouts(sky_fields(set_aside=False)), list(catalogue_fields(CATALOGUE_FIELDS))

@@ -66,7 +66,7 @@ def _strays(cutouts: list[Cutout], random: np.random.Generator) -> Iterator[bool
     fluxes = np.asarray(catalogue["Fpeak"][(catalogue["Maj"] < 4) & (catalogue["p(S)"] < 0.1)])
     for cutout in cutouts:
         if (galaxy := source_at(cutout)).size:
-            centre, body = galaxy["centre"][0], segments_of(galaxy).body
+            centre, body = galaxy.centre[0], segments_of(galaxy).body
             arm = (body.xy - centre)[abs(body.xy - centre).argmax()]
             place = centre + arm * (1 + random.uniform(30, 70) / FIRST.pixel_arcsec / abs(arm))
             if abs(place - cutout.centre) < FIRST.cutout_pixels / 2 - 10:
@@ -74,7 +74,7 @@ def _strays(cutouts: list[Cutout], random: np.random.Generator) -> Iterator[bool
                 found = _sources_at(
                     with_blobs(cutout, stray), place, body.xy[body.brightness.argmax()]
                 )
-                yield found.size == 2 and found["number"][0] == found["number"][1]
+                yield found.size == 2 and found.number[0] == found.number[1]
 
 
 def _sources_at(cutout: Cutout, *pixels: complex) -> SourceTable:
@@ -96,8 +96,8 @@ def _flux_error(cutout: Cutout, blobs: list[Blob]) -> tuple[float, float]:
     mjy = sum(blob[2] for blob in blobs)
     if not source.size:
         return np.nan, np.nan
-    error = source["flux_mjy"][0] - mjy
-    return error / mjy, error / source["flux_err_mjy"][0]
+    error = source.flux_mjy[0] - mjy
+    return error / mjy, error / source.flux_err_mjy[0]
 
 
 def _bend_error(cutout: Cutout, core: complex, random: np.random.Generator) -> float:
@@ -112,4 +112,4 @@ def _bend_error(cutout: Cutout, core: complex, random: np.random.Generator) -> f
         (core + arm * step, 2 + 8 * step, 5.0) for arm in arms for step in np.linspace(0.1, 1, 10)
     ]
     source = _sources_at(with_blobs(cutout, [(core, 0, 5), *blobs]), core)
-    return source["bend_deg"][0] - bend if source.size else np.nan
+    return source.bend_deg[0] - bend if source.size else np.nan

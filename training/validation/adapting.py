@@ -61,11 +61,11 @@ def _sample(rows: Table, column: str, classifier: Classifier, models: list[Model
     seen_as = {}
     for place, label in zip(coordinates(rows).tolist(), rows[column], strict=True):
         if (source := classifier.pipeline.lookup.source(Target(Position(*place)))).size:
-            said.setdefault(group := source["group_id"][0], set()).add(label)
-            (shown,), _ = inputs_for(source, models[0].card, with_shapes=True)
+            said.setdefault(group := source.group_id[0], set()).add(label)
+            (shown,) = inputs_for(source, models[0].card)
             arrays = models[0].preprocess([shown])[0]
-            centre = source["source_ra_deg"][0], source["source_dec_deg"][0]
-            seen_as[group] = arrays, shown.shape, source["size_arcsec"][0], centre
+            centre = source.source_ra_deg[0], source.source_dec_deg[0]
+            seen_as[group] = arrays, shown.shape, source.size_arcsec[0], centre
     groups = [group for group, labels in said.items() if len(labels) == 1]
     inputs, shapes, sizes, centres = map(
         np.array, zip(*map(seen_as.__getitem__, groups), strict=True)

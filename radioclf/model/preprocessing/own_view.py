@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from radioclf.images.cutout import Cutout
 from radioclf.model.preprocessing.views import (
     CLIP_SIGMA,
-    Batch,
     Emission,
+    Emissions,
     Images,
     Lens,
     Poses,
@@ -55,19 +55,19 @@ def at_model_beam(emission: Emission, cutout: Cutout) -> Emission:
     )
 
 
-def centred(emissions: Sequence[Emission]) -> Batch:
+def centred(emissions: Sequence[Emission]) -> Emissions:
     """Gather sources that are `at_model_beam`, each about its own middle."""
-    batch = Batch.joined(emissions)
+    batch = Emissions.joined(emissions)
     weight = np.sqrt(batch.excess)
     middle = batch.total(weight * batch.xy) / (batch.total(weight) + 1e-30)
     return batch._replace(xy=batch.xy - middle.astype(np.complex64)[batch.source])
 
 
-def find_poses(batch: Batch) -> Poses:
+def find_poses(batch: Emissions) -> Poses:
     return poses_of(batch, batch.excess**0.7, _LENS, SIDE)
 
 
-def render(batch: Batch, poses: Poses, reliability: ArrayLike) -> Images:
+def render(batch: Emissions, poses: Poses, reliability: ArrayLike) -> Images:
     """The channels: brightness beside the peak, that stretched, in sigmas, zoom, and doubt."""
     sigmas = draw(batch, poses, SIDE)
     relative = sigmas / np.maximum(sigmas.max(axis=(1, 2), keepdims=True), 1e-6)

@@ -1,4 +1,4 @@
-"""``posed-views-2``: a near and a wide view of a source, each in a standard pose.
+"""Drawing sources in a standard pose.
 
 A view is centred on the source, turned so that its long axis is level, mirrored so that its skew
 is positive, and zoomed so that it fills the frame. The pose follows from the emission alone, so
@@ -19,7 +19,7 @@ from radioclf.images.cutout import Cutout
 
 CLIP_SIGMA = 3.0
 REACH_PIXELS = 110
-SIDE = 40
+"""How far from a source's centre its emission is looked for, if it has no mask."""
 
 
 class Lens(NamedTuple):
@@ -29,17 +29,6 @@ class Lens(NamedTuple):
     min_zoom: float
     max_zoom: float
 
-
-LENSES = (Lens(reach=32, min_zoom=0.5, max_zoom=1.5), Lens(reach=85, min_zoom=1.6, max_zoom=5))
-SHAPE = (len(LENSES), SIDE, SIDE, 4)
-
-# The labelled images have 255 levels. So they show nothing fainter than this beside a source's
-# peak, and do not show how low the noise is once it is under about half a level.
-_DYNAMIC_RANGE, _MOST_SIGMAS = 255, 400
-_OWN_PEAK_PIXELS = 36
-_SPECK_SIGMA = 0.8
-_GRID = np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2
-_TAPER = 1 / (1 + (np.hypot(*np.meshgrid(_GRID, _GRID)) / (0.4 * SIDE)) ** 8)
 
 Images = NDArray[np.float32]
 
@@ -67,8 +56,8 @@ class Emission(NamedTuple):
         return type(self)(self.xy[keep], self.excess[keep])
 
 
-class Batch(NamedTuple):
-    """The visible emission of `size` sources, one after another. `source` is each pixel's."""
+class Emissions(NamedTuple):
+    """The emission of `size` sources, one after another. `source` is each pixel's."""
 
     xy: NDArray[np.complex64]
     excess: NDArray[np.float32]
@@ -81,21 +70,6 @@ class Batch(NamedTuple):
         excess = np.concatenate([one.excess for one in emissions], dtype=np.float32)
         source = np.repeat(np.arange(len(emissions)), [len(one.xy) for one in emissions])
         return cls(xy, excess, source, len(emissions))
-
-    @classmethod
-    def of(cls, emissions: Sequence[Emission]) -> Self:
-        """Keep what lies within reach, and is bright enough beside each source's peak."""
-        xy, excess, source, _ = whole = cls.joined(emissions)
-        peak = whole.own_peak()
-        seen = (abs(xy) < REACH_PIXELS) & (excess * _DYNAMIC_RANGE >= peak)
-        excess /= np.maximum(peak / _MOST_SIGMAS, 1)
-        return cls(xy[seen], excess[seen], source[seen], len(emissions))
-
-    def own_peak(self) -> NDArray[np.float32]:
-        """For each pixel, the brightest near its source's centre."""
-        peak = np.zeros(self.size, np.float32)
-        np.maximum.at(peak, self.source, self.excess * _window(self.xy, _OWN_PEAK_PIXELS))
-        return peak[self.source]
 
     def total(self, values: NDArray) -> NDArray:
         """From a value for each pixel to its sum for each source."""
@@ -112,40 +86,7 @@ class Poses(NamedTuple):
     zoom: NDArray[np.float64]
 
 
-def posed_views(emissions: Sequence[Emission]) -> Images:
-    """The network's inputs: one of `SHAPE` for each source."""
-    batch = Batch.of(emissions)
-    return render(batch, find_poses(batch))
-
-
-def find_poses(batch: Batch) -> list[Poses]:
-    """Through each lens."""
-    # Capped at the source's own peak, so that a brighter neighbour pulls by its area only.
-    weight = np.minimum(batch.excess, batch.own_peak()) ** 0.7
-    weight *= 1 - 1 / (1 + (batch.excess / _SPECK_SIGMA) ** 4)
-    return [poses_of(batch, weight * _window(batch.xy, lens.reach), lens, SIDE) for lens in LENSES]
-
-
-def render(batch: Batch, poses: Sequence[Poses]) -> Images:
-    """The channels: brightness beside the peak, that stretched, brightness in sigmas, and zoom."""
-    sigmas = np.stack([draw(batch, pose, SIDE) for pose in poses], axis=1)
-    peak = (sigmas * _TAPER).max(axis=(2, 3), keepdims=True)
-    relative = np.minimum(sigmas / np.maximum(peak, 1e-6), 1.5)
-    views = np.empty((batch.size, *SHAPE), np.float32)
-    views[..., 0] = relative
-    views[..., 1] = np.sqrt(np.sqrt(relative + 1e-3)) - 1e-3**0.25
-    views[..., 2] = sigmas / (sigmas + 6)
-    views[..., 3] = np.log([pose.zoom for pose in poses]).T[..., None, None] / 2
-    return views
-
-
-def _window(xy: NDArray[np.complex64], reach: float) -> NDArray[np.float32]:
-    """A half at `reach`, and falling so fast that a bright neighbour beyond cannot set a pose."""
-    squared = (xy.real**2 + xy.imag**2) / np.float32(reach**2)
-    return np.exp2(-np.minimum(squared * squared * squared, 60))
-
-
-def poses_of(batch: Batch, weight: NDArray, lens: Lens, side: int) -> Poses:
+def poses_of(batch: Emissions, weight: NDArray, lens: Lens, side: int) -> Poses:
     xy = batch.xy
     radius2 = xy.real**2 + xy.imag**2
     axis = np.exp(0.5j * np.angle(batch.total(weight * xy * xy)))
@@ -157,7 +98,7 @@ def poses_of(batch: Batch, weight: NDArray, lens: Lens, side: int) -> Poses:
     return Poses(axis * sign, skew.imag * sign < 0, zoom)
 
 
-def draw(batch: Batch, poses: Poses, side: int) -> Images:
+def draw(batch: Emissions, poses: Poses, side: int) -> Images:
     """One view of each source, in sigmas.
 
     Pixels are dropped on a grid twice as fine as a view's, and blurred until no grid shows through.

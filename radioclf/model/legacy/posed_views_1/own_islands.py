@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.model.preprocessing.views_1.emission import CLIP_SIGMA, Emission
+from radioclf.model.legacy.posed_views_1.emission import CLIP_SIGMA, Emission
 from radioclf.sky.beam import FWHM_PER_SIGMA
 
 DETECTION_SIGMA = 5.0

@@ -1,24 +1,18 @@
-"""The bending angle: that of the two straight arms which best follow a source's ridge.
+"""The bend of ``shape-1``: that of the two straight arms which best follow a source's ridge.
 
 The source is summed up in a few knots. Every knot is tried as the corner, with every two others
 as the ends of its arms.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.sources.ragged import Complex, Indices, Real
+from radioclf.sources.ridges import Knots, knots_of
 from radioclf.sources.segments import Segments
 
-_MOST_KNOTS = 14
-_KNOTS_IN_A_LENGTH = 7
-_SMALLEST_KNOT_PIXELS = 3.5
 # Crumbs at a lobe's edge, and faint patches far out, do not say where an arm goes.
 _LEAST_WEIGHT = 0.03
-# A slope that is fainter than this beside the peak is a lobe's skirt, and no place for a corner.
-_RIDGE_SHARE = 0.25
 # With arms more unlike than this, the corner is within one lobe and not between the two.
 _MOST_ARM_RATIO = 2.2
 # The arms must run for this share of the source's length.
@@ -27,14 +21,6 @@ _LEAST_SPAN = 0.75
 _GENTLE_DEG, _SHARP_MISFIT = 30, 0.6
 # Of arms that fit alike the shorter win, or one might double back over the other.
 _LENGTH_COST = 0.0005
-
-
-class Knots(NamedTuple):
-    """Places, the emission that each stands for, and those on a ridge: (sources, knots) each."""
-
-    xy: Complex
-    weight: Real
-    on_ridge: NDArray[np.bool_]
 
 
 def bends_deg(segments: Segments, sources: Indices) -> Real:
@@ -95,29 +81,3 @@ def _plausible_arms(lengths: NDArray, on_ridge: NDArray[np.bool_]) -> tuple[Indi
     are_alike = longer < _MOST_ARM_RATIO * shorter
     source, corner, pair = np.nonzero(on_ridge[..., None] & are_alike & spans_it & ends_are_apart)
     return source, corner, one[pair], other[pair]
-
-
-def knots_of(segments: Segments, sources: Indices) -> Knots:
-    """Keep taking the brightest pixel that is left, with all round it. Spare knots weigh 0."""
-    each, pixels = segments.body.each.pick(sources)
-    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
-    length = 2 * each.max(abs(xy - each.spread(each.sum(xy) / each.counts)))
-    smallest = _SMALLEST_KNOT_PIXELS * segments.survey.oversampling
-    radius2 = each.spread(np.maximum(length / _KNOTS_IN_A_LENGTH, smallest) ** 2)
-    x, y, left, radius2 = (
-        np.asarray(a, np.float32) for a in (xy.real, xy.imag, brightness, radius2)
-    )
-    found: list[tuple[NDArray, ...]] = []
-    while len(found) < _MOST_KNOTS and left[seeds := each.argmax(left)].any():
-        distance2 = (x - each.spread(x[seeds])) ** 2 + (y - each.spread(y[seeds])) ** 2
-        (knots, in_knot), (cores, in_core) = (
-            each.where(distance2 <= r) for r in (radius2, radius2 / 4)
-        )
-        above_floor = brightness[in_core] - 0.99 * cores.spread(cores.min(brightness[in_core]))
-        is_peak = segments.is_peak[pixels[seeds]]
-        # A peak, such as a faint core, tells more than its few pixels would.
-        weight = np.sqrt(knots.sum(left[in_knot]), dtype=float) * np.where(is_peak, 1, 0.5)
-        on_ridge = is_peak | (left[seeds] > _RIDGE_SHARE * segments.peak[sources])
-        found.append((cores.mean(xy[in_core], above_floor), weight, on_ridge))
-        left[in_knot] = 0
-    return Knots._make(map(np.column_stack, zip(*found, strict=True)))

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
-from radioclf.model.preprocessing.views_1.emission import Emission
-from radioclf.model.preprocessing.views_1.own_islands import Islands
+from radioclf.model.legacy.posed_views_1.emission import Emission
+from radioclf.model.legacy.posed_views_1.own_islands import Islands
 
 SIDE = 40
 CHANNELS = 4

@@ -1,0 +1,1 @@
+"""What the model folders of earlier releases need, to answer as they did."""
