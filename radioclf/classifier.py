@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 
     from radioclf.images.in_memory import InMemory
     from radioclf.results.results import Results
-    from radioclf.runs.run import Work
+    from radioclf.runs.measured import MeasuredOutputs
+    from radioclf.runs.work import Work
     from radioclf.tables.catalogue import CatalogueLike
 
 Where: TypeAlias = "Position | SkyCoord | Path | str"
@@ -124,11 +125,11 @@ class Classifier:
             else _local(images, self.network, self._beam)
         )
         self.pipeline = Pipeline(
-            self.model,
-            Lookup(self._images, self._beam),
-            self.model.card.threshold if threshold is None else threshold,
-            batch_size or (512 if gpu else 32),
-            (EMBEDDING,) * embeddings,
+            model=self.model,
+            lookup=Lookup(self._images, self._beam),
+            threshold=self.model.card.threshold if threshold is None else threshold,
+            batch_size=batch_size or (512 if gpu else 32),
+            extras=(EMBEDDING,) if embeddings else (),
         )
 
     def classify(self, where: Where) -> Result:
@@ -205,15 +206,14 @@ class Classifier:
         output, progress, overwrite
             As for `classify_catalogue`.
         """
-        from radioclf.runs.catalogue import FileWork
+        from radioclf.runs.work import Repeats, Work
         from radioclf.tables.catalogue import Catalogue
 
         files = find_fits(as_paths(paths))
         output = self.check_output(output, files, overwrite)
         schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)
-        return self._run(
-            FileWork(Catalogue.of_files(files)), schedule, files, output, progress, overwrite
-        )
+        work = Work(Catalogue.of_files(files), Repeats.SHARE_GROUP)
+        return self._run(work, schedule, files, output, progress, overwrite)
 
     def classify_catalogue(
         self,
@@ -240,14 +240,14 @@ class Classifier:
         overwrite
             Replace an output that is not as radioclf wrote it.
         """
-        from radioclf.runs.catalogue import CatalogueWork, DownloadWork
+        from radioclf.runs.work import Repeats, Work
         from radioclf.tables.catalogue import Catalogue
 
         inputs = [Path(catalogue)] if isinstance(catalogue, str | os.PathLike) else []
         output = self.check_output(output, inputs, overwrite)
         loaded = Catalogue.load(catalogue, columns or ColumnChoice())
-        kind = CatalogueWork if self._images.has_fixed_subimages else DownloadWork
-        work = kind(loaded, None if redshift is None else loaded.numbers(redshift))
+        repeats = Repeats.NOTHING if self._images.has_fixed_subimages else Repeats.LOOK_AGAIN
+        work = Work(loaded, repeats, None if redshift is None else loaded.numbers(redshift))
         if output:
             work.check_writable(output, self.model.card.classes)
         schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)
@@ -275,7 +275,7 @@ class Classifier:
         masks
             A folder to write a FITS segmentation map of each image into.
         """
-        from radioclf.runs.survey import SurveyWork
+        from radioclf.runs.work import Repeats, Work
 
         if isinstance(self._images, RemoteImages):
             raise UsageError("a survey needs images: give Classifier(images=...)")
@@ -288,12 +288,11 @@ class Classifier:
                 raise UsageError("the components need a file of their own")
             table, folder = (Path(one) if one else None for one in (components, masks))
             measured = MeasuredOutputs(self._images, table, folder, overwrite)
-        work = SurveyWork(self._images.subimages(), list(map(str, self._images.unreadable)))
-        schedule = Schedule.for_subimages(self._workers, work.mean_pixels)
-        results = self._run(work, schedule, [], output, progress, overwrite)
-        if measured:
-            measured.write(results)
-        return results
+        subimages = self._images.subimages()
+        unreadable = list(map(str, self._images.unreadable))
+        work = Work(subimages, Repeats.KEEP_BEST, unreadable=unreadable)
+        schedule = Schedule.for_subimages(self._workers, subimages)
+        return self._run(work, schedule, [], output, progress, overwrite, measured)
 
     def tabulate(self, result: Result, **given: str) -> "Results":
         """Make a table of one result, after columns that say what was `given` to find it."""
@@ -335,7 +334,7 @@ class Classifier:
         return results_output(Path(output), overwrite, [*inputs, *self._images.paths]).path
 
     def _classify(self, target: Target) -> Result:
-        extras = (EMBEDDING,) * bool(self.model.embedding_size)
+        extras = (EMBEDDING,) if self.model.embedding_size else ()
         rows = replace(self.pipeline, extras=extras).run([target])
         return replace(
             Result.of_row(rows, 0, self.model.card.classes), draw=partial(self._figure, target)
@@ -346,9 +345,10 @@ class Classifier:
     ) -> "Figure":
         from radioclf.drawing.plot import figure_of
 
-        file = result.cells.get("file") if target is None and result.image_source else None
-        is_file = file is not None and file == result.image_source
-        target = target or (Target.of_file(Path(str(file))) if is_file else Target(result.position))
+        if target is None:
+            file = result.image_source
+            was_asked_by_file = file and file == result.cells.get("file")
+            target = Target.of_file(Path(file)) if was_asked_by_file else Target(result.position)
         return figure_of(self.pipeline, target, result, explain, axes)
 
     def _with_hours_reading(self, result: Result, ra: str | float, dec: str | float) -> Result:
@@ -371,10 +371,11 @@ class Classifier:
         output: Path | None,
         progress: Progress | None,
         overwrite: bool,
+        measured: "MeasuredOutputs | None" = None,
     ) -> "Results":
         from radioclf.runs.run import Run
 
-        run = Run(self.pipeline, work, schedule, self._scheduler)
+        run = Run(self.pipeline, work, schedule, self._scheduler, measured)
         results = run.complete(output, progress, overwrite)
         protected = [*results.inputs, *map(Path.absolute, inputs)]
         return replace(results, inputs=protected, draw=partial(self._figure, None))

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radioclf import __version__
-from radioclf.errors import Unclassifiable
+from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.identity import MOST_PEAKS, Views
+from radioclf.images.local import LocalImages
+from radioclf.images.subimages import Subimage
 from radioclf.model.classify import add_classes, survey_flags
 from radioclf.model.head import SHAPE_FEATURES
 from radioclf.model.inputs import ON_POSITION
@@ -19,12 +21,21 @@ from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable, distinct_rows, objects
 from radioclf.sources.lookup import Lookup
 from radioclf.sources.matching import Found, is_host_or_component, is_on_source, offsets_arcsec
+from radioclf.sources.records import island_records, pixel_records
 from radioclf.status import Flag, decide
 from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
 
+VIEWS = ("view", "peaks")
+"""The extras by which detections of one source are compared."""
+ISLANDS = "islands"
+PIXEL_RUNS = ("aperture_runs", "island_runs")
+RECORDS = {ISLANDS: np.float64} | dict.fromkeys(PIXEL_RUNS, np.int64)
+"""The extras that hold a list of any length in each row, with its type. Only for subimages."""
+
 # In a crowded field, each source's input holds the pixels of hundreds of neighbours.
 _SOURCES_AT_ONCE = 512
+_DOWNLOADS_AHEAD = 256
 
 
 class Block(NamedTuple):
@@ -54,46 +65,64 @@ class Pipeline:
 
     def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         """Classify in order, while other threads download the next cutouts."""
-        for ready in map_ahead(lambda one: (one, self.lookup.read(one)), targets, threads, 256):
+        for ready in map_ahead(
+            lambda target: (target, self.lookup.read(target)), targets, threads, _DOWNLOADS_AHEAD
+        ):
             some, images = zip(*ready, strict=True)
             yield self._rows(some, self.lookup.among(some, enumerate(images)))
 
     def blank_rows(self, targets: Sequence[int]) -> SourceTable:
         """Make rows that say only how they were made."""
-        count, card = len(targets), self.model.card
+        count = len(targets)
         rows = SourceTable(target=np.array(targets, np.int64), is_final=np.ones(count, bool))
-        for name, column in result_columns(card.classes).items():
-            rows[name] = (
-                np.full(count, "", object) if column.type is str else np.full(count, np.nan)
-            )
+        for name, column in result_columns(self.model.card.classes).items():
+            if column.type is str:
+                rows[name] = np.full(count, "", object)
+            else:
+                rows[name] = np.full(count, np.nan)
         for name in self.extras:
-            kind = np.float32 if name == EMBEDDING else float
-            rows[name] = np.full((count, self._widths[name]), np.nan, kind)
-        rows.model[:], rows.threshold[:] = card.identity, self.threshold
+            rows[name] = self._blank_extra(name, count)
+        rows.model[:] = self.model.card.identity
+        rows.threshold[:] = self.threshold
         rows.radioclf_version[:] = __version__
         rows.given_beam[:] = self.lookup.beam.as_option if self.lookup.beam else ""
         return rows
 
-    @cached_property
-    def _widths(self) -> dict[str, int]:
+    def _blank_extra(self, name: str, count: int) -> NDArray:
+        if name in RECORDS:
+            return objects(np.empty(0, RECORDS[name]) for _ in range(count))
+        if name == EMBEDDING:
+            return np.full((count, self.model.embedding_size), np.nan, np.float32)
         widths = {
             "view": len(Views._fields),
             "peaks": 2 * MOST_PEAKS,
             "shape_features": SHAPE_FEATURES,
         }
-        return widths | {EMBEDDING: self.model.embedding_size}
+        return np.full((count, widths[name]), np.nan)
 
     def _rows(self, targets: Sequence[Target], batches: Iterable[Found]) -> SourceTable:
         tables = []
         for matches, problems in batches:
             if matches.size:
-                tables.append(self.classified(matches, targets))
+                rows = self.classified(matches, targets)
+                self._add_records(rows, matches, targets)
+                tables.append(rows)
             if problems:
                 tables.append(self._unclassified(problems, targets))
         return SourceTable.stack(tables or [self.blank_rows([])])
 
     def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
         """Make a row of results for each measured source that a target has matched."""
+        rows = self._with_answers(matches)
+        self._flag_positions(rows, [targets[number] for number in rows.target.tolist()])
+        self._decide(rows)
+        results = self.blank_rows(rows.target.tolist())
+        for name in results.keys() & rows.keys():
+            results[name][:] = rows[name].reshape(results[name].shape)
+        return results
+
+    def _with_answers(self, matches: SourceTable) -> SourceTable:
+        """Show the model each source once, however many rows lie on it."""
         keys = [matches.segmentation, matches.number]
         if self.model.card.centring == ON_POSITION:
             keys.append(matches.pixel)
@@ -102,27 +131,14 @@ class Pipeline:
         for part in parts:
             add_classes(part, self.model, self.batch_size)
         sources = SourceTable.stack(parts)
-        centres = zip(sources.source_ra_deg.tolist(), sources.source_dec_deg.tolist(), strict=True)
-        sources.source_name = objects(Position(*centre).j_name for centre in centres)
+        centres = map(Position, sources.source_ra_deg.tolist(), sources.source_dec_deg.tolist())
+        sources.source_name = objects(centre.j_name for centre in centres)
         rows = sources.take(which)
-        rows.update((name, matches[name]) for name in ("target", "ra_deg", "dec_deg", "pixel"))
-        self._flag_positions(rows, [targets[number] for number in rows.target.tolist()])
-
-        card, probabilities = self.model.card, rows.probabilities
-        rows.update(zip(probability_columns(card.classes), probabilities.T, strict=True))
-        rows.label = objects(card.classes)[probabilities.argmax(axis=1)]
-        rows.confidence = probabilities.max(axis=1)
-        decided = (
-            decide(
-                dict(zip(card.classes, own, strict=True)), flags, self.threshold, card.point_like
-            )
-            for own, flags in zip(probabilities.tolist(), rows.flags, strict=True)
-        )
-        rows.status, rows.flags, rows.message = map(objects, zip(*decided, strict=True))
-        results = self.blank_rows(rows.target.tolist())
-        for name in results.keys() & rows.keys():
-            results[name][:] = rows[name].reshape(results[name].shape)
-        return results
+        rows.target = matches.target
+        rows.pixel = matches.pixel
+        rows.ra_deg = matches.ra_deg
+        rows.dec_deg = matches.dec_deg
+        return rows
 
     def _flag_positions(self, rows: SourceTable, targets: list[Target]) -> None:
         """Add the offset, and the flags that depend on a row's own position."""
@@ -130,14 +146,13 @@ class Pipeline:
             flags | target.flags if target.flags else flags
             for flags, target in zip(rows.flags, targets, strict=True)
         )
-        is_known = [
-            self.model.trained_on.has(np.column_stack([rows[ra], rows[dec]]), rows.size_arcsec)
-            for ra, dec in (("ra_deg", "dec_deg"), ("source_ra_deg", "source_dec_deg"))
-        ]
-        rows.flag(
-            Flag.IN_TRAINING, np.any(is_known, axis=0), "the model was trained on this source"
-        )
-        rows.offset_arcsec = offsets = offsets_arcsec(rows, rows.pixel).round(1)
+        positions = np.column_stack([rows.ra_deg, rows.dec_deg])
+        centres = np.column_stack([rows.source_ra_deg, rows.source_dec_deg])
+        is_known = self.model.trained_on.has(positions, rows.size_arcsec)
+        is_known |= self.model.trained_on.has(centres, rows.size_arcsec)
+        rows.flag(Flag.IN_TRAINING, is_known, "the model was trained on this source")
+
+        rows.offset_arcsec = offsets_arcsec(rows, rows.pixel).round(1)
         rounding = np.array([target.rounding_arcsec for target in targets])
         is_on = is_on_source(rows, rows.pixel, rounding)
         # The centre of a file makes no claim to be the host.
@@ -145,8 +160,38 @@ class Pipeline:
         if len(asked):
             some = rows.take(asked)
             is_on[asked] = is_host_or_component(some, some.pixel, rounding[asked])
-        is_beside = (offsets > 0) & ~is_on
-        rows.flag(Flag.OFF_CENTRE, is_beside, 'the source lies {:.0f}" from the position', offsets)
+        is_beside = (rows.offset_arcsec > 0) & ~is_on
+        reason = 'the source lies {:.0f}" from the position'
+        rows.flag(Flag.OFF_CENTRE, is_beside, reason, rows.offset_arcsec)
+
+    def _decide(self, rows: SourceTable) -> None:
+        """Add the label and the status, and turn the flags into text."""
+        card = self.model.card
+        rows.update(zip(probability_columns(card.classes), rows.probabilities.T, strict=True))
+        rows.label = objects(card.classes)[rows.probabilities.argmax(axis=1)]
+        rows.confidence = rows.probabilities.max(axis=1)
+        decided = []
+        for probabilities, flags in zip(rows.probabilities.tolist(), rows.flags, strict=True):
+            by_class = dict(zip(card.classes, probabilities, strict=True))
+            decided.append(decide(by_class, flags, self.threshold, card.point_like))
+        rows.status, rows.flags, rows.message = map(objects, zip(*decided, strict=True))
+
+    def _add_records(
+        self, rows: SourceTable, matches: SourceTable, targets: Sequence[Target]
+    ) -> None:
+        if ISLANDS in self.extras:
+            rows.islands = island_records(matches)
+        if not set(PIXEL_RUNS) & set(self.extras):
+            return
+        images = cast(LocalImages, self.lookup.images)
+        footprints = [cast(Subimage, targets[number].where).footprint for number in matches.target]
+        try:
+            grid_of = {one: images.grid(one) for one in dict.fromkeys(footprints)}
+        except Unclassifiable as problem:
+            raise RadioclfError(f"{problem}. Run the same command again to go on") from problem
+        grids = [grid_of[one] for one in footprints]
+        shapes = [(one.cells.height, one.cells.width) for one in footprints]
+        rows.aperture_runs, rows.island_runs = pixel_records(matches, grids, shapes)
 
     def _unclassified(
         self, problems: dict[int, Unclassifiable], targets: Sequence[Target]
@@ -158,13 +203,12 @@ class Pipeline:
                 flags = flags | survey_flags(self.model.card, problem.survey)
                 rows.survey[row] = problem.survey.name
                 rows.frequency_mhz[row] = problem.survey.mhz or np.nan
-            position = targets[number].position or problem.position or (np.nan, np.nan)
-            cells = dict(problem.cells) | dict(zip(("ra_deg", "dec_deg"), position, strict=True))
-            cells |= {"status": problem.status.value, "is_final": problem.is_final}
-            cells |= {
-                "flags": " ".join(flags),
-                "message": "; ".join([str(problem), *flags.values()]),
-            }
-            for name, cell in cells.items():
+            for name, cell in problem.cells.items():
                 rows[name][row] = cell
+            if position := targets[number].position or problem.position:
+                rows.ra_deg[row], rows.dec_deg[row] = position
+            rows.status[row] = problem.status.value
+            rows.is_final[row] = problem.is_final
+            rows.flags[row] = " ".join(flags)
+            rows.message[row] = "; ".join([str(problem), *flags.values()])
         return rows

@@ -125,6 +125,11 @@ class SourceTable(dict[str, NDArray]):
     given_beam: Texts
     radioclf_version: Texts
 
+    # What a survey keeps for its components and masks. See `radioclf.sources.records`.
+    islands: Objects
+    aperture_runs: Objects
+    island_runs: Objects
+
     # In a table of components, beside each island's own position, brightness and size.
     resolution_arcsec: Numbers
     reliability: Numbers

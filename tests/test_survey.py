@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from radioclf.images.in_memory import first_header
 from radioclf.runs import schedule
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from radioclf.sky.matching import SkyIndex
+from radioclf.sources import segmentation
 from tests.helpers import as_bytes, catalogue_of, field, read_csv, saved
 
 CENTRE = Position(180.0, 60.0)
@@ -115,6 +117,44 @@ def test_a_stopped_survey_goes_on_and_workers_change_nothing(mosaic, cli, monkey
     )
     assert cli("survey", "tiles", "-o", "workers.csv").code == 0
     assert read_csv("resumed.csv") == read_csv("workers.csv") == read_csv("whole.csv")
+
+
+def test_masks_and_components_cost_no_second_search_also_in_workers_or_after_a_stop(
+    mosaic, monkeypatch
+):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    def written(name, progress=None):
+        classifier.survey(f"{name}.csv", progress, components=f"{name}-parts.csv", masks=name)
+        masks = [fits.getdata(path).tolist() for path in sorted(Path(name).glob("*.fits"))]
+        return read_csv(f"{name}.csv"), read_csv(f"{name}-parts.csv"), masks
+
+    one_by_one = schedule.Schedule(1, 1, 1, 9, tasks_per_process=1)
+    monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: one_by_one)
+    searches = Mock(wraps=segmentation.associate)
+    monkeypatch.setattr(segmentation, "associate", searches)
+    classifier = Classifier(images=tiles(mosaic))
+    rows, parts, masks = whole = written("whole")
+    assert searches.call_count == len(masks) == 4
+    numbers = set(range(1, len(rows) + 1))
+    assert {int(part["segment"]) for part in parts} == set(np.unique(masks)) - {0} == numbers
+
+    classifier = Classifier(images="tiles")
+    with pytest.raises(KeyboardInterrupt):
+        written("resumed", interrupt)
+    classifier = Classifier(images="tiles")
+    assert written("resumed") == whole
+    assert searches.call_count == 8
+
+    # Progress that was kept without them cannot serve.
+    with pytest.raises(KeyboardInterrupt):
+        classifier.survey("added.csv", interrupt)
+    assert written("added") == whole
+
+    in_two = replace(one_by_one, processes=2)
+    monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: in_two)
+    assert written("workers") == whole
 
 
 def test_report_and_ds9_take_a_survey(cli, demo):

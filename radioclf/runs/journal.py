@@ -17,7 +17,15 @@ from radioclf.system.files import is_stream
 from radioclf.system.threads import batched
 from radioclf.tables.arrow import from_columns, to_matrix
 
+Rows = NDArray[np.intp]
+
 _BLOCKS_JOINED = 64
+_TABLES = {
+    "work": "(fingerprint, written)",
+    "blocks": "(tasks, rows)",
+    "unfinished": "(task INTEGER PRIMARY KEY, cause)",
+}
+_DAMAGED = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 
 
 class Journal:
@@ -34,17 +42,15 @@ class Journal:
         is_pending = np.ones(tasks, bool)
         for (done,) in self._database.execute("SELECT tasks FROM blocks"):
             is_pending[np.frombuffer(done, np.int64)] = False
-        is_pending[[task for (task,) in self._database.execute("SELECT task FROM unfinished")]] = (
-            True
-        )
+        unfinished = [task for (task,) in self._database.execute("SELECT task FROM unfinished")]
+        is_pending[unfinished] = True
         return np.flatnonzero(is_pending)
 
     def record(self, block: Block) -> None:
         tasks = np.array(block.tasks, np.int64)
         rows = SourceTable(block.rows, target=tasks[block.rows.target])
-        unfinished = zip(
-            *(rows[n][~rows.is_final].tolist() for n in ("target", "message")), strict=True
-        )
+        failed = ~rows.is_final
+        unfinished = zip(rows.target[failed].tolist(), rows.message[failed].tolist(), strict=True)
         stored = memoryview(from_columns(rows, self._schema).serialize())
         with self._database as database:
             database.execute("INSERT INTO blocks VALUES (?, ?)", (tasks, stored))
@@ -61,17 +67,21 @@ class Journal:
         """Read some columns, with the rows in the order of their tasks."""
         return pa.table(self._columns(names), schema=pa.schema(map(self._schema.field, names)))
 
-    def best_detections(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+    def best_detections(self) -> tuple[Rows, Rows, identity.Views]:
         """Return the rows that have a source, the row that shows each best, and that row's view."""
-        views, peaks, images = self._columns(["view", "peaks", "image_source"])
-        rows = np.flatnonzero(np.isfinite((views := to_matrix(views))[:, 0]))
-        peaks = to_matrix(peaks)[rows].reshape(-1, identity.MOST_PEAKS, 2)
-        best = rows[
-            identity.best_detections(
-                views[rows], peaks, images.dictionary_encode().indices.to_numpy()[rows]
-            )
-        ]
-        return rows, best, views[best]
+        stored_views, stored_peaks, files = self._columns(["view", "peaks", "image_source"])
+        views = to_matrix(stored_views)
+        rows = np.flatnonzero(np.isfinite(identity.Views(*views.T).ra))
+        peaks = to_matrix(stored_peaks)[rows].reshape(-1, identity.MOST_PEAKS, 2)
+        images = files.dictionary_encode().indices.to_numpy()[rows]
+        best = rows[identity.best_detections(views[rows], peaks, images)]
+        return rows, best, identity.Views(*views[best].T)
+
+    def best_of_each_source(self) -> Rows:
+        """List the rows that a survey keeps, in order of RA."""
+        rows, best, views = self.best_detections()
+        is_best = best == rows
+        return rows[is_best][views.ra[is_best].argsort(kind="stable")]
 
     @property
     def written(self) -> str | None:
@@ -85,12 +95,13 @@ class Journal:
     def _columns(self, names: list[str]) -> list[pa.Array]:
         """One at a time is put in order, so that the table is never held twice."""
         parts: dict[str, list[pa.Array]] = {name: [] for name in ("target", *names)}
-        tasks, counts = [np.empty(0, np.int64)], [0]
+        tasks_by_block: list[NDArray[np.int64]] = []
+        rows_by_block: list[int] = []
         stored = self._database.execute("SELECT tasks, rows FROM blocks ORDER BY rowid")
         for some in batched(stored, _BLOCKS_JOINED):
             blocks = [pa.ipc.read_record_batch(pa.py_buffer(b), self._schema) for _, b in some]
-            tasks += [np.frombuffer(own, np.int64) for own, _ in some]
-            counts += map(len, blocks)
+            tasks_by_block += [np.frombuffer(tasks, np.int64) for tasks, _ in some]
+            rows_by_block += map(len, blocks)
             for name, arrays in parts.items():
                 arrays.append(pa.concat_arrays([block[name] for block in blocks]))
 
@@ -98,12 +109,22 @@ class Journal:
             pa.default_memory_pool().release_unused()
             return pa.chunked_array(parts.pop(name), self._schema.field(name).type).combine_chunks()
 
-        task, numbers = whole("target").to_numpy(), np.arange(len(counts))
-        latest = np.zeros(max(map(np.max, tasks[1:]), default=-1) + 1, np.intp)
-        np.maximum.at(latest, np.concatenate(tasks), numbers.repeat(list(map(len, tasks))))
-        current = np.flatnonzero(latest[task] == numbers.repeat(counts))
-        order = current[task[current].argsort(kind="stable")]
-        return [whole(name).take(order) for name in names]
+        targets = whole("target")
+        order = _standing_rows(targets.to_numpy(), tasks_by_block, rows_by_block)
+        return [(targets if name == "target" else whole(name)).take(order) for name in names]
+
+
+def _standing_rows(
+    task_of_row: NDArray[np.int64], tasks_by_block: list[NDArray[np.int64]], counts: list[int]
+) -> Rows:
+    """List the rows that no later block overrules, in the order of their tasks."""
+    last_task = max((tasks.max() for tasks in tasks_by_block), default=-1)
+    latest_block = np.zeros(last_task + 1, np.intp)
+    for block, tasks in enumerate(tasks_by_block):
+        latest_block[tasks] = block
+    block_of_row = np.arange(len(counts)).repeat(np.array(counts, np.intp))
+    rows = np.flatnonzero(latest_block[task_of_row] == block_of_row)
+    return rows[task_of_row[rows].argsort(kind="stable")]
 
 
 def journal_path(output: Path | None) -> Path | None:
@@ -140,21 +161,14 @@ def _connect(path: Path | None, fingerprint: str) -> sqlite3.Connection:
             "CREATE TABLE IF NOT EXISTS work (fingerprint, written);"
         )
         if database.execute("SELECT fingerprint FROM work").fetchall() != [(fingerprint,)]:
-            for table, layout in {
-                "work": "(fingerprint, written)",
-                "blocks": "(tasks, rows)",
-                "unfinished": "(task INTEGER PRIMARY KEY, cause)",
-            }.items():
+            for table, layout in _TABLES.items():
                 database.execute(f"DROP TABLE IF EXISTS {table}")
                 database.execute(f"CREATE TABLE {table} {layout}")
             database.execute("INSERT INTO work VALUES (?, NULL)", (fingerprint,))
         database.commit()
     except sqlite3.DatabaseError as error:
         database.close()
-        if not path or error.sqlite_errorcode not in (
-            sqlite3.SQLITE_NOTADB,
-            sqlite3.SQLITE_CORRUPT,
-        ):
+        if not path or error.sqlite_errorcode not in _DAMAGED:
             raise
         path.unlink()
         return _connect(path, fingerprint)

@@ -1,14 +1,19 @@
 """How a run's tasks are shared out, which depends on where their pixels come from."""
 
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from radioclf.images.subimages import Subimage
+
 _CHUNK_PIXELS = 5e6
+_LOCAL_CHUNK = 128
 _LONGEST_CHUNK = 1024
 
 
@@ -26,13 +31,21 @@ class Schedule:
     @classmethod
     def for_local_pixels(cls, batch_size: int, workers: int) -> Self:
         """The cores are the limit."""
-        return cls(max(128, batch_size), threads=1, processes=workers, most_chunks=sys.maxsize)
+        chunk = max(_LOCAL_CHUNK, batch_size)
+        return cls(chunk_tasks=chunk, threads=1, processes=workers, most_chunks=sys.maxsize)
 
     @classmethod
-    def for_subimages(cls, workers: int, mean_pixels: float) -> Self:
+    def for_subimages(cls, workers: int, subimages: Sequence[Subimage]) -> Self:
         """A subimage may be a small cutout, or the work of a hundred rows."""
-        chunk = round(min(max(_CHUNK_PIXELS / mean_pixels, 1), 128))
-        return cls(chunk, 1, workers, most_chunks=sys.maxsize, tasks_per_process=4 * chunk)
+        mean_pixels = fmean(math.prod(one.footprint.cells.sides) for one in subimages)
+        chunk = round(min(max(_CHUNK_PIXELS / mean_pixels, 1), _LOCAL_CHUNK))
+        return cls(
+            chunk_tasks=chunk,
+            threads=1,
+            processes=workers,
+            most_chunks=sys.maxsize,
+            tasks_per_process=4 * chunk,
+        )
 
     @classmethod
     def for_downloads(cls, connections: int, threads: int) -> Self:
@@ -41,7 +54,7 @@ class Schedule:
         A chunk makes one request at a time, so a limit on the chunks in flight is a limit on a
         whole cluster's connections, and one that a worker's death cannot leak.
         """
-        return cls(16, threads, processes=1, most_chunks=connections)
+        return cls(chunk_tasks=16, threads=threads, processes=1, most_chunks=connections)
 
     def cuts(self, turns: NDArray[np.intp]) -> Iterator[slice]:
         """Cut tasks into chunks, each ending with a turn so that no two read one subimage."""
