@@ -10,8 +10,8 @@ from export.folder import card_fields, write_model
 from export.merge import MAX_BYTES, crop, mean_of, merged_outputs
 from export.onnx import ExportError, check_parity, convert, outputs_of
 from export.workers import keep_off_gpu, worker_pool
+from radioclf.model.cnn import Outputs
 from radioclf.model.model_input import ModelInput
-from radioclf.model.network import Outputs
 from radioclf.model.preprocessing.steps import PREPROCESSING
 from radioclf.model.reference import reference_cutouts
 from radioclf.sky.survey import FIRST

@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import compose, helper, numpy_helper
 
-from radioclf.model.network import Outputs
+from radioclf.model.cnn import Outputs
 from radioclf.model.preprocessing.becker import central
 
 # Protocol buffers stop at 2 GiB. The rest of it is for the graph.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from onnx import numpy_helper
 
 from radioclf.errors import RadioclfError
-from radioclf.model.network import OnnxNetwork, Outputs
+from radioclf.model.cnn import OnnxCnn, Outputs
 
 TOLERANCE = 1e-5
 
@@ -37,7 +37,7 @@ def outputs_of(model: keras.Model, inputs: NDArray[np.float32]) -> Outputs:
 
 def check_parity(weights: bytes, examples: NDArray[np.float32], expected: Outputs) -> None:
     try:
-        actual = OnnxNetwork(weights).run(examples)
+        actual = OnnxCnn(weights).run(examples)
     except Exception as error:
         raise ExportError(f"ONNX Runtime cannot run the exported model: {error}") from error
     gap = np.max([abs(actual[name] - values).max() for name, values in expected.items()])

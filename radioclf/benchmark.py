@@ -71,15 +71,16 @@ def run_benchmark(
 
     The images are simulated unless FITS files or folders are given, and repeat to make up `count`.
     """
-    model, batch_size = classifier.model, classifier.pipeline.batch_size
+    model = classifier.model
+    batch_size = classifier.pipeline.batch_size
     with tempfile.TemporaryDirectory() as scratch, single_threaded_blas():
         files = find_fits(images) if images else write_simulated(Path(scratch), _DISTINCT_IMAGES)
         files = list(islice(cycle(files), count))
         stages, inputs = _stages(classifier, list(dict.fromkeys(files))[:_DISTINCT_IMAGES])
         batches = [np.stack(some) for some in batched(islice(cycle(inputs), count), batch_size)]
-        rates = [
+        _warm_up, *rates = (
             count / _seconds(lambda: list(map(model.predict, batches))) for _ in range(runs + 1)
-        ][1:]
+        )
         latency = 1e3 * statistics.median(
             _seconds(lambda: model.predict(inputs[:1])) for _ in range(101)
         )
@@ -142,7 +143,9 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         with suppress(Unclassifiable):
             Sky.of(central_cutout(file))
             usable.append(file)
-    seconds, inputs = np.zeros(4), []
+    names = ("read", "noise", "finding", "preprocess")
+    seconds = np.zeros(len(names))
+    inputs = []
     for some in batched(usable, classifier.pipeline.batch_size):
         times = [time.perf_counter()]
         cutouts = list(map(central_cutout, some))
@@ -162,13 +165,15 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         seconds += np.diff([*times, time.perf_counter()])
     if not inputs:
         raise RadioclfError("none of the images holds a source to classify")
-    names, ms = ("read", "noise", "finding", "preprocess"), 1e3 * seconds / len(usable)
+    ms = 1e3 * seconds / len(usable)
     return dict(zip(names, ms.tolist(), strict=True)), np.concatenate(inputs)
 
 
 def _run_command(model: Model, files: list[Path], scratch: Path) -> None:
     """Its arguments go by stdin, as there may be too many for a command line."""
-    options = ["--model", model.folder, "-o", scratch / "out.csv", *["--gpu"] * model.gpu]
+    options = ["--model", model.folder, "-o", scratch / "out.csv"]
+    if model.gpu:
+        options.append("--gpu")
     arguments = json.dumps(list(map(str, ["classify", *options, "--", *files])))
     script = (
         "import json, sys, radioclf.cli as cli; sys.argv[1:] = json.load(sys.stdin); cli.main()"

@@ -114,7 +114,8 @@ class Classifier:
         self._beam = as_beam(beam)
         self.model = Model(model, gpu)
         self.network = network or Network()
-        self._workers, self._scheduler = workers, scheduler
+        self._workers = workers
+        self._scheduler = scheduler
         if embeddings:
             self.model.check_embeds()
         if target_accuracy is not None:
@@ -154,7 +155,8 @@ class Classifier:
         """
         if dec is None:
             return self._classify(Target.of_coordinate(ra))
-        result, angle = self._classify(Target.of_angles(ra, dec, ra_unit)), parse_angle(ra)
+        result = self._classify(Target.of_angles(ra, dec, ra_unit))
+        angle = parse_angle(ra)
         may_be_hours = not ra_unit and angle.is_bare and angle.value < 24
         if may_be_hours and result.status in (Status.NO_SOURCE, Status.NO_COVERAGE):
             return self._with_hours_reading(result, ra, dec)

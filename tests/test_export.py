@@ -41,7 +41,7 @@ def test_an_ensemble_of_different_crops_is_the_mean_of_its_members(monkeypatch):
     inputs = model.preprocess([ModelInput(cutout)])
     crops = (inputs[:, 2:98, 2:98], inputs)
     mean = np.mean([Checkpoint(m).network()(x) for m, x in zip(members, crops, strict=True)], 0)
-    np.testing.assert_allclose(model.network.run(inputs)["probabilities"], mean, atol=1e-5)
+    np.testing.assert_allclose(model.cnn.run(inputs)["probabilities"], mean, atol=1e-5)
 
     trained_on = saved(field(position=TRAINED_ON), "seen.fits")
     assert Flag.IN_TRAINING in Classifier("mean").classify_image(trained_on).flags

@@ -185,5 +185,5 @@ def test_beckers_models_give_all_rows_on_a_source_one_answer(name):
 
 def test_batches_that_are_filled_up_as_on_a_gpu_give_the_same_answers():
     model = Model()
-    expected, model.network.batch_size = model.reference_outputs(), 5
+    expected, model.cnn.batch_size = model.reference_outputs(), 5
     np.testing.assert_allclose(model.reference_outputs(), expected, atol=1e-6)

@@ -13,8 +13,7 @@ from radioclf.images.noise import noise_rms
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.rounding import name_rounding_arcsec, rounding_arcsec
 from radioclf.sky.survey import FIRST
-from radioclf.sources.background import Background
-from radioclf.sources.boxes import Smooth
+from radioclf.sources.background import Background, Smooth
 from radioclf.sources.islands import connected
 from radioclf.status import decide
 from tests.helpers import HERE, catalogue_of, field, saved, written

@@ -71,7 +71,8 @@ def _path(features: Features, labels: Labels, start: NDArray) -> Iterator[Head]:
     scale[-SHAPE_FEATURES:] *= _SHAPE_EMPHASIS
     inputs = np.column_stack([(features - mean) * scale, np.ones(len(labels))])
     counts = np.bincount(labels)
-    targets, weights = np.eye(len(counts))[labels], (counts.mean() / counts)[labels, None]
+    targets = np.eye(len(counts))[labels]
+    weights = (counts.mean() / counts)[labels, None]
 
     def loss(flat: NDArray, penalty: float) -> tuple[float, NDArray]:
         slopes = flat.reshape(-1, len(counts))

@@ -33,7 +33,8 @@ def fit_calibration(
 
     The training set's mix of classes is an accident of its catalogues, so it should be no prior.
     """
-    weights, classes = 1 / np.bincount(truth)[truth], probabilities.shape[1]
+    weights = 1 / np.bincount(truth)[truth]
+    classes = probabilities.shape[1]
     # As if one more label might be wrong, or a few that are all told apart would give certainty.
     doubt = 1 / (len(truth) + 2)
     targets = np.eye(classes)[truth] * (1 - doubt) + doubt / classes
@@ -44,7 +45,10 @@ def fit_calibration(
             np.average(-(targets * np.log(calibrated + 1e-300)).sum(axis=1), weights=weights)
         )
 
-    limits = np.array([3, *[3 * with_bias] * (classes - 1)])
+    # On the logarithm of the temperature, and then on the bias of each class but the first.
+    limits = np.full(classes, 3)
+    if not with_bias:
+        limits[1:] = 0
     best = minimize(loss, np.zeros(classes), bounds=Bounds(-limits, limits)).x
     return {
         "temperature": round(float(np.exp(best[0])), 3),
@@ -55,7 +59,8 @@ def fit_calibration(
 def choose_threshold(truth: Labels, probabilities: Probabilities) -> float:
     """The lowest threshold, in thousandths, that makes accepted labels `DEFAULT_ACCURACY` right."""
     levels = np.arange(1000 // probabilities.shape[1], 1000) / 1000
-    confidence, right = probabilities.max(axis=1), metrics.is_right(truth, probabilities)
+    confidence = probabilities.max(axis=1)
+    right = metrics.is_right(truth, probabilities)
     accuracies = {
         float(level): right[accepted].mean().round(4)
         for level in levels

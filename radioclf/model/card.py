@@ -117,9 +117,8 @@ class Card:
             raise ValueError(f"its doubts must be probabilities for {', '.join(flags)}")
         if not self.taught_on:
             raise ValueError("it must name the survey that it is for")
-        if self.head and {len(row) for row in [self.head["bias"], *self.head["weights"]]} != {
-            len(self.classes)
-        }:
+        head_rows = [self.head["bias"], *self.head["weights"]] if self.head else []
+        if any(len(row) != len(self.classes) for row in head_rows):
             raise ValueError("its head needs a weight for each class")
         if not 0 < self.pixel_arcsec <= self.beam_arcsec:
             raise ValueError("its pixels must have a size, and be no wider than its beam")

@@ -1,14 +1,14 @@
 """Adding a model's answer to a table of sources: probabilities, and the flags that it raises."""
 
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
 from radioclf.model.card import Card
 from radioclf.model.inputs import inputs_for
 from radioclf.model.model import Model, Prediction
-from radioclf.schema import EMBEDDING
+from radioclf.model.model_input import ModelInput
 from radioclf.sky.survey import Survey
 from radioclf.source_table import SourceTable, objects
 from radioclf.status import NETWORK_FLAGS, Flag, Flags
@@ -24,55 +24,62 @@ _REASONS = {
     Flag.UNFAMILIAR: "it is like nothing that the model was trained on: perhaps a ring, disc or X",
 }
 # A fine beam is smoothed to the model's, so it may differ more than one that is seen as it is.
-_FINE_BEAM_RATIO, _SEEN_BEAM_RATIO, _FREQUENCY_RATIO = 1.7, 1.15, 1.3
+_FINE_BEAM_RATIO = 1.7
+_SEEN_BEAM_RATIO = 1.15
+_FREQUENCY_RATIO = 1.3
 
 
 def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
-    """Add ``probabilities``, ``embedding`` and ``shape_features``, and the model's flags."""
-    card, count = model.card, sources.size
+    """Add the probabilities, the FR type, the embedding and the shape, and the model's flags."""
+    card = model.card
     inputs = inputs_for(sources, card)
-    crowded = [row for row, one in enumerate(inputs) if len(one.neighbours)]
-    shown = chain(inputs, (inputs[row].without(inputs[row].neighbours) for row in crowded))
-    parts = map(model.classify, batched(shown, batch_size))
-    probabilities, chances, embeddings, frii = Prediction._make(
-        map(np.concatenate, zip(*parts, strict=True))
-    )
-    own_labels = objects(card.classes)[probabilities[:count].argmax(axis=1)]
-    shown_sources = sources.take([*range(count), *crowded])
-    probabilities = _held_to_size(probabilities, card, shown_sources).round(4)
-    labels = objects(card.classes)[probabilities.argmax(axis=1)]
-    sources.probabilities, sources[EMBEDDING] = probabilities[:count], embeddings[:count]
-    _add_fr_types(sources, card, labels[:count], frii[:count])
+    answer = _predicted(model, inputs, batch_size)
+    sources.probabilities = _held_to_size(answer.probabilities, card, sources).round(4)
+    sources.embedding = answer.embeddings
     sources.shape_features = np.array([one.shape for one in inputs])
+    labels = _labels(sources.probabilities, card)
+    _add_fr_types(sources, card, labels, answer.frii)
 
-    found, sources.flags = sources.flags, objects({} for _ in inputs)
-    flag_shapes(sources, card, own_labels, chances[:count])
-    surveys = (survey_flags(card, cutout.survey) for cutout in sources.cutout)
-    sources.flags = objects(
-        a | b | c for a, b, c in zip(sources.flags, surveys, found, strict=True)
-    )
-    alone = labels[:count].copy()
-    alone[crowded] = labels[count:]
-    sources.flag(
-        Flag.CROWDED,
-        alone != labels[:count],
-        "without its neighbours, the source would be {}",
-        alone,
-    )
+    # The model's flags come first in a row, but where both raise one, the pixels' reason stands.
+    from_pixels = sources.flags
+    sources.flags = objects({} for _ in inputs)
+    flag_shapes(sources, card, _labels(answer.probabilities, card), answer.flags)
+    for row, cutout in enumerate(sources.cutout):
+        sources.flags[row] |= survey_flags(card, cutout.survey) | from_pixels[row]
+
+    if crowded := [row for row, one in enumerate(inputs) if len(one.neighbours)]:
+        without = (inputs[row].without(inputs[row].neighbours) for row in crowded)
+        probabilities = _predicted(model, without, batch_size).probabilities
+        probabilities = _held_to_size(probabilities, card, sources.take(crowded)).round(4)
+        alone = labels.copy()
+        alone[crowded] = _labels(probabilities, card)
+        reason = "without its neighbours, the source would be {}"
+        sources.flag(Flag.CROWDED, alone != labels, reason, alone)
+
+
+def _predicted(model: Model, inputs: Iterable[ModelInput], batch_size: int) -> Prediction:
+    batches = map(model.classify, batched(inputs, batch_size))
+    return Prediction._make(map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _labels(probabilities: np.ndarray, card: Card) -> np.ndarray:
+    return objects(card.classes)[probabilities.argmax(axis=1)]
 
 
 def _add_fr_types(sources: SourceTable, card: Card, labels: np.ndarray, frii: np.ndarray) -> None:
     """A label of FRI or FRII is the type too. `frii` deals out what the other classes hold."""
-    by_class, none = dict(zip(card.classes, sources.probabilities.T, strict=True)), 0.0
-    one, two = by_class.get("FRI", none), by_class.get("FRII", none)
+    by_class = dict(zip(card.classes, sources.probabilities.T, strict=True))
+    p_fri = by_class.get("FRI", 0.0)
+    p_frii = by_class.get("FRII", 0.0)
     if frii.size:
-        chance = two + frii[:, 0] * (1 - one - two)
+        chance = p_frii + frii[:, 0] * (1 - p_fri - p_frii)
+    elif {"FRI", "FRII"} <= by_class.keys():
+        chance = (p_frii + 1e-9) / (p_fri + p_frii + 2e-9)
     else:
-        has_both = {"FRI", "FRII"} <= by_class.keys()
-        chance = (two + 1e-9) / (one + two + 2e-9) if has_both else np.full(sources.size, np.nan)
+        chance = np.full(sources.size, np.nan)
     is_frii = np.where(np.isin(labels, ["FRI", "FRII"]), labels == "FRII", chance > 0.5)
     has_type = (sources.extent_arcsec > 0) & np.isfinite(chance)
-    sources.fr_type = objects(["", "FRI", "FRII"])[has_type * (1 + is_frii)]
+    sources.fr_type = np.select([~has_type, is_frii], ["", "FRII"], "FRI").astype(object)
     confidence = np.where(is_frii, chance, 1 - chance).clip(0, 1).round(4)
     sources.fr_confidence = np.where(has_type, confidence, np.nan)
 
@@ -91,7 +98,8 @@ def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -
     says_point = is_point[probabilities.argmax(axis=1)]
     is_under_a_beam = (coarseness > _SEEN_BEAM_RATIO) & (sizes < card.beam_arcsec)
     is_wrong = np.where(says_point, sizes > _NO_POINT * card.resolved_arcsec, is_under_a_beam)
-    rest = (probabilities + 1e-9) * (is_point != says_point[:, None])
+    is_other_kind = is_point != says_point[:, None]
+    rest = np.where(is_other_kind, probabilities + 1e-9, 0)
     return np.where(is_wrong[:, None], rest / rest.sum(axis=1, keepdims=True), probabilities)
 
 
@@ -108,7 +116,7 @@ def is_alike(one: Survey, other: Survey, model_beam_arcsec: float) -> bool:
     def within(ratio: float, *values: float) -> bool:
         return max(values) <= ratio * min(values)
 
-    widths = list(zip(one.beam[:2], other.beam[:2], strict=True)) * one.is_beam_known
+    widths = list(zip(one.beam[:2], other.beam[:2], strict=True)) if one.is_beam_known else []
     return (
         (one.name.casefold(), one.is_beam_known) == (other.name.casefold(), other.is_beam_known)
         and all(within(_FINE_BEAM_RATIO, *pair) for pair in widths)
@@ -136,7 +144,8 @@ def flag_shapes(sources: SourceTable, card: Card, labels: np.ndarray, chances: n
         return
     coarseness = np.array([cutout.survey.coarseness for cutout in sources.cutout])
     least = coarseness * [card.least_arcsec.get(label, card.resolved_arcsec) for label in labels]
-    size, is_clear = sources.extent_arcsec, ~np.any(list(raised.values()), axis=0)
+    size = sources.extent_arcsec
+    is_clear = ~np.any(list(raised.values()), axis=0)
     reason = 'it is {:.0f}" long, but too faint or smooth to classify'
     sources.flag(Flag.INDISTINCT, is_clear & is_point_like & (size >= least), reason, size)
     reason = 'under {:.0f}", it is too small to classify'

@@ -15,8 +15,9 @@ from radioclf.system.threads import batched
 
 _MOST_PATCHES = 400
 # A patch must hide a whole part, such as a hot spot: the model sees through a smaller hole.
-_SMALLEST_RADIUS, _REACH_PIXELS = 3.0, 100
+_SMALLEST_RADIUS = 3.0
 _RADII_IN_A_SOURCE = 7
+_REACH_PIXELS = 100
 _SPECK_SIGMA = 1.0
 
 
@@ -32,16 +33,19 @@ def explain(model: Model, cutout: Cutout) -> NDArray[np.float64]:
     if not source.size:
         raise RadioclfError("there is no class to explain: there is no source at the position")
     (whole,) = inputs_for(source, model.card)
-    seen, emission = whole.cutout, whole.emission
+    seen = whole.cutout
+    emission = whole.emission
     size = min(source.size_arcsec[0] / seen.survey.pixel_arcsec, _REACH_PIXELS)
-    radius, places = max(_SMALLEST_RADIUS, size / _RADII_IN_A_SOURCE), emission.xy + seen.centre
+    radius = max(_SMALLEST_RADIUS, size / _RADII_IN_A_SOURCE)
+    places = emission.xy + seen.centre
     covers = abs(emission.xy - _patch_centres(emission)[:, None]) <= radius
     shown = chain([whole], (whole.without(places[patch]) for patch in covers))
     first, *hidden = np.concatenate(
         [model.classify(some).probabilities for some in batched(shown, 32)]
     )
 
-    falls, times = (first - hidden)[:, first.argmax()] @ covers, covers.sum(axis=0)
+    falls = (first - hidden)[:, first.argmax()] @ covers
+    times = covers.sum(axis=0)
     by_place = dict(
         zip(
             np.round(places).tolist(),

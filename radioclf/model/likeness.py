@@ -4,6 +4,8 @@ Each number of an embedding is first measured from its mean among the sources, i
 spread there, so that what they all have in common does not count.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,8 +29,9 @@ def oddness(embeddings: Embeddings) -> NDArray[np.float32]:
     A cosine would put first the sources near the mean, whose direction is only noise.
     """
     offsets = _offsets(embeddings, embeddings) / np.float32(embeddings.shape[1] ** 0.5)
-    compared = np.arange(0, len(offsets), -(-len(offsets) // _MOST_COMPARED))
-    count, squares = min(NEIGHBOURS, len(compared) - 1), np.square(offsets).sum(axis=1)
+    compared = np.arange(0, len(offsets), math.ceil(len(offsets) / _MOST_COMPARED))
+    count = min(NEIGHBOURS, len(compared) - 1)
+    squares = np.square(offsets).sum(axis=1)
     found = []
     for start in range(0, len(offsets), _ROWS_AT_ONCE):
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(offsets)))

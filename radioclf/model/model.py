@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
+from radioclf.model.cnn import OnnxCnn
 from radioclf.model.head import Head
 from radioclf.model.inputs import check_steps, inputs_for
 from radioclf.model.model_input import POINT, ModelInput
-from radioclf.model.network import OnnxNetwork
 from radioclf.model.preprocessing.steps import PREPROCESSING
 from radioclf.model.probabilities import calibrate
 from radioclf.model.reference import TOLERANCE, reference_cutouts
@@ -49,7 +49,7 @@ class Model:
         check_steps(self.card)
         self.trained_on = TrainedOn.load(self.folder)
         self._head = Head.load(self.card.head)
-        self.network = OnnxNetwork(self._weights(), gpu, threads or usable_cores())
+        self.cnn = OnnxCnn(self._weights(), gpu, threads or usable_cores())
 
     def __reduce__(self) -> tuple[type, tuple[Path, bool, int]]:
         """A copy goes to a worker, which has one core to itself."""
@@ -58,7 +58,7 @@ class Model:
     @property
     def provider(self) -> str:
         """The ONNX Runtime provider that really runs the network."""
-        return self.network.provider
+        return self.cnn.provider
 
     def classify(self, inputs: Sequence[ModelInput]) -> Prediction:
         shapes = np.array([one.shape for one in inputs])
@@ -70,10 +70,11 @@ class Model:
 
     def predict(self, arrays: NDArray[np.float32], shapes: NDArray | None = None) -> Prediction:
         """Run the network. An adapted head also takes the `shapes`, by default a point's."""
-        outputs = self.network.run(arrays, self.card.mirror_below)
+        outputs = self.cnn.run(arrays, self.card.mirror_below)
         nothing = np.empty((len(arrays), 0))
         raw: NDArray = outputs["probabilities"]
-        flags, embeddings = outputs.get("doubts", nothing), outputs.get("embedding", nothing)
+        flags = outputs.get("doubts", nothing)
+        embeddings = outputs.get("embedding", nothing)
         if self._head:
             shapes = np.tile(POINT, (len(arrays), 1)) if shapes is None else shapes
             if (features := np.hstack([embeddings, shapes])).shape[1] != len(self._head.weights):
@@ -106,9 +107,11 @@ class Model:
         """Return how far its outputs lie from its card's, if that has any. Raises if far."""
         if self.card.reference is None:
             return None
-        # A card may have only the first half.
-        outputs = self.reference_outputs()[: max(len(self.card.reference), 1)]
-        if np.shape(self.card.reference) != outputs.shape or len(outputs) % 6:
+        # The cards of 0.2.0 and 0.3.0 have only the first half.
+        outputs = self.reference_outputs()
+        if 2 * len(self.card.reference) == len(outputs):
+            outputs = outputs[: len(self.card.reference)]
+        if np.shape(self.card.reference) != outputs.shape:
             raise RadioclfError(f"the reference outputs in the card of {self.folder} are damaged")
         if not (gap := float(abs(outputs - self.card.reference).max())) <= TOLERANCE:
             raise RadioclfError(

@@ -35,7 +35,7 @@ class Resampled:
     def islands_under(self, pixels: Complex) -> Indices:
         """List the islands that hold any of some pixels of the original."""
         places = np.round(self.moved(pixels))
-        height, width = self._island_at.shape
+        height, width = self.cutout.pixels.shape
         rows = places.imag.astype(np.intp).clip(0, height - 1)
         columns = places.real.astype(np.intp).clip(0, width - 1)
         return np.setdiff1d(self._island_at[rows, columns], -1)

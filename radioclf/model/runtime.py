@@ -21,7 +21,8 @@ try:
 except ImportError as error:
     raise RadioclfError(f"ONNX Runtime is missing or broken ({error}): {_REINSTALL} .") from error
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
 
 version: str = onnxruntime.__version__
 

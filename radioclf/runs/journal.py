@@ -35,7 +35,8 @@ class Journal:
     """
 
     def __init__(self, database: sqlite3.Connection, schema: pa.Schema) -> None:
-        self._database, self._schema = database, schema
+        self._database = database
+        self._schema = schema
 
     def pending(self, tasks: int) -> NDArray[np.intp]:
         """The tasks that are not done, or that a rerun may mend."""

@@ -40,7 +40,8 @@ def on_this_machine(job: Callable[[T], R], chunks: Iterable[T], processes: int) 
         yield from map(job, chunks)
         return
     # A fork would copy the locks of threads that it leaves behind.
-    context, others = multiprocessing.get_context("spawn"), pool_size(processes - 1)
+    context = multiprocessing.get_context("spawn")
+    others = pool_size(processes - 1)
     pool = futures.ProcessPoolExecutor(others, context, _start_worker, (pickle.dumps(job),))
     remaining = iter(chunks)
     try:

@@ -9,8 +9,7 @@ import cmath
 import numpy as np
 
 from radioclf.images.projections import transformed
-from radioclf.sources.background import Sky
-from radioclf.sources.boxes import sample
+from radioclf.sources.background import Sky, sample
 from radioclf.sources.islands import Islands
 from radioclf.sources.odds import Features
 from radioclf.sources.ragged import Complex
@@ -23,6 +22,8 @@ _RING = np.array([cmath.rect(4.2, step * np.pi / 8) for step in range(16)])
 _LINES = np.outer(np.exp(1j * np.pi * np.arange(16) / 16), np.r_[-22:-3:2, 4:23:2]) * (1 + 1e-6)
 _STEPS = np.concatenate([_PATCH, _RING, _LINES.ravel()])
 _SOURCE_SIGMA = 5
+# The sides of the squares in which a bright neighbour, or a deep hole, is looked for.
+_EXTREME_BOXES = (3, 9)
 
 
 def island_features(islands: Islands) -> Features:
@@ -31,29 +32,33 @@ def island_features(islands: Islands) -> Features:
     down, across = (
         np.rint(part).astype(np.intp)[islands.image] for part in (steps.imag, steps.real)
     )
-    down, across = rows[:, None] + down, columns[:, None] + across
+    down += rows[:, None]
+    across += columns[:, None]
     sigmas = islands.read(islands.image, down, across)
-    wide, near, far = surroundings = np.empty((3, len(islands)), np.float32)
+    surroundings = np.empty((1 + len(_EXTREME_BOXES), len(islands)), np.float32)
     for sky, own in islands.by_image(islands.image):
         sigmas[own] /= sky.rms.at(down[own], across[own])
-        maps = np.array([sky.background.wide_rms, *map(sky.background.loudest_within, (3, 9))])
+        extremes = map(sky.background.extreme_within, _EXTREME_BOXES)
+        maps = np.array([sky.background.wide_rms, *extremes])
         surroundings[:, own] = sample(maps, sky.cutout.pixels.shape, rows[own], columns[own])
+    wide, near, far = surroundings
     sigmas[np.isnan(sigmas)] = 0
     patch, ring, lines = np.split(sigmas, np.cumsum([len(_PATCH), len(_RING)]), axis=1)
     lines = np.where(abs(lines) > _SOURCE_SIGMA, 0, lines).reshape(-1, *_LINES.shape)
     height = np.dot(patch, _BEAM) / np.sum(_BEAM**2)
-    peak, rms = islands.peak_sigma, islands.rms[islands.peaks]
+    peak = islands.peak_sigma
+    rms = islands.rms[islands.peaks]
     return {
         "peak": np.log(peak),
         "fitted_peak": np.log(np.maximum(height, 1)),
         "misfit": np.log((patch - np.outer(height, _BEAM)).std(axis=1) / peak + 0.02),
-        "plinth": np.arcsinh(np.median(ring, axis=1)),
+        "annulus": np.arcsinh(np.median(ring, axis=1)),
         "area": np.log(islands.pixels.counts / islands.survey.oversampling**2),
         "stripe": lines.mean(axis=2).max(axis=1),
         "roughness": lines.std(axis=(1, 2)),
         "raised_noise": np.log(rms / wide),
-        "loudest_near": np.log1p(near / rms / peak),
-        "loudest_far": np.log1p(far / rms / peak),
+        "extreme_near": np.log1p(near / rms / peak),
+        "extreme_far": np.log1p(far / rms / peak),
     }
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radioclf.sources.components import Components
 from radioclf.sources.finder import Finder
@@ -16,11 +17,14 @@ from radioclf.sources.odds import OddsRule
 from radioclf.sources.pairs import Pairs
 from radioclf.sources.ragged import Indices, Real
 
-_MINOR, _PLAIN_SIGMA = 0.15, 7
+# A part with under this share of its partner's flux hardly changes the source...
+_MINOR_SHARE = 0.15
+# ...unless it lies far out and stands so high above the noise, and thus changes its size.
+_PLAIN_SIGMA = 7
 
 
 class Round(NamedTuple):
-    """`group` gives each of the pairs' parts its number in the next round."""
+    """`joins` are indices of the `pairs`. `group` gives each part its number in the next round."""
 
     pairs: Pairs
     probability: Real
@@ -35,59 +39,104 @@ def associate(islands: Components, finder: Finder) -> tuple[Components, Indices,
     the wrong components.
     """
     is_real = islands.reliability > finder.min_reliability
-    real, group, doubt = _joined(islands[is_real], finder)
-    sources, source_of = Components.stack(real, islands[~is_real]), np.empty(len(islands), np.intp)
-    source_of[is_real], source_of[~is_real] = group, np.arange(len(real), len(sources))
-    order = sources.image.argsort(kind="stable")
-    doubt = np.pad(doubt, (0, len(sources) - len(real)))
-    return sources[order], order.argsort()[source_of], doubt[order]
+    real, source_of_real, doubt_of_real = _joined(islands[is_real], finder)
+    sources = Components.stack(real, islands[~is_real])
+    source_of = np.empty(len(islands), np.intp)
+    source_of[is_real] = source_of_real
+    source_of[~is_real] = np.arange(len(real), len(sources))
+    doubt = np.zeros(len(sources))
+    doubt[: len(real)] = doubt_of_real
+    by_image = sources.image.argsort(kind="stable")
+    return sources[by_image], by_image.argsort()[source_of], doubt[by_image]
 
 
 def _joined(islands: Components, finder: Finder) -> tuple[Components, Indices, Real]:
-    group, doubt = np.arange(len(islands)), np.zeros(len(islands))
+    source_of = np.arange(len(islands))
+    doubt = np.zeros(len(islands))
     for step in rounds(islands, OddsRule.load(finder.association_rule), finder):
-        pairs, chance = step.pairs, step.probability
-        first, second = pairs.parts[pairs.first], pairs.parts[pairs.second]
-        # A faint patch matters to a bright source only if it lies far out, and changes its size.
-        matters = (second.flux > _MINOR * first.flux) | (
-            (abs(second.middle - first.middle) > first.length) & (second.peak_sigma > _PLAIN_SIGMA)
-        )
-        matters &= second.flux > finder.minor_share * first.flux
-        np.maximum.at(doubt, pairs.first[step.joins], ((1 - chance) * matters)[step.joins])
-        doubt[pairs.second[step.joins]] *= matters[step.joins]
-        is_final = ~np.isin(first.image, first.image[step.joins])
-        np.maximum.at(doubt, pairs.first, chance * matters * is_final)
-        np.maximum.at(doubt, pairs.second, chance * is_final)
-        joined = np.zeros(step.group.max(initial=-1) + 1)
-        np.maximum.at(joined, step.group, doubt)
-        group, doubt = step.group[group], joined
-    return step.pairs.parts, group, doubt
+        doubt = _doubt_after(step, doubt, finder)
+        source_of = step.group[source_of]
+    return step.pairs.parts, source_of, doubt
+
+
+def _doubt_after(step: Round, before: Real, finder: Finder) -> Real:
+    """Carry the parts' doubt through a round, to the groups that it makes.
+
+    A source's doubt is the chance that its closest call was wrong. With p a pair's probability::
+
+        doubt = max(1 - p of each join that made it,  p of each join that it was refused)
+
+    A call counts for the brighter part only if the fainter one matters to it.
+    """
+    pairs = step.pairs
+    matters = _matters(pairs, finder)
+    doubt = before.copy()
+
+    made = step.joins[matters[step.joins]]
+    np.maximum.at(doubt, pairs.first[made], 1 - step.probability[made])
+    # Nor does a part that does not matter bring its own close calls with it.
+    trivial = step.joins[~matters[step.joins]]
+    doubt[pairs.second[trivial]] = 0
+
+    # A pair is refused for good once nothing more is joined in its image.
+    image = pairs.parts.image[pairs.first]
+    is_refused = ~np.isin(image, image[step.joins])
+    np.maximum.at(doubt, pairs.second[is_refused], step.probability[is_refused])
+    is_missed = is_refused & matters
+    np.maximum.at(doubt, pairs.first[is_missed], step.probability[is_missed])
+
+    of_groups = np.zeros(step.group.max(initial=-1) + 1)
+    np.maximum.at(of_groups, step.group, doubt)
+    return of_groups
+
+
+def _matters(pairs: Pairs, finder: Finder) -> NDArray[np.bool_]:
+    """Tell whether the fainter part of each pair would change the brighter one's flux or size."""
+    bright = pairs.parts[pairs.first]
+    faint = pairs.parts[pairs.second]
+    adds_flux = faint.flux > _MINOR_SHARE * bright.flux
+    is_far_out = abs(faint.middle - bright.middle) > bright.length
+    adds_length = is_far_out & (faint.peak_sigma > _PLAIN_SIGMA)
+    is_in_shape = faint.flux > finder.minor_share * bright.flux
+    return is_in_shape & (adds_flux | adds_length)
 
 
 def rounds(parts: Components, rule: OddsRule, finder: Finder) -> Iterator[Round]:
     """An image takes part until a round joins nothing in it."""
-    unsettled = parts.image
+    unsettled_images = parts.image
     while True:
-        pairs = Pairs.among(
-            parts, np.flatnonzero(np.isin(parts.image, unsettled)), finder.reach_arcsec
-        )
-        probability = (
-            rule.probability(pairs.features(), pairs.chance) if len(pairs) else np.empty(0)
-        )
-        # Artefacts too come in crowds, so the odds count only as far as both parts are real.
-        probability *= parts.reliability[pairs.first] * parts.reliability[pairs.second]
-        probability[pairs.may_be_stripes()] = 0
-        ranked = np.argsort(-probability, kind="stable")[
-            : np.count_nonzero(probability > finder.min_association)
-        ]
-        ends = np.column_stack([pairs.first[ranked], pairs.second[ranked]])
-        favourite = np.full(len(parts), len(ranked))
-        np.minimum.at(favourite, ends, np.arange(len(ranked))[:, None])
-        joins = ranked[(favourite[ends] == np.arange(len(ranked))[:, None]).all(axis=1)]
+        in_play = np.flatnonzero(np.isin(parts.image, unsettled_images))
+        pairs = Pairs.among(parts, in_play, finder.reach_arcsec)
+        probability = _probabilities(pairs, rule)
+        joins = _mutual_favourites(pairs, probability, finder.min_association)
         leader = np.arange(len(parts))
         leader[pairs.second[joins]] = pairs.first[joins]
         group = np.unique(leader, return_inverse=True)[1]
         yield Round(pairs, probability, joins, group)
         if not len(joins):
             return
-        parts, unsettled = parts.joined(group), parts.image[pairs.first[joins]]
+        unsettled_images = parts.image[pairs.first[joins]]
+        parts = parts.joined(group)
+
+
+def _probabilities(pairs: Pairs, rule: OddsRule) -> Real:
+    """That each pair is one source."""
+    if not len(pairs):
+        return np.empty(0)
+    probability = rule.probability(pairs.features(), pairs.chance)
+    # Artefacts too come in crowds, so the odds count only as far as both parts are real.
+    reliability = pairs.parts.reliability
+    probability *= reliability[pairs.first] * reliability[pairs.second]
+    probability[pairs.may_be_stripes()] = 0
+    return probability
+
+
+def _mutual_favourites(pairs: Pairs, probability: Real, least: float) -> Indices:
+    """List the pairs over the `least` probability that are the likeliest of both their parts."""
+    likely = np.count_nonzero(probability > least)
+    ranked = np.argsort(-probability, kind="stable")[:likely]
+    ends = np.column_stack([pairs.first[ranked], pairs.second[ranked]])
+    rank = np.arange(likely)[:, None]
+    best_rank = np.full(len(pairs.parts), likely)
+    np.minimum.at(best_rank, ends, rank)
+    return ranked[(best_rank[ends] == rank).all(axis=1)]

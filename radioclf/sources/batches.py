@@ -34,10 +34,12 @@ def searched(
             problems[name] = sky.with_traceback(None)
             continue
         by_survey.setdefault(sky.cutout.survey, {})[name] = sky
-        pixels += (size := sky.cutout.pixels.size)
+        size = sky.cutout.pixels.size
+        pixels += size
         if pixels + size > _BATCH_PIXELS:
             yield from map(_batch, by_survey.values())
-            by_survey, pixels = {}, 0
+            by_survey = {}
+            pixels = 0
     yield from map(_batch, by_survey.values())
 
 

@@ -15,8 +15,12 @@ from radioclf.sources.ragged import Complex, Indices, Real
 # Chance neighbours are counted in mJy, so an image of no known unit is taken to be FIRST's depth.
 _USUAL_RMS_MJY = 0.15
 _LOBE_BEAMS = 3
+# Crowding is measured by counting islands in squares, in an image that has enough of those.
+_SQUARE_ARCSEC = 180
+_FEWEST_SQUARES = 9
 # FIRST has this many islands in a square, and by chance seldom as many as a crowd.
-_SQUARE_ARCSEC, _FIRSTS_COUNT, _CROWD, _FEWEST_SQUARES = 180, 0.35, 2, 9
+_FIRSTS_COUNT = 0.35
+_CROWD = 2
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,9 @@ class Components:
 
     @classmethod
     def of(cls, islands: Islands, reliability: Real) -> Self:
-        pixels, xy, brightness = islands.pixels, islands.xy, islands.brightness
+        pixels = islands.pixels
+        xy = islands.xy
+        brightness = islands.brightness
         unit, beam = np.array(list(map(_scales, islands.skies)))[islands.image].T
         total = pixels.sum(brightness)
         centre = pixels.sum(brightness * xy) / total
@@ -103,7 +109,8 @@ class Components:
     def joined(self, group: Indices) -> Self:
         """Merge them into one row for each number in `group`, which counts from 0 with no gaps."""
         order = np.lexsort((-self.peak, group))
-        parts, starts = self[order], np.flatnonzero(np.diff(group[order], prepend=-1))
+        parts = self[order]
+        starts = np.flatnonzero(np.diff(group[order], prepend=-1))
         flux = np.add.reduceat(parts.flux, starts)
 
         def mean(values: NDArray) -> NDArray:
@@ -129,14 +136,16 @@ class Components:
 
 def _crowding(islands: Islands, reliability: Real) -> Real:
     """For each image, from the counts in its emptier squares, which no one galaxy can raise."""
-    survey, crowding = islands.survey, np.ones(len(islands.skies))
+    survey = islands.survey
+    crowding = np.ones(len(islands.skies))
     side = _SQUARE_ARCSEC * survey.coarseness / survey.pixel_arcsec
     peaks = np.column_stack([islands.rows[islands.peaks], islands.columns[islands.peaks]])
     for sky, own in islands.by_image(islands.image):
         shape = sky.cutout.pixels.shape
         down, across = (max(round(length / side), 1) for length in shape)
         if _FEWEST_SQUARES <= down * across < own.stop - own.start:
-            squares = (peaks[own] * (down, across) // shape) @ (across, 1)
+            square_row, square_column = (peaks[own] * (down, across) // shape).T
+            squares = square_row * across + square_column
             counts = np.sort(np.bincount(squares, reliability[own], down * across))
             usual = np.interp((len(counts) - 1) / 4, np.arange(len(counts)), counts)
             crowding[islands.image[own]] = max((usual - _CROWD) / _FIRSTS_COUNT, 1)

@@ -8,22 +8,22 @@ import numpy as np
 from radioclf.sources.artefacts import island_features
 from radioclf.sources.background import Sky
 from radioclf.sources.components import Components
-from radioclf.sources.deblending import deblended
 from radioclf.sources.diffuse import Diffuse
 from radioclf.sources.finder import Finder
-from radioclf.sources.islands import Islands
+from radioclf.sources.islands import Islands, deblended
 from radioclf.sources.odds import OddsRule
 from radioclf.sources.ragged import Real
 
-_HINT = 0.2
+# A diffuse island that is likelier than this, and yet not real, may still be a lobe.
+_LEAST_MARGINAL = 0.2
 
 
 class Detections(NamedTuple):
-    """`hints` are the diffuse islands that narrowly fail to count as real."""
+    """`marginal` are the diffuse islands that narrowly fail to count as real."""
 
     islands: Islands
     components: Components
-    hints: Components
+    marginal: Components
 
     @classmethod
     def of(cls, skies: Sequence[Sky], finder: Finder) -> Self:
@@ -49,18 +49,21 @@ class Detections(NamedTuple):
         least = finder.min_reliability
         features = diffuse.features(self.components[self.components.reliability > least])
         chance = OddsRule.load(finder.diffuse_rule).probability(features)
-        faint = np.flatnonzero((chance > _HINT) & (chance <= least))
-        hints = Components.of(diffuse.islands.take(faint), chance[faint])
-        return self._replace(hints=hints)._joined(diffuse.islands, chance, least)
+        faint = np.flatnonzero((chance > _LEAST_MARGINAL) & (chance <= least))
+        marginal = Components.of(diffuse.islands.take(faint), chance[faint])
+        return self._replace(marginal=marginal)._joined(diffuse.islands, chance, least)
 
     def _joined(self, diffuse: Islands, chance: Real, least: float) -> Self:
         """Add the real diffuse islands. Each takes in the doubtful peaks on it, and no others."""
         if not len(real := np.flatnonzero(chance > least)):
             return self
-        fine, reliability = self.islands, self.components.reliability
-        diffuse, chance = diffuse.take(real), chance[real]
+        fine = self.islands
+        reliability = self.components.reliability
+        diffuse = diffuse.take(real)
+        chance = chance[real]
         is_absorbed = (reliability <= least) & diffuse.hold(fine.cells[fine.peaks])
-        fine, reliability = fine.take(np.flatnonzero(~is_absorbed)), reliability[~is_absorbed]
+        fine = fine.take(np.flatnonzero(~is_absorbed))
+        reliability = reliability[~is_absorbed]
         is_free = ~fine.hold(diffuse.cells)
         is_left = diffuse.pixels.max(is_free)
         islands, order = fine.joined(diffuse.only(is_free).take(np.flatnonzero(is_left)))

@@ -19,7 +19,8 @@ from radioclf.sources.odds import Features
 from radioclf.sources.ragged import Ragged, Real
 from radioclf.sources.smoothing import cell_pixels, smoothed
 
-_EDGE_SIGMA, _FAINTEST_SIGMA = 2.0, 3.0
+_EDGE_SIGMA = 2.0
+_FAINTEST_SIGMA = 3.0
 _FEWEST_CELLS_ACROSS = 16
 _CONTEXT_ARCSEC = 200.0
 
@@ -32,7 +33,8 @@ class Diffuse(NamedTuple):
 
     @classmethod
     def find(cls, skies: Sequence[Sky]) -> Self | None:
-        side, views = cell_pixels(skies[0]), {}
+        side = cell_pixels(skies[0])
+        views = {}
         least = side * _FEWEST_CELLS_ACROSS
         wide = {n: sky for n, sky in enumerate(skies) if min(sky.cutout.pixels.shape) >= least}
         for number, view in zip(wide, smoothed(list(wide.values())) if wide else (), strict=True):
@@ -49,7 +51,8 @@ class Diffuse(NamedTuple):
             (side * cells[:, None] + steps).ravel()
             for cells, steps in ((coarse.rows, down), (coarse.columns, across))
         )
-        image, pixels = np.array(list(views))[coarse.image], Ragged(coarse.pixels.counts * side**2)
+        image = np.array(list(views))[coarse.image]
+        pixels = Ragged(coarse.pixels.counts * side**2)
         rms = np.empty(len(rows), np.float32)
         for sky, own in replace(coarse, skies=skies).by_image(pixels.spread(image)):
             rms[own] = sky.rms.at(rows[own], columns[own])
@@ -59,14 +62,15 @@ class Diffuse(NamedTuple):
 
     def features(self, real: Components) -> Features:
         """`real` are the components that were found at full resolution."""
-        islands, own = self.islands, island_features(self.coarse)
+        islands = self.islands
+        own = island_features(self.coarse)
         image = islands.pixels.spread(islands.image)
         sigmas = np.nan_to_num(islands.read(image, islands.rows, islands.columns))
         sigmas /= islands.rms
         # With the stripes left in. A ripple that taking them out has made is not there.
         unfiltered = islands.pixels.sum(sigmas.clip(-4, 4)) / islands.pixels.counts
         return {
-            **{name: own[name] for name in ("peak", "area", "plinth", "stripe")},
+            **{name: own[name] for name in ("peak", "area", "annulus", "stripe")},
             "gain": np.log(islands.gain),
             "unfiltered": unfiltered,
             "finest_peak": np.arcsinh(islands.pixels.max(sigmas)),
@@ -88,9 +92,11 @@ def _context(islands: Islands, real: Components) -> Features:
     one, other = within(
         side_by_side(xy, islands.image), side_by_side(real.centre, real.image), reach
     )
-    near, step = real[other], xy[one] - real.centre[other]
+    near = real[other]
+    step = xy[one] - real.centre[other]
     gap = np.maximum((along(xy[one]) - near.hull).max(axis=1), 0) / islands.survey.coarseness
-    closeness, resolved = 1 / (1 + gap / 30), np.log(np.maximum(near.flux / near.peak, 1))
+    closeness = 1 / (1 + gap / 30)
+    resolved = np.log(np.maximum(near.flux / near.peak, 1))
     in_line = (near.stretch * np.exp(-2j * np.angle(step))).real / (near.spread + 1e-9)
 
     def greatest(values: Real) -> Real:

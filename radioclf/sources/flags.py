@@ -16,23 +16,36 @@ MAX_SIZE_ARCSEC = 300.0
 SURROUNDINGS_ARCSEC = 60.0
 
 # A point is seldom part of something larger, so more of the sky round it may be missing.
-_BLANK_SIZES, _MOST_BLANK = (6, 15), (0.6, 0.05)
-_LEAST_FLUX_IN_PEAKS, _LEAST_WITH_RIM = 0.4, 0.9
-_LARGE_ARCSEC, _DIFFUSE_SIGMA, _FAINTER_SPAN = 20.0, 5.0, 1.2
+_POINT_ARCSEC = 6
+_MOST_BLANK_ROUND_POINT = 0.6
+_EXTENDED_ARCSEC = 15
+_MOST_BLANK_ROUND_EXTENDED = 0.05
+# A real source has this share of the flux that its peak implies, and keeps this share with its rim.
+_LEAST_FLUX_IN_PEAKS = 0.4
+_LEAST_WITH_RIM = 0.9
+# A source so large, whose mean brightness is so low, has lost its outskirts in the noise.
+_LARGE_ARCSEC = 20.0
+_DIFFUSE_SIGMA = 5.0
+_FAINTER_SPAN = 1.2
 # What may be a lobe: it lies so near, and has this share of the source's flux.
-_LOBE_ARCSEC, _LOBE_SHARE = 110.0, 0.05
+_LOBE_ARCSEC = 110.0
+_LOBE_SHARE = 0.05
 
 
 def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
     """Add the columns ``flags`` and ``peak_sigma``. A flag keeps its last reason."""
-    numbers, survey = sources.number, segmentation.survey
+    numbers = sources.number
+    survey = segmentation.survey
     each, members = segmentation.islands_of(numbers)
     own = segmentation.components[members]
     place, neighbour, arcsec = segmentation.neighbours(numbers, segments.centre)
-    others, flux = segmentation.sources[neighbour], each.max(own.flux)
-    sources.flags, sources.peak_sigma = objects({} for _ in numbers), each.max(own.peak_sigma)
+    others = segmentation.sources[neighbour]
+    flux = each.max(own.flux)
+    sources.flags = objects({} for _ in numbers)
+    sources.peak_sigma = each.max(own.peak_sigma)
 
-    reliability, sigmas = segmentation.sources.reliability[numbers], sources.peak_sigma
+    reliability = segmentation.sources.reliability[numbers]
+    sigmas = sources.peak_sigma
     is_real = reliability > segmentation.finder.min_reliability
     sources.flag(
         Flag.ARTEFACT, ~is_real, "it is more likely a sidelobe, a stripe or noise than a source"
@@ -52,9 +65,11 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     sources.flag(Flag.MULTIPLE, large > 1, "the source has {} components", sources.components)
     reason = "which components belong to the source is a close call"
     sources.flag(Flag.DOUBTFUL_ASSOCIATION, segmentation.doubt[numbers] > CLOSE_CALL, reason)
-    rival, is_rival = np.full(len(numbers), np.inf), others.flux > flux[place] / 2
+    rival = np.full(len(numbers), np.inf)
+    is_rival = others.flux > flux[place] / 2
     np.minimum.at(rival, place[is_rival], arcsec[is_rival])
-    around, widest = SURROUNDINGS_ARCSEC * survey.coarseness, MAX_SIZE_ARCSEC * survey.coarseness
+    around = SURROUNDINGS_ARCSEC * survey.coarseness
+    widest = MAX_SIZE_ARCSEC * survey.coarseness
     sources.flag(
         Flag.CROWDED, rival < around / 2, 'another source as bright lies {:.0f}" away', rival
     )
@@ -68,7 +83,11 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     places = zip(sources.cutout, segments.centre.tolist(), strict=True)
     filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
-    most = np.interp(sources.extent_arcsec / survey.coarseness, _BLANK_SIZES, _MOST_BLANK)
+    most = np.interp(
+        sources.extent_arcsec / survey.coarseness,
+        [_POINT_ARCSEC, _EXTENDED_ARCSEC],
+        [_MOST_BLANK_ROUND_POINT, _MOST_BLANK_ROUND_EXTENDED],
+    )
     sources.flag(Flag.PARTLY_BLANK, 1 - filled > most, reason, 1 - filled)
     no_beam = (
         "" if survey.is_beam_known else "the header gives no beam: add --beam MAJOR[,MINOR,PA]"
@@ -81,7 +100,8 @@ def _flag_lower_limits(
     sources: SourceTable, segmentation: Segmentation, segments: Segments
 ) -> None:
     """Flag those that may be part of something larger than was measured."""
-    size, survey = sources.extent_arcsec, segmentation.survey
+    size = sources.extent_arcsec
+    survey = segmentation.survey
     is_faint = (size > _LARGE_ARCSEC * survey.coarseness) & (mean_sigma(segments) < _DIFFUSE_SIGMA)
     sources.flag(Flag.LOWER_LIMIT, is_faint, "much of the source may be lost in the noise")
 
@@ -93,10 +113,11 @@ def _flag_lower_limits(
     reason = 'fainter emission spans {:.0f}"'
     sources.flag(Flag.LOWER_LIMIT, own.length > _FAINTER_SPAN * width, reason, own.length)
 
-    found, hints = segmentation.sources, segmentation.hints
+    found = segmentation.sources
+    marginal = segmentation.marginal
     is_lobe = found.is_wide & (found.reliability > segmentation.finder.min_reliability)
-    lobes = Components.stack(found[is_lobe], hints)
-    is_plain = np.pad(segmentation.is_galaxy[is_lobe], (0, len(hints)))
+    lobes = Components.stack(found[is_lobe], marginal)
+    is_plain = np.pad(segmentation.is_galaxy[is_lobe], (0, len(marginal)))
     reach = _LOBE_ARCSEC * survey.coarseness
     one, lobe = within(
         side_by_side(own.middle, own.image), side_by_side(lobes.middle, lobes.image), reach
@@ -113,7 +134,8 @@ def _flag_lower_limits(
 
 def _is_cut(sources: SourceTable, segments: Segments) -> np.ndarray:
     """A point loses nothing to an edge that lies over a beam from its centre."""
-    is_cut, survey = segments.runs_off.copy(), segments.survey
+    is_cut = segments.runs_off.copy()
+    survey = segments.survey
     reach = survey.beam.major_arcsec / survey.pixel_arcsec
     for row in np.flatnonzero(is_cut & (sources.extent_arcsec < survey.beam_arcsec)).tolist():
         is_cut[row] = sources.cutout[row].filled(reach, segments.centre[row]) < 1

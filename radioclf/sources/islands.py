@@ -10,18 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.sky.survey import Survey
-from radioclf.sources.background import EDGE_SIGMA, Sky
-from radioclf.sources.boxes import Map
+from radioclf.sources.background import EDGE_SIGMA, BrightPixels, Map, Sky
 from radioclf.sources.hulls import hulls_of
 from radioclf.sources.ragged import Indices, Ragged, Real
 
 # FIRST's catalogue goes down to a fitted peak of 5 sigma, whose brightest pixel can be well under.
 _PEAK_OVER_EDGE = 1.0
 
-_FEWEST_PIXELS, _DIFFUSE_PIXELS, _PLAIN_SIGMA = 3, 12, 10
+# An island needs such a peak and the first area, or else the second area, at three pixels a beam.
+_FEWEST_PIXELS = 3
+_DIFFUSE_PIXELS = 12
+_PLAIN_SIGMA = 10
+# A peak stands alone if it rises above its highest saddle by so many sigmas, and by this share.
+_SADDLE_SIGMA = 4.0
+_SADDLE_SHARE = 0.25
 # More than any image's side, so that a pixel's image, row and column fit into one number.
 _STRIDE = 2**16
-STEPS_AROUND = np.add.outer(_STRIDE * np.arange(-1, 2), np.arange(-1, 2)).ravel()
+_STEPS_AROUND = np.add.outer(_STRIDE * np.arange(-1, 2), np.arange(-1, 2)).ravel()
 
 
 @dataclass(frozen=True)
@@ -50,22 +55,34 @@ class Islands:
     @classmethod
     def find(cls, skies: Sequence[Sky], edge_sigma: float = EDGE_SIGMA) -> Self:
         each = Ragged(np.array([len(sky.bright.rows) for sky in skies]))
-        bright = list(map(np.concatenate, zip(*(sky.bright for sky in skies), strict=True)))
-        *_, brightness, rms = bright
-        above = np.flatnonzero(brightness > edge_sigma * rms)
-        image, rows, columns, brightness, rms = (values[above] for values in (each.owner, *bright))
+        by_column = zip(*(sky.bright for sky in skies), strict=True)
+        bright = BrightPixels._make(map(np.concatenate, by_column))
+        above = np.flatnonzero(bright.brightness > edge_sigma * bright.rms)
+        image = each.owner[above]
+        rows, columns = bright.rows[above], bright.columns[above]
+        brightness = bright.brightness[above]
+        rms = bright.rms[above]
         patch = connected(image * _STRIDE + rows, columns)
         area = np.bincount(patch)
         extent = area / skies[0].cutout.survey.oversampling ** 2
         has_peak = np.bincount(patch, brightness >= (edge_sigma + _PEAK_OVER_EDGE) * rms) > 0
-        counts = has_peak & (extent >= _FEWEST_PIXELS) | (extent >= _DIFFUSE_PIXELS)
+        is_island = has_peak & (extent >= _FEWEST_PIXELS) | (extent >= _DIFFUSE_PIXELS)
         # A header may overstate the beam, which must not hide what is plainly there.
         is_plain = np.bincount(patch, brightness >= _PLAIN_SIGMA * rms) > 0
-        counts |= is_plain & (area >= _FEWEST_PIXELS)
-        kept = np.flatnonzero(counts[patch])
-        kept, pixels = kept[patch[kept].argsort(kind="stable")], Ragged(area[counts])
-        found = rows[kept], columns[kept], brightness[kept].astype(np.float64), rms[kept]
-        return cls(skies, image[kept[pixels.starts]], pixels, *found, np.ones(len(pixels)))
+        is_island |= is_plain & (area >= _FEWEST_PIXELS)
+        kept = np.flatnonzero(is_island[patch])
+        kept = kept[patch[kept].argsort(kind="stable")]
+        pixels = Ragged(area[is_island])
+        return cls(
+            skies=skies,
+            image=image[kept[pixels.starts]],
+            pixels=pixels,
+            rows=rows[kept],
+            columns=columns[kept],
+            brightness=brightness[kept].astype(np.float64),
+            rms=rms[kept],
+            gain=np.ones(len(pixels)),
+        )
 
     def take(self, islands: Indices) -> Self:
         pixels, kept = self.pixels.pick(islands)
@@ -90,10 +107,8 @@ class Islands:
     def regrouped(self, peak: Indices) -> tuple[Self, Indices]:
         """Make an island of the pixels of each `peak`. Also gives the island that each was in."""
         peaks, counts = np.unique(peak, return_counts=True)
-        parts, parent = (
-            self._with(Ragged(counts), peak.argsort(kind="stable")),
-            self.pixels.owner[peaks],
-        )
+        parts = self._with(Ragged(counts), peak.argsort(kind="stable"))
+        parent = self.pixels.owner[peaks]
         return replace(parts, image=self.image[parent], gain=self.gain[parent]), parent
 
     def _with(self, pixels: Ragged, kept: Indices) -> Self:
@@ -164,12 +179,46 @@ class Islands:
         `image` has an entry for each along the first axis of `rows` and `columns`.
         """
         shapes = np.array([sky.cutout.pixels.shape for sky in self.skies])[image]
-        height, width = shapes.T.reshape(2, -1, *[1] * (rows.ndim - 1))
-        cells, brightness = rows * width + columns, np.empty(rows.shape, np.float32)
+        later_axes = tuple(range(1, rows.ndim))
+        height, width = (np.expand_dims(lengths, later_axes) for lengths in shapes.T)
+        cells = rows * width + columns
+        brightness = np.empty(rows.shape, np.float32)
         for sky, own in self.by_image(image):
             sky.cutout.pixels.take(cells[own], mode="clip", out=brightness[own])
         brightness[(rows < 0) | (rows >= height) | (columns < 0) | (columns >= width)] = np.nan
         return brightness
+
+
+def deblended(islands: Islands, some: Indices) -> tuple[Islands, Indices]:
+    """Split some islands at the saddles between their peaks. Also gives each part's island."""
+    pixels = islands.pixels.pick(some)[1]
+    pixels = pixels[islands.cells[pixels].argsort()]
+    peak = islands.pixels.spread(islands.peaks)
+    peak[pixels] = pixels[_own_peaks(islands, pixels)]
+    return islands.regrouped(peak)
+
+
+def _own_peaks(islands: Islands, pixels: Indices) -> Indices:
+    """For each of the `pixels`, which are in order, find the peak that it belongs to."""
+    cells = islands.cells[pixels]
+    own = np.arange(len(pixels))
+    wanted = cells[:, None] + _STEPS_AROUND
+    around = cells.searchsorted(wanted).clip(max=len(cells) - 1)
+    around = np.where(cells[around] == wanted, around, own[:, None])
+    brightness = islands.brightness[pixels]
+    peak = _roots(around[own, brightness[around].argmax(axis=1)])
+
+    one, slot = np.nonzero(brightness[peak[around]] > brightness[peak, None])
+    other = around[one, slot]
+    saddle = np.minimum(brightness[one], brightness[other])
+    lower, higher = peak[one], peak[other]
+    least = np.maximum(
+        _SADDLE_SIGMA * islands.rms[pixels[lower]], _SADDLE_SHARE * brightness[lower]
+    )
+    shallow = np.flatnonzero(brightness[lower] - saddle < least)
+    highest_last = shallow[saddle[shallow].argsort()]
+    own[lower[highest_last]] = higher[highest_last]
+    return _roots(own)[peak]
 
 
 def cell_numbers(image: Indices, rows: Indices, columns: Indices) -> Indices:
@@ -185,16 +234,19 @@ def connected(rows: Indices, columns: Indices) -> Indices:
     # Each run of pixels touches a range of those in the next row.
     low = last.searchsorted(first + _STRIDE - 1)
     touching = Ragged(first.searchsorted(last + _STRIDE + 1, "right") - low)
-    one, other, root = touching.owner, touching.ranges(low), np.arange(len(runs))
+    one, other = touching.owner, touching.ranges(low)
+    root = np.arange(len(runs))
     while len(one):
         np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
-        root = roots(root)
+        root = _roots(root)
         is_apart = root[one] != root[other]
         one, other = root[one[is_apart]], root[other[is_apart]]
-    return runs.spread(((root == np.arange(len(root))).cumsum() - 1)[root])
+    is_root = root == np.arange(len(root))
+    patch_of_root = is_root.cumsum() - 1
+    return runs.spread(patch_of_root[root])
 
 
-def roots(parent: Indices) -> Indices:
+def _roots(parent: Indices) -> Indices:
     """Follow each item's links to their end."""
     while ((further := parent[parent]) != parent).any():
         parent = further

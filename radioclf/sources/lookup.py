@@ -31,7 +31,8 @@ Read = tuple[Position | None, Sky | Unclassifiable]
 class Lookup:
     def __init__(self, images: ImageSource, beam: Beam | None = None) -> None:
         """The `beam` is for targets that are files."""
-        self.images, self.beam = images, beam
+        self.images = images
+        self.beam = beam
         self._mosaic = Mosaic(images) if isinstance(images, LocalImages) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -39,16 +40,22 @@ class Lookup:
 
     def find(self, targets: Sequence[Target]) -> Iterator[Found]:
         """In any order, a batch at a time, so that few pixels are held at once."""
-        own = dict(enumerate(targets))
-        if mosaic := self._mosaic:
-            for kind, search in ((Position, mosaic.at), (Subimage, mosaic.everything_in)):
-                places: Any = {
-                    n: own.pop(n).where
-                    for n, one in list(own.items())
-                    if isinstance(one.where, kind)
-                }
-                yield from search(places) if places else ()
-        yield from self.among(targets, ((number, self.read(one)) for number, one in own.items()))
+        positions: dict[int, Position] = {}
+        subimages: dict[int, Subimage] = {}
+        with_own_pixels = []
+        for number, target in enumerate(targets):
+            if self._mosaic and isinstance(target.where, Position):
+                positions[number] = target.where
+            elif self._mosaic and isinstance(target.where, Subimage):
+                subimages[number] = target.where
+            else:
+                with_own_pixels.append(number)
+        if self._mosaic and positions:
+            yield from self._mosaic.at(positions)
+        if self._mosaic and subimages:
+            yield from self._mosaic.everything_in(subimages)
+        read = ((number, self.read(targets[number])) for number in with_own_pixels)
+        yield from self.among(targets, read)
 
     def read(self, target: Target) -> Read:
         """For a file, or a position that is downloaded. Safe to call from many threads."""
@@ -89,13 +96,18 @@ class Lookup:
         self, targets: Sequence[Target], read: Iterable[tuple[int, Read]]
     ) -> Iterator[Found]:
         problems: dict[tuple[int, Any], Unclassifiable] = {}
-        for segmentation, images in searched((((n, at), sky) for n, (at, sky) in read), problems):
+        skies = (((number, position), sky) for number, (position, sky) in read)
+        for segmentation, images in searched(skies, problems):
             numbers, asked = zip(*images, strict=True)
             pixels = [
                 sky.cutout.pixel_of(at) for sky, at in zip(segmentation.skies, asked, strict=True)
             ]
             found = find_at(
-                segmentation, *map(np.array, (numbers, range(len(images)), asked, pixels))
+                segmentation,
+                targets=np.array(numbers),
+                image=np.arange(len(images)),
+                positions=np.array(asked),
+                pixel=np.array(pixels),
             )
             _back_to_own_positions(found.matches, targets)
             yield found

@@ -23,8 +23,13 @@ from radioclf.sources.sizes import on_sky
 SEARCH_ARCSEC = 30.0
 
 # A faint point's own position is good to an arcsecond, and a host lies off a double's axis by more.
-_MATCH_ARCSEC, _MATCH_SHARE_OF_SIZE = 3.5, 0.15
-_CORE_ERRORS, _CENTRE_SHARE, _RIDGE_SHARE = 1.5, 0.08, 0.6
+_MATCH_ARCSEC = 3.5
+_MATCH_SHARE_OF_SIZE = 0.15
+# A host lies within so many errors of the core, or this share of the size from the centre.
+_CORE_ERRORS = 1.5
+_CENTRE_SHARE = 0.08
+# A catalogue's row lies where the source has this share of the brightest within a beam.
+_RIDGE_SHARE = 0.6
 _UNDER_IT_ARCSEC = 2.5
 _EDGE_ARCSEC = 15.0
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
@@ -84,7 +89,9 @@ def sources_at(
     counts = segmentation.is_galaxy[number] | (
         arcsec < _UNDER_IT_ARCSEC * segmentation.survey.coarseness
     )
-    place, number, arcsec = place[counts], number[counts], arcsec[counts]
+    place = place[counts]
+    number = number[counts]
+    arcsec = arcsec[counts]
     if not len(place):
         return place, SourceTable(pixel=np.empty(0, complex))
     numbers, which = np.unique(number, return_inverse=True)
@@ -108,10 +115,7 @@ def is_on_source(
     sources: SourceTable, pixel: Complex, slack_arcsec: Real | float = 0
 ) -> NDArray[np.bool_]:
     """Tell whether each place is plausible for its source's host, or a catalogue's row on it."""
-    surveys = (cutout.survey for cutout in sources.cutout)
-    scale, beam, coarseness = np.transpose(
-        [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
-    )
+    scale, beam, coarseness = _scales(sources)
     size = sources.extent_arcsec
     # The outline of a bright point is far wider than the point.
     from_centre = abs(pixel - sources.centre) * scale - size / 2
@@ -122,12 +126,11 @@ def is_on_source(
 
 def is_host_or_component(sources: SourceTable, pixel: Complex, slack_arcsec: Real) -> NDArray:
     """Tell whether each place on a source is likely for its host, or for a catalogue's row."""
-    surveys = (cutout.survey for cutout in sources.cutout)
-    scale, beam, coarseness = np.transpose(
-        [(s.pixel_arcsec, s.beam_arcsec, s.coarseness) for s in surveys]
-    )
-    size, slack = sources.extent_arcsec, _MATCH_ARCSEC * coarseness + slack_arcsec
-    to_core, to_centre = (abs(pixel - sources[name]) * scale for name in ("core", "centre"))
+    scale, beam, coarseness = _scales(sources)
+    size = sources.extent_arcsec
+    slack = _MATCH_ARCSEC * coarseness + slack_arcsec
+    to_core = abs(pixel - sources.core) * scale
+    to_centre = abs(pixel - sources.centre) * scale
     to_peak = np.nanmin(abs(pixel[:, None] - sources.peak_pixels), axis=1) * scale
     is_near = (
         (size < 2 * beam)
@@ -138,6 +141,12 @@ def is_host_or_component(sources: SourceTable, pixel: Complex, slack_arcsec: Rea
     for row in np.flatnonzero(~is_near).tolist():
         is_near[row] = _is_on_ridge(sources.cutout[row], pixel[row], beam[row] / scale[row])
     return is_near
+
+
+def _scales(sources: SourceTable) -> Real:
+    """Of each source's survey: the arcseconds in a pixel and in a beam, and its coarseness."""
+    surveys = (cutout.survey for cutout in sources.cutout)
+    return np.transpose([(one.pixel_arcsec, one.beam_arcsec, one.coarseness) for one in surveys])
 
 
 def _is_on_ridge(cutout: Cutout, pixel: complex, beam: float) -> bool:
@@ -152,7 +161,8 @@ def _is_on_ridge(cutout: Cutout, pixel: complex, beam: float) -> bool:
 def may_go_on(sources: SourceTable) -> NDArray[np.bool_]:
     """Tell which come near the edge of their image for their size, or have a likely lobe on it."""
     segmentation = sources.segmentation[0]
-    found, own = segmentation.sources, sources.number
+    found = segmentation.sources
+    own = sources.number
     sides = np.array([sky.cutout.pixels.shape[::-1] for sky in segmentation.skies])[found.image]
     right, top, left, bottom = found.hull[:, :: len(DIRECTIONS) // 4].T
     width, height = sides.T * segmentation.survey.pixel_arcsec
@@ -175,14 +185,18 @@ def _search_arcsec(segmentation: Segmentation) -> float:
 
 def _empty_sky(segmentation: Segmentation, image: int, pixel: complex) -> NoSource:
     """Say what there is instead of a source: the noise, and the nearest emission."""
-    sky, components = segmentation.skies[image], segmentation.components
-    cutout, scale = sky.cutout, segmentation.survey.pixel_arcsec
-    words, offset = ", or anywhere else in the cutout", math.nan
+    sky = segmentation.skies[image]
+    components = segmentation.components
+    cutout = sky.cutout
+    scale = segmentation.survey.pixel_arcsec
+    words = ", or anywhere else in the cutout"
+    offset = math.nan
     is_plain = segmentation.is_galaxy[segmentation.source_of] & (components.image == image)
     if len(plain := np.flatnonzero(is_plain)):
         nearest = plain[abs(components.centre[plain] - pixel * scale).argmin()]
         place = complex(components.centre[nearest]) / scale
-        offset = abs(step := cutout.east_north(place - pixel))
+        step = cutout.east_north(place - pixel)
+        offset = abs(step)
         bearing = _COMPASS[round(cmath.phase(1j * step.conjugate()) / (math.pi / 4)) % 8]
         brightness = f"{components.peak_sigma[nearest]:.0f} sigma"
         if cutout.mjy_per_unit:

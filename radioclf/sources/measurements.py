@@ -46,17 +46,20 @@ def segments_of(sources: SourceTable) -> Segments:
 def components_of(sources: SourceTable) -> SourceTable:
     """Make a row for each island of some sources that were found together."""
     segmentation = sources.segmentation[0]
-    islands, survey = segmentation.islands, segmentation.survey
+    islands = segmentation.islands
+    survey = segmentation.survey
     each, members = segmentation.islands_of(sources.number)
-    table, own = sources.take(each.owner), segmentation.components[members]
+    table = sources.take(each.owner)
+    own = segmentation.components[members]
     peaks = segments_of(sources).coordinates_at(
         each.padded(islands.places[islands.peaks[members]], each.counts.max())
     )
     table.ra_deg, table.dec_deg = peaks[np.arange(peaks.shape[1]) < each.counts[:, None]].T
     # What the source's own row leaves empty is unknown for its components too.
-    for name, mjy in (("peak_mjy", own.peak), ("flux_mjy", own.flux)):
-        table[name] = np.where(np.isnan(table[name]), np.nan, _rounded(mjy))
-    table.size_arcsec, table.reliability = own.length.round(1), own.reliability.round(3)
+    table.peak_mjy = np.where(np.isnan(table.peak_mjy), np.nan, _rounded(own.peak))
+    table.flux_mjy = np.where(np.isnan(table.flux_mjy), np.nan, _rounded(own.flux))
+    table.size_arcsec = own.length.round(1)
+    table.reliability = own.reliability.round(3)
     is_diffuse = islands.is_diffuse[members]
     table.resolution_arcsec = (survey.beam_arcsec * np.where(is_diffuse, SMOOTHED_BEAMS, 1)).round(
         1
@@ -66,29 +69,29 @@ def components_of(sources: SourceTable) -> SourceTable:
 
 def _add_place(sources: SourceTable, segments: Segments) -> None:
     each, peaks = segments.peaks(identity.MOST_PEAKS)
+    sources.peak_pixels = each.padded(peaks, identity.MOST_PEAKS)
+    # North, and the size of a pixel, change over a wide image, so they are measured at each source.
     steps = segments.centre[:, None] + _STEP_PIXELS * np.array([0, 1, 1j])
-    coordinates = segments.coordinates_at(
-        np.hstack([steps, each.padded(peaks, identity.MOST_PEAKS)])
-    )
-    centres, sources.peaks = coordinates[:, 0], coordinates[:, 3:]
-    # North, and the size of a pixel, change over a wide image.
-    to_sky = [tangent.offsets_of(coordinates[:, step], centres) for step in (1, 2)]
+    coordinates = segments.coordinates_at(np.hstack([steps, sources.peak_pixels]))
+    at_steps, sources.peaks = np.split(coordinates, [steps.shape[1]], axis=1)
+    centres, along_row, up = at_steps.swapaxes(0, 1)
+    to_sky = [tangent.offsets_of(step, centres) for step in (along_row, up)]
     sources.to_sky = np.column_stack(to_sky) / _STEP_PIXELS
-    sources.cutout = cutouts = objects(sky.cutout for sky in segments.skies)
-    sources.image_source = objects(cutout.source for cutout in cutouts)
+    sources.cutout = objects(sky.cutout for sky in segments.skies)
+    sources.image_source = objects(cutout.source for cutout in sources.cutout)
     sources.survey = np.full(len(segments), segments.survey.name, object)
     sources.survey_epoch = np.full(len(segments), segments.survey.epoch, object)
     sources.frequency_mhz = np.full(len(segments), segments.survey.mhz or np.nan)
     sources.centre = segments.centre
     sources.pixel = segments.centre
-    sources.peak_pixels = each.padded(peaks, identity.MOST_PEAKS)
     sources.source_ra_deg, sources.source_dec_deg = centres.T
     sources.group_id = identity.group_ids(sources.peaks[:, 0])
 
 
 def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     """With no beam known, a unit per beam still gives the peak, and any other the flux."""
-    cutouts, survey = sources.cutout, segments.survey
+    cutouts = sources.cutout
+    survey = segments.survey
     unit = np.array([cutout.mjy_per_unit or np.nan for cutout in cutouts])
     is_per_beam = np.array([cutout.brightness.is_per_beam for cutout in cutouts])
     sources.mjy_per_beam = per_beam = np.where(survey.is_beam_known | is_per_beam, unit, np.nan)
@@ -105,33 +108,37 @@ def _add_brightness(sources: SourceTable, segments: Segments) -> None:
     each, _, brightness = segments.aperture
     sums = each.sum(np.nan_to_num(brightness))
     errors = uncertainties.flux_errors(segments, sums, sources.extent_arcsec > 0)
-    sources.flux_mjy, sources.flux_err_mjy = _rounded(np.array([sums, errors]) * per_pixel)
+    sources.flux_mjy = _rounded(sums * per_pixel)
+    sources.flux_err_mjy = _rounded(errors * per_pixel)
     sources.flux_in_peaks = sums * beams / segments.peak
 
 
 def _add_shape(sources: SourceTable, segments: Segments) -> None:
-    """``extent_arcsec`` is the size even where the beam is only assumed, for matching and flags."""
+    """What takes the beam out is left empty where the beam is only assumed."""
     survey = segments.survey
     axis, sources.between_ends = long_axes(segments, sources.to_sky)
-    sources.hull, sources.components = segments.hull, segments.components
+    sources.hull = segments.hull
+    sources.components = segments.components
     widths = (segments.hull + opposite(segments.hull)).max(axis=1) + 1
     sources.size_arcsec = (widths * np.sqrt(_pixel_areas(sources))).round(1)
     sources.extent_arcsec = size = np.abs(axis).round(1)
     angles = (np.degrees(np.arctan2(axis.real, axis.imag)) % 180).round(1) % 180
-    if_known = 1 if survey.is_beam_known else np.nan
-    if_resolved = np.where(axis, if_known, np.nan)
-    sources.las_arcsec, sources.pa_deg = size * if_known, angles * if_resolved
-    sources.las_limit_arcsec = np.where(axis, np.nan, least_resolved(segments).round(1) * if_known)
-    sources.las_err_arcsec = (
-        uncertainties.size_errors(segments, size).round(1).clip(0.1) * if_resolved
-    )
-    sources.axis_ratio = np.where(axis, axis_ratios(segments).round(2), np.nan)
+    is_resolved = axis != 0
+    is_measured = is_resolved & survey.is_beam_known
+    is_limit = ~is_resolved & survey.is_beam_known
+    errors = uncertainties.size_errors(segments, size).round(1).clip(0.1)
+    sources.las_arcsec = np.where(survey.is_beam_known, size, np.nan)
+    sources.las_err_arcsec = np.where(is_measured, errors, np.nan)
+    sources.las_limit_arcsec = np.where(is_limit, least_resolved(segments).round(1), np.nan)
+    sources.pa_deg = np.where(is_measured, angles, np.nan)
+    sources.axis_ratio = np.where(is_resolved, axis_ratios(segments).round(2), np.nan)
 
 
 def _add_ridge(sources: SourceTable, segments: Segments) -> None:
-    """``ridge`` has the nodes in pixels."""
-    for name in ("length_arcsec", "bend_deg", "bend_err_deg", "fr_ratio"):
-        sources[name] = np.full(len(segments), np.nan)
+    sources.length_arcsec = np.full(len(segments), np.nan)
+    sources.bend_deg = np.full(len(segments), np.nan)
+    sources.bend_err_deg = np.full(len(segments), np.nan)
+    sources.fr_ratio = np.full(len(segments), np.nan)
     sources.ridge = np.full((len(segments), NODES), np.nan + 0j)
     sources.ridge_shape = np.full(len(segments), "", object)
     long = np.flatnonzero(sources.extent_arcsec >= RIDGE_FROM_ARCSEC * segments.survey.coarseness)
@@ -139,8 +146,10 @@ def _add_ridge(sources: SourceTable, segments: Segments) -> None:
         return
     ridges = Ridges.of(segments, long)
     # Two lobes with nothing between them do not show a bend.
-    ridges.bend_deg[ridges.gap > _WIDEST_GAP], ridges.shape[ridges.gap > _WIDEST_GAP] = np.nan, ""
-    sources.ridge[long], sources.ridge_shape[long] = ridges.nodes, ridges.shape
+    ridges.bend_deg[ridges.gap > _WIDEST_GAP] = np.nan
+    ridges.shape[ridges.gap > _WIDEST_GAP] = ""
+    sources.ridge[long] = ridges.nodes
+    sources.ridge_shape[long] = ridges.shape
     sources.length_arcsec[long] = (sources.las_arcsec[long] * ridges.winding).round(1)
     sources.bend_deg[long] = ridges.bend_deg.round(1)
     sources.bend_err_deg = uncertainties.bend_errors(segments, sources.bend_deg).round(1)
@@ -149,7 +158,7 @@ def _add_ridge(sources: SourceTable, segments: Segments) -> None:
 
 
 def _add_core(sources: SourceTable, segments: Segments) -> None:
-    """``core`` is its pixel. A source that is hardly resolved is all core."""
+    """A source that is hardly resolved is all core."""
     sources.core, error, brightness = find_cores(sources, segments)
     cores = np.column_stack([sources.source_ra_deg, sources.source_dec_deg])
     if len(moved := np.flatnonzero(sources.core != segments.centre)):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from radioclf.errors import Unclassifiable
+from radioclf.identity import Views
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
 from radioclf.sky.positions import Position
@@ -14,6 +15,7 @@ from radioclf.sources.background import Sky
 from radioclf.sources.batches import Batch, searched
 from radioclf.sources.matching import Found, find_at, is_on_source, sources_at
 from radioclf.sources.measurements import measure
+from radioclf.sources.segmentation import Segmentation
 
 _BATCHES_KEPT = 2
 
@@ -33,7 +35,8 @@ class Mosaic:
         target_of = {one: target for target, one in subimages.items()}
         problems = dict[Subimage, Unclassifiable]()
         for segmentation, images in self._search(target_of, problems):
-            islands, is_own = segmentation.islands, np.zeros(len(segmentation.sources), bool)
+            islands = segmentation.islands
+            is_own = np.zeros(len(segmentation.sources), bool)
             targets = np.zeros(len(segmentation.skies), np.intp)
             for subimage, image in images.items():
                 pixels = np.flatnonzero(islands.pixels.spread(islands.image == image))
@@ -44,10 +47,9 @@ class Mosaic:
                 targets[image] = target_of[subimage]
             if len(numbers := np.flatnonzero(is_own & segmentation.is_listed)):
                 sources = measure(segmentation, numbers)
-                sources.update(
-                    target=targets[segmentation.sources.image[numbers]], pixel=sources.centre
-                )
-                sources.update(ra_deg=sources.source_ra_deg, dec_deg=sources.source_dec_deg)
+                sources.target = targets[segmentation.sources.image[numbers]]
+                sources.ra_deg = sources.source_ra_deg
+                sources.dec_deg = sources.source_dec_deg
                 yield Found(sources, {})
         yield Found(SourceTable(), {target_of[one]: problem for one, problem in problems.items()})
 
@@ -57,7 +59,8 @@ class Mosaic:
         yield from (self._best_views(found, places) for found in self._look(positions, places))
 
     def _look(self, positions: Mapping[int, Position], places: Places) -> Iterator[Found]:
-        targets_in, unread = defaultdict(list), dict[Subimage, Unclassifiable]()
+        targets_in = defaultdict(list)
+        unread = dict[Subimage, Unclassifiable]()
         for target, place in places.items():
             if isinstance(place, Subimage):
                 targets_in[place].append(target)
@@ -79,7 +82,8 @@ class Mosaic:
             return found
         first, which = distinct_rows(matches.number)
         homes = self._subimages_at([_centre(matches, row) for row in first.tolist()])
-        stays, moved = np.ones(matches.size, bool), []
+        stays = np.ones(matches.size, bool)
+        moved = []
         for number, (row, home) in enumerate(zip(first.tolist(), homes, strict=True)):
             if home == (subimage := places[matches.target[row]]):
                 continue
@@ -95,16 +99,12 @@ class Mosaic:
         """Follow one source by its brightest peak. Raises only if a rerun might see it better."""
         views = {subimage: source}
         while (subimage := self._subimage_at(_centre(source))) not in views:
-            unread = dict[Subimage, Unclassifiable]()
-            batches = (
-                list(self._search([subimage], unread)) if isinstance(subimage, Subimage) else []
-            )
-            if not batches:
-                problem = unread[subimage] if isinstance(subimage, Subimage) else subimage
+            try:
+                segmentation, image = self._search_one(subimage)
+            except Unclassifiable as problem:
                 if problem.is_final:
                     return source
-                raise problem
-            segmentation, (image,) = batches[0].segmentation, batches[0].images.values()
+                raise
             peak = segmentation.skies[image].cutout.pixels_of(source.peaks[:, 0])
             _, again = sources_at(segmentation, np.array([image]), peak)
             if not again.size or not is_on_source(again, peak)[0]:
@@ -112,7 +112,17 @@ class Mosaic:
             views[subimage] = source = again
         # Two subimages may each place the centre in the other.
         circle = list(views.values())[list(views).index(subimage) :]
-        return max(circle, key=lambda view: view.view[0, [0, 1, 2, 3, -2, -1]].tolist())
+        return max(circle, key=_merit)
+
+    def _search_one(self, subimage: Subimage | Unclassifiable) -> tuple[Segmentation, int]:
+        """Also gives its number in the segmentation. Raises if it cannot be read."""
+        if isinstance(subimage, Unclassifiable):
+            raise subimage
+        unread = dict[Subimage, Unclassifiable]()
+        batches = list(self._search([subimage], unread))
+        if not batches:
+            raise unread[subimage]
+        return batches[0].segmentation, batches[0].images[subimage]
 
     def _subimages_at(self, positions: list[Position]) -> list[Subimage | Unclassifiable]:
         sure = self._images.sure_subimages(np.array(positions))
@@ -147,9 +157,18 @@ def _centre(sources: SourceTable, row: int = 0) -> Position:
     return Position(float(sources.source_ra_deg[row]), float(sources.source_dec_deg[row]))
 
 
+def _merit(source: SourceTable) -> tuple[float, ...]:
+    """How well its subimage shows one source. Where that subimage lies settles a tie."""
+    view = Views(*source.view[0].tolist())
+    merit = view.is_first, view.near, view.components, view.far, view.image_ra, view.image_dec
+    return tuple(map(float, merit))
+
+
 def _seen_as(rows: SourceTable, source: SourceTable) -> SourceTable:
     """Give the rows on a source another view of it."""
     moved = SourceTable(rows | source.take(np.zeros(rows.size, np.intp)))
-    moved.update((name, rows[name]) for name in ("target", "ra_deg", "dec_deg"))
+    moved.target = rows.target
+    moved.ra_deg = rows.ra_deg
+    moved.dec_deg = rows.dec_deg
     moved.pixel = source.cutout[0].pixels_of(np.column_stack([rows.ra_deg, rows.dec_deg]))
     return moved

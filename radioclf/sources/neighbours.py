@@ -21,6 +21,7 @@ def within(places: Complex, others: Complex, reach: float) -> tuple[Indices, Ind
     middles = (places.imag[:, None] // reach + (-1, 0, 1)) * _BETWEEN_BANDS + places.real[:, None]
     first, last = (keys[order].searchsorted(middles.ravel() + step) for step in (-reach, reach))
     runs = Ragged(last - first)
-    place, other = runs.owner // 3, order[runs.ranges(first)]
+    place = runs.owner // 3
+    other = order[runs.ranges(first)]
     is_near = abs(places[place] - others[other]) < reach
     return place[is_near], other[is_near]

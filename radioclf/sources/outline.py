@@ -47,7 +47,8 @@ def outline(source: SourceTable, seen_from: Position) -> list[Complex]:
     """Trace a table's one source, if it has one, in arcseconds from a position."""
     if not source.size:
         return []
-    cutout, (paths,) = source.cutout[0], outlines(segments_of(source))
+    cutout = source.cutout[0]
+    paths = outlines(segments_of(source))
     return [cutout.east_north(path - cutout.pixel_of(seen_from)) for path in paths]
 
 

@@ -17,14 +17,17 @@ from radioclf.sources.segments import DYNAMIC_RANGE
 
 MAX_SEPARATION_ARCSEC = 420.0
 
-# FIRST has about 90 sources a square degree above 1 mJy, and this many times fewer above S mJy.
-_DENSITY, _COUNT_SLOPE = 90 / 3600**2, 0.7
+# FIRST has about 90 sources a square degree above 1 mJy, and S**_COUNT_SLOPE times fewer above S.
+_DENSITY = 90 / 3600**2
+_COUNT_SLOPE = 0.7
 # A neighbour that chance would bring this often is not worth asking about.
 _MOST_EXPECTED = 0.5
 _NEIGHBOURS = 10
 _BESIDE_ARCSEC = 15.0
 # How unlike the two arms of a radio galaxy tend to be: in radians, and in ratios' logarithms.
-_ARM_ANGLE, _ARM_LENGTH, _ARM_FLUX = 0.3, 0.6, 1.3
+_ARM_ANGLE = 0.3
+_ARM_LENGTH = 0.6
+_ARM_FLUX = 1.3
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class Pairs:
         is_first, is_second = (partners[cores] == end[:, None, None] for end in ends.T)
         flanked = fit[cores, is_first.argmax(axis=2), is_second.argmax(axis=2)]
         has_both = is_second.any(axis=2) & (cores >= 0)
-        return first_as_core, second_as_core, (flanked * has_both).max(axis=1)
+        return first_as_core, second_as_core, np.where(has_both, flanked, 0).max(axis=1)
 
 
 def _fit_as_core(parts: Components, partners: Indices) -> Real:
@@ -174,7 +177,8 @@ def _expected(separation: Real, mjy: Real) -> Real:
 
 def _within_reach(parts: Components, some: Indices, reach: float) -> Indices:
     """Find the near pairs, as (2, pairs). In a crowd, chance brings a neighbour much nearer."""
-    xy, pairs = side_by_side(parts.centre, parts.image), [np.empty((2, 0), np.intp)]
+    xy = side_by_side(parts.centre, parts.image)
+    pairs = [np.empty((2, 0), np.intp)]
     for crowding in np.unique(parts.crowding[some]):
         alike = some[parts.crowding[some] == crowding]
         ends = alike[np.array(within(xy[alike], xy[alike], reach / crowding**0.5))]
@@ -185,6 +189,7 @@ def _within_reach(parts: Components, some: Indices, reach: float) -> Indices:
 def _ranks(values: NDArray[np.intp]) -> NDArray[np.intp]:
     """How often each value has occurred before, row by row."""
     order = values.argsort(axis=None, kind="stable")
-    ordered, ranks = values.ravel()[order], np.empty(values.size, np.intp)
+    ordered = values.ravel()[order]
+    ranks = np.empty(values.size, np.intp)
     ranks[order] = np.arange(values.size) - ordered.searchsorted(ordered)
     return ranks.reshape(values.shape)

@@ -26,14 +26,21 @@ _RIDGE_SHARE = 0.25
 # Crumbs at a lobe's edge do not say where an arm goes.
 _LEAST_WEIGHT = 0.08
 # Stiffness smooths the curve where there is emission, and tension pulls it straight over a gap.
-_STIFFNESS, _TENSION = 0.03, 0.003
+_STIFFNESS = 0.03
+_TENSION = 0.003
 # The ends of a bent source, and a horseshoe's, are closer than this share of the path between them.
-_BENT, _HORSESHOE = 0.85, 0.7
+_BENT = 0.85
+_HORSESHOE = 0.7
 # An S strays this share of its chord to either side, and a C is bent by this much.
-_S_SHARE, _C_DEG = 0.06, 30.0
+_S_SHARE = 0.06
+_C_DEG = 30.0
 # The beam and the stiffness round a corner off, by this share of what is left of it.
 _ROUNDING = 0.5
-_CORE_BEAMS, _CORE_SHARE = 1.2, 0.2
+# A corner lies within so many nodes of the middle, and is rounded over as many to either side.
+_CORNER_NODES = 2
+# A core reaches so many beams, and at most this share of the ridge's length.
+_CORE_BEAMS = 1.2
+_CORE_SHARE = 0.2
 
 
 class Knots(NamedTuple):
@@ -89,7 +96,8 @@ class Ridges(NamedTuple):
 def knots_of(segments: Segments, sources: Indices) -> Knots:
     """Keep taking the brightest pixel that is left, with all round it. Spare knots weigh 0."""
     each, pixels = segments.body.each.pick(sources)
-    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
+    xy = segments.body.xy[pixels]
+    brightness = segments.body.brightness[pixels]
     length = 2 * each.max(abs(xy - each.spread(each.sum(xy) / each.counts)))
     smallest = _SMALLEST_KNOT_PIXELS * segments.survey.oversampling
     radius2 = each.spread(np.maximum(length / _KNOTS_IN_A_LENGTH, smallest) ** 2)
@@ -99,9 +107,8 @@ def knots_of(segments: Segments, sources: Indices) -> Knots:
     found: list[tuple[NDArray, ...]] = []
     while len(found) < _MOST_KNOTS and left[seeds := each.argmax(left)].any():
         distance2 = (x - each.spread(x[seeds])) ** 2 + (y - each.spread(y[seeds])) ** 2
-        (knots, in_knot), (cores, in_core) = (
-            each.where(distance2 <= r) for r in (radius2, radius2 / 4)
-        )
+        knots, in_knot = each.where(distance2 <= radius2)
+        cores, in_core = each.where(distance2 <= radius2 / 4)
         above_floor = brightness[in_core] - 0.99 * cores.spread(cores.min(brightness[in_core]))
         is_peak = segments.is_peak[pixels[seeds]]
         # A peak, such as a faint core, tells more than its few pixels would.
@@ -113,12 +120,14 @@ def knots_of(segments: Segments, sources: Indices) -> Knots:
 
 
 def _points(segments: Segments, sources: Indices) -> Points:
-    knots, rows = knots_of(segments, sources), np.arange(len(sources))
+    knots = knots_of(segments, sources)
+    rows = np.arange(len(sources))
     is_kept = knots.weight > _LEAST_WEIGHT * knots.weight.max(axis=1, keepdims=True)
     xy = np.where(is_kept, knots.xy, knots.xy[:, :1])
     paths = _paths(xy)
     start, end = np.divmod(paths.reshape(len(xy), -1).argmax(axis=1), xy.shape[1])
-    length, chord = paths[rows, start, end], xy[rows, end] - xy[rows, start]
+    length = paths[rows, start, end]
+    chord = xy[rows, end] - xy[rows, start]
     is_open = ~segments.is_in_aperture(sources, xy[rows, start] + chord / 2)
     is_horseshoe = is_open & (abs(chord) < _HORSESHOE * length)
     is_bent = abs(chord) < np.where(is_open, _BENT, _HORSESHOE) * length
@@ -126,7 +135,8 @@ def _points(segments: Segments, sources: Indices) -> Points:
 
     along = 0.5 + (paths[rows, start] - paths[rows, end]) / (2 * length[:, None] + 1e-9)
     points.weight[is_horseshoe] = 0
-    for column, values in zip(points, (xy, knots.weight * is_kept, along), strict=True):
+    at_knots = Points(xy, np.where(is_kept, knots.weight, 0), along)
+    for column, values in zip(points, at_knots, strict=True):
         column[is_horseshoe, : xy.shape[1]] = values[is_horseshoe]
     return points
 
@@ -146,7 +156,8 @@ def _paths(xy: Complex) -> Real:
 def _slices(segments: Segments, sources: Indices, direction: Complex) -> Points:
     """Cut each across a direction or, where that is NaN, across its long axis."""
     each, pixels = segments.body.each.pick(sources)
-    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
+    xy = segments.body.xy[pixels]
+    brightness = segments.body.brightness[pixels]
     offsets = xy - each.spread(segments.centre[sources])
     long_axis = np.exp(0.5j * np.angle(each.sum(np.sqrt(brightness) * offsets**2)))
     along = (xy * each.spread(np.where(np.isnan(direction), long_axis, direction).conj())).real
@@ -165,10 +176,11 @@ def _curve(points: Points) -> Complex:
     """Fit the nodes to the points by least squares."""
     shares = np.maximum(1 - abs(points.along[:, None] - _STEPS[:, None]) * (NODES - 1), 0)
     weighted = shares * (points.weight / points.weight.sum(axis=1, keepdims=True))[:, None]
-    steps, turns = np.diff(np.eye(NODES)), np.diff(np.eye(NODES), 2)
+    steps = np.diff(np.eye(NODES))
+    curvature = np.diff(np.eye(NODES), 2)
     support = weighted.sum(axis=2)
     support = np.minimum(support[:, :-2], support[:, 2:])[:, None]
-    penalty = _STIFFNESS * (turns * support) @ turns.T + _TENSION * steps @ steps.T
+    penalty = _STIFFNESS * (curvature * support) @ curvature.T + _TENSION * steps @ steps.T
     normal = weighted @ shares.swapaxes(1, 2) + penalty
     return np.linalg.solve(normal, weighted @ points.xy[..., None])[..., 0]
 
@@ -178,10 +190,13 @@ def _bends(nodes: Complex, is_unbroken: NDArray[np.bool_]) -> tuple[Real, NDArra
     start, end = nodes[:, :2].mean(axis=1), nodes[:, -2:].mean(axis=1)
     aside = ((nodes - start[:, None]) / (end - start + 1e-9)[:, None]).imag[:, 1:-1]
     is_s = np.minimum(aside.max(axis=1), -aside.min(axis=1)) > _S_SHARE
-    furthest = 1 + (abs(aside) * (_FROM_MIDDLE[1:-1] <= 2)).argmax(axis=1)
+    may_be_corner = _FROM_MIDDLE[1:-1] <= _CORNER_NODES
+    furthest = 1 + np.where(may_be_corner, abs(aside), 0).argmax(axis=1)
     corner = np.where(is_s, NODES // 2, furthest)
-    before, at, after = nodes[np.arange(len(nodes)), corner + np.array([[-2], [0], [2]])]
-    at += _ROUNDING * is_unbroken * (at - (before + after) / 2)
+    rows = np.arange(len(nodes))
+    at = nodes[rows, corner]
+    beside = (nodes[rows, corner - _CORNER_NODES] + nodes[rows, corner + _CORNER_NODES]) / 2
+    at = np.where(is_unbroken, at + _ROUNDING * (at - beside), at)
     angle = np.degrees(abs(np.angle((end - at) * (at - start).conj())))
     return angle, np.select([angle > _C_DEG, is_s], ["C", "S"], "straight").astype(object)
 
@@ -189,16 +204,20 @@ def _bends(nodes: Complex, is_unbroken: NDArray[np.bool_]) -> tuple[Real, NDArra
 def _between_brightest(segments: Segments, sources: Indices, nodes: Complex) -> Real:
     """Measure between the brightest points of the two sides, leaving out a central core."""
     each, pixels = segments.body.each.pick(sources)
-    xy, brightness = segments.body.xy[pixels], segments.body.brightness[pixels]
+    xy = segments.body.xy[pixels]
+    brightness = segments.body.brightness[pixels]
     node = abs(xy[:, None] - each.spread(nodes)).argmin(axis=1)
-    is_central, half = _FROM_MIDDLE[node] <= 1, NODES // 2
-    central_peaks = brightness * is_central * segments.is_peak[pixels]
+    is_central = _FROM_MIDDLE[node] <= 1
+    half = NODES // 2
+    central_peaks = np.where(is_central & segments.is_peak[pixels], brightness, 0)
     core = np.where(each.max(central_peaks), xy[each.argmax(central_peaks)], nodes[:, half])
     beam = segments.survey.beam_arcsec / segments.survey.pixel_arcsec
     radius = np.minimum(_CORE_BEAMS * beam, _CORE_SHARE * abs(np.diff(nodes)).sum(axis=1))
 
-    offset, forwards = xy - each.spread(core), nodes[:, half + 1] - nodes[:, half - 1]
+    offset = xy - each.spread(core)
+    forwards = nodes[:, half + 1] - nodes[:, half - 1]
     is_ahead = np.where(is_central, (offset * each.spread(forwards.conj())).real > 0, node > half)
-    outer = brightness * (abs(offset) > each.spread(radius))
-    one, other = (pixels[each.argmax(outer * side)] for side in (is_ahead, ~is_ahead))
+    outer = np.where(abs(offset) > each.spread(radius), brightness, 0)
+    one = pixels[each.argmax(np.where(is_ahead, outer, 0))]
+    other = pixels[each.argmax(np.where(is_ahead, 0, outer))]
     return np.abs(segments.refined(one) - segments.refined(other))

@@ -9,11 +9,10 @@ import numpy as np
 from radioclf.sources.association import associate
 from radioclf.sources.background import Sky
 from radioclf.sources.components import Components
-from radioclf.sources.deblending import deblended
 from radioclf.sources.detection import Detections
 from radioclf.sources.finder import Finder
 from radioclf.sources.hulls import along
-from radioclf.sources.islands import Islands
+from radioclf.sources.islands import Islands, deblended
 from radioclf.sources.neighbours import side_by_side, within
 from radioclf.sources.ragged import Complex, Indices, Ragged, Real
 from radioclf.sources.segments import Segments
@@ -47,7 +46,7 @@ class Segmentation:
         For each island, the one that it was before any cut.
     doubt
         The chance that each source has the wrong components.
-    hints
+    marginal
         Diffuse islands that may be real, but probably are not.
     is_listed, is_galaxy
         Whether a survey lists each source, and whether it does so as a real one.
@@ -58,7 +57,7 @@ class Segmentation:
         self.finder = finder
         self.survey = skies[0].cutout.survey
         found = Detections.of(skies, finder).deblended(finder).with_diffuse(finder)
-        self.islands, self.components, self.hints = found
+        self.islands, self.components, self.marginal = found
         self.whole = np.arange(len(self.islands))
         self._gather(*associate(self.components, finder))
 
@@ -66,11 +65,12 @@ class Segmentation:
         """Overrule the association: the islands of one label and image make a source."""
         keys = np.column_stack([self.islands.image, labels])
         _, first, source_of = np.unique(keys, return_index=True, return_inverse=True, axis=0)
-        sources, before = self.components.joined(source_of), self.source_of[first]
+        sources = self.components.joined(source_of)
+        before = self.source_of[first]
         is_same = sources.islands == self.sources.islands[before]
         is_same &= np.bincount(source_of, self.source_of != before[source_of]) == 0
         changed = copy(self)
-        changed._gather(sources, source_of, self.doubt[before] * is_same)
+        changed._gather(sources, source_of, np.where(is_same, self.doubt[before], 0))
         return changed
 
     def in_parts(self) -> "Segmentation":
@@ -86,22 +86,28 @@ class Segmentation:
         return self._with_islands(*self.islands.regrouped(marks))
 
     def _with_islands(self, islands: Islands, came_from: Indices) -> "Segmentation":
-        changed, source_of = copy(self), self.source_of[came_from]
-        changed.islands, changed.whole = islands, self.whole[came_from]
+        changed = copy(self)
+        source_of = self.source_of[came_from]
+        changed.islands = islands
+        changed.whole = self.whole[came_from]
         changed.components = Components.of(islands, self.components.reliability[came_from])
         changed._gather(changed.components.joined(source_of), source_of, self.doubt)
         return changed
 
     def island_at(self, image: int, pixel: complex) -> int:
         """Find the island that comes within a beam of a place, or -1."""
-        each, pixels = self.islands.pixels.pick(own := np.flatnonzero(self.islands.image == image))
+        own = np.flatnonzero(self.islands.image == image)
+        each, pixels = self.islands.pixels.pick(own)
         arcsec = abs(self.islands.places[pixels] - pixel) * self.survey.pixel_arcsec
         is_near = arcsec.min(initial=np.inf) < self.survey.beam_arcsec
         return int(own[each.owner[arcsec.argmin()]]) if is_near else -1
 
     def _gather(self, sources: Components, source_of: Indices, doubt: Real) -> None:
-        self.sources, self.source_of, self.doubt = sources, source_of, doubt
-        islands, reliability = self.islands, self.components.reliability
+        self.sources = sources
+        self.source_of = source_of
+        self.doubt = doubt
+        islands = self.islands
+        reliability = self.components.reliability
         self._members = self.source_of.argsort(kind="stable")
         self._islands = Ragged.of(self.source_of)
         is_secure = (reliability >= SECURE_RELIABILITY) & ~islands.is_diffuse
@@ -123,13 +129,17 @@ class Segmentation:
 
     def near(self, image: Indices, pixel: Complex, arcsec: float) -> Near:
         """Find the sources whose hulls come so near to each place."""
-        xy, sources = pixel * self.survey.pixel_arcsec, self.sources
-        middles, reach = side_by_side(sources.middle, sources.image), sources.length.max(initial=0)
+        xy = pixel * self.survey.pixel_arcsec
+        sources = self.sources
+        middles = side_by_side(sources.middle, sources.image)
+        reach = sources.length.max(initial=0)
         place, source = within(side_by_side(xy, image), middles, reach + 1.1 * arcsec)
         close = abs(xy[place] - sources.middle[source]) < sources.length[source] + 1.1 * arcsec
-        place, source = place[close], source[close]
+        place = place[close]
+        source = source[close]
         close = (along(xy[place]) - sources.hull[source]).max(axis=1) < arcsec
-        place, source = place[close], source[close]
+        place = place[close]
+        source = source[close]
         own, pixels = self.pixels_of(source)
         distance = own.min(abs(self.islands.xy[pixels] - own.spread(xy[place])))
         order = np.lexsort((source, distance, place))

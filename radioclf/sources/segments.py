@@ -20,7 +20,8 @@ DYNAMIC_RANGE = 100
 
 _RIM_PIXELS = 2
 # Diffuse emission is in the shape from the first share of the flux, and leads it from the second.
-_LEAST_DIFFUSE_SHARE, _DIFFUSE_SHARE = 0.08, 0.25
+_LEAST_DIFFUSE_SHARE = 0.08
+_DIFFUSE_SHARE = 0.25
 AROUND = np.add.outer(1j * np.arange(-1, 2), np.arange(-1, 2)).ravel()
 
 
@@ -37,7 +38,9 @@ class Canvas:
     the neighbours of all their pixels at once. Its cells are numbered row by row."""
 
     def __init__(self, pixels: PixelLists, margin: int) -> None:
-        each, x, y = pixels.each, pixels.xy.real.astype(np.intp), pixels.xy.imag.astype(np.intp)
+        each = pixels.each
+        x = pixels.xy.real.astype(np.intp)
+        y = pixels.xy.imag.astype(np.intp)
         left, top = each.min(x) - margin, each.min(y) - margin
         self._rows = Ragged(each.max(y) + margin + 1 - top)
         self.shape = self._rows.counts.sum(), (each.max(x) + margin + 1 - left).max()
@@ -66,9 +69,12 @@ class Segments:
     def __init__(
         self, islands: Islands, by_source: Ragged, members: Indices, finder: Finder
     ) -> None:
-        self._islands, self._by_source, self._members = islands, by_source, members
+        self._islands = islands
+        self._by_source = by_source
+        self._members = members
         self.finder = finder
-        self.survey, self.image = islands.survey, islands.image[members[by_source.starts]]
+        self.survey = islands.survey
+        self.image = islands.image[members[by_source.starts]]
         self.skies = [islands.skies[number] for number in self.image.tolist()]
         each, pixels = islands.pixels_of(by_source, members)
         self.own = own = PixelLists(each, islands.places[pixels], islands.brightness[pixels])
@@ -84,13 +90,16 @@ class Segments:
 
     def _shown(self) -> NDArray[np.bool_]:
         """Choose the pixels that show the shape, and not those that sidelobes could have made."""
-        by_island, by_source, brightness = self._by_island, self._by_source, self.own.brightness
+        by_island = self._by_island
+        by_source = self._by_source
+        brightness = self.own.brightness
         if self._is_smoothed.any():
             # Smoothing spreads an island's own light round it.
             sharp = self._canvas.painted(self._own_cells, ~self._is_smoothed)
             skirts = dilated(sharp.reshape(self._canvas.shape), 4 * self._rim + 3).ravel()
-            brightness = brightness * ~(self._is_smoothed & skirts[self._own_cells])
-        flux, peaks = by_island.sum(brightness), by_island.max(brightness)
+            brightness = np.where(self._is_smoothed & skirts[self._own_cells], 0, brightness)
+        flux = by_island.sum(brightness)
+        peaks = by_island.max(brightness)
         share = flux / by_source.spread(by_source.sum(flux))
         peak = by_source.spread(by_source.max(peaks))
         floor = np.where(share > self.finder.major_share, peaks, peak) / DYNAMIC_RANGE
@@ -101,7 +110,8 @@ class Segments:
         # A faint core lies between the lobes, and a sidelobe beyond them.
         places = self._islands.places[self._islands.peaks[self._members]]
         outwards = abs(places - by_source.spread(by_source.mean(places, ~is_minor)))
-        is_outlying = outwards > by_source.spread(by_source.max(outwards * ~is_minor)) / 2
+        outermost_major = by_source.max(np.where(is_minor, 0, outwards))
+        is_outlying = outwards > by_source.spread(outermost_major) / 2
         floor[is_minor & is_outlying] = np.inf
         return brightness >= by_island.spread(floor)
 
@@ -137,7 +147,8 @@ class Segments:
     @cached_property
     def longest(self) -> Complex:
         """The direction in which each `body` is widest."""
-        return DIRECTIONS[(self.hull + opposite(self.hull))[:, :16].argmax(axis=1)]
+        widths = self.hull + opposite(self.hull)
+        return DIRECTIONS[widths[:, : len(DIRECTIONS) // 2].argmax(axis=1)]
 
     @cached_property
     def aperture(self) -> PixelLists:
@@ -177,7 +188,8 @@ class Segments:
     @cached_property
     def is_peak(self) -> NDArray[np.bool_]:
         """Which pixels of the `body` are brighter than all their neighbours."""
-        candidates, image = np.arange(len(self._body_cells)), self._body_image
+        candidates = np.arange(len(self._body_cells))
+        image = self._body_image
         for step in self._canvas.steps_around[AROUND != 0]:
             cells = self._body_cells[candidates]
             candidates = candidates[image[cells] >= image[cells + step]]

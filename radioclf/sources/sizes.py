@@ -19,9 +19,11 @@ _LENGTHS_BEAMS = (1.3, 2.4)
 _OUTER_SHARE = 0.25
 # The brightness at the inner border of that part, over its peak: low beside a hot spot, and 1
 # where the source only fades. The source ends where it falls to the matching share of that peak.
-_FADING, _END_LEVELS = (0.6, 1.0), (0.95, 0.25)
+_FADING = (0.6, 1.0)
+_END_LEVELS = (0.95, 0.25)
 # No end is further in than this many beams from where this share of the flux lies beyond.
-_TAIL_BEAMS, _TAIL_SHARE = 1.2, 0.015
+_TAIL_BEAMS = 1.2
+_TAIL_SHARE = 0.015
 # The peaks of diffuse emission are noise, so it ends by its flux alone, and at a greater share.
 _DIFFUSE_TAIL_SHARE = 0.06
 
@@ -34,7 +36,7 @@ def long_axes(segments: Segments, to_sky: Complex) -> tuple[Complex, Complex]:
     one, other = (_end(segments, sign * segments.longest) for sign in (1, -1))
     between_ends = on_sky(one - other, to_sky)
     gaussian = deconvolved_axes(segments, to_sky)
-    share = np.interp(_misfits(segments), _MISFITS, (0, 1)) * (gaussian != 0)
+    share = np.where(gaussian == 0, 0, np.interp(_misfits(segments), _MISFITS, (0, 1)))
     share *= np.interp(abs(between_ends) / segments.survey.beam_arcsec, _LENGTHS_BEAMS, (0, 1))
     share[segments.is_diffuse] = 1
     length = (1 - share) * abs(gaussian) + share * abs(between_ends)
@@ -58,7 +60,8 @@ def on_sky(steps: Complex, to_sky: Complex) -> Complex:
 def axis_ratios(segments: Segments) -> Real:
     """Width over length, as the image shows them."""
     each, xy, brightness = segments.body
-    offsets, weights = xy - each.spread(segments.centre), np.sqrt(brightness)
+    offsets = xy - each.spread(segments.centre)
+    weights = np.sqrt(brightness)
     spread = each.sum(weights * (offsets.real**2 + offsets.imag**2))
     stretch = abs(each.sum(weights * offsets * offsets))
     return np.sqrt(np.maximum(spread - stretch, 0) / (spread + stretch + 1e-30))
@@ -86,7 +89,7 @@ def deconvolved_axes(segments: Segments, to_sky: Complex) -> Complex:
     stretch -= (major**2 - minor**2) * np.exp(2j * np.radians(90 - pa_deg))
     squared = (spread + abs(stretch)) / 2
     is_resolved = squared >= least_resolved(segments) ** 2
-    return np.sqrt(squared * is_resolved) * np.exp(0.5j * np.angle(stretch))
+    return np.sqrt(np.where(is_resolved, squared, 0)) * np.exp(0.5j * np.angle(stretch))
 
 
 def _end(segments: Segments, outwards: Complex) -> Complex:
@@ -97,16 +100,18 @@ def _end(segments: Segments, outwards: Complex) -> Complex:
     length = each.max(reach) - each.min(reach)
     border = each.max(reach) - np.minimum(_OUTER_SHARE * length + beam, length / 2)
     past_border = reach - each.spread(border)
-    outer = brightness * (past_border >= 0)
+    outer = np.where(past_border >= 0, brightness, 0)
     peak = each.max(outer)
-    level = peak * np.interp(each.max(outer * (past_border < 1)) / peak, _FADING, _END_LEVELS)
+    at_border = each.max(np.where(past_border < 1, outer, 0))
+    level = peak * np.interp(at_border / peak, _FADING, _END_LEVELS)
 
     # The beam carries a point's light this far before it has faded to a pixel's brightness.
     blur = beam / FWHM_PER_SIGMA * np.sqrt(2 * np.log(np.fmax(each.spread(peak) / brightness, 1)))
     last = each.argmax(np.where(outer >= each.spread(level), reach - blur, -np.inf))
-    on_ridge, is_hot_spot = segments.refined(last), segments.is_peak[last] & (blur[last] == 0)
+    on_ridge = segments.refined(last)
+    is_hot_spot = segments.is_peak[last] & (blur[last] == 0)
     further = reach[last] - blur[last] - (on_ridge * outwards.conj()).real
-    end = on_ridge + outwards * further * ~is_hot_spot
+    end = np.where(is_hot_spot, on_ridge, on_ridge + outwards * further)
 
     # A faint tail may go on beyond a bright knot.
     outermost_first = np.lexsort((-reach, each.owner))
@@ -123,7 +128,8 @@ def _misfits(segments: Segments) -> Real:
     """Measure how far each departs from the Gaussian of its moments, as a share of its peak."""
     each, xy, brightness = segments.body
     offsets = xy - each.spread(each.mean(xy, brightness))
-    radius2, squares = offsets.real**2 + offsets.imag**2, offsets * offsets
+    radius2 = offsets.real**2 + offsets.imag**2
+    squares = offsets * offsets
     narrowing = _mask_narrowing(segments)
     # One pixel alone has no spread to divide by.
     spread = each.mean(radius2, brightness) / narrowing + 1e-3

@@ -14,18 +14,21 @@ import numpy as np
 from radioclf.images.cutout import Cutout
 from radioclf.images.masks import dilated
 from radioclf.sky.beam import FWHM_PER_SIGMA, Beam
-from radioclf.sources.background import Sky
-from radioclf.sources.boxes import BAND_PIXELS, Map
+from radioclf.sources.background import BAND_PIXELS, Map, Sky
 from radioclf.sources.ragged import Indices
 from radioclf.system.threads import batched
 
 SMOOTHED_BEAMS = 3
 
-_BLANKED_SIGMA, _BLANKED_PIXELS = 6.0, 2
-_CELL_PIXELS, _KERNEL_CELLS = 3, 2.7
+_BLANKED_SIGMA = 6.0
+_BLANKED_PIXELS = 2
+_CELL_PIXELS = 3
+_KERNEL_CELLS = 2.7
 # Stripes change from one pointing to the next, so they are sought in tiles of 9'.
-_TILE, _MARGIN = 100, 14
-_FRAME, _INSIDE = _TILE + 2 * _MARGIN, slice(_MARGIN, -_MARGIN)
+_TILE = 100
+_MARGIN = 14
+_FRAME = _TILE + 2 * _MARGIN
+_INSIDE = slice(_MARGIN, -_MARGIN)
 _TILES_AT_ONCE = BAND_PIXELS // _FRAME**2
 # Finer detail than this, in cycles a frame, does not pass the kernel.
 _FINEST = 36
@@ -40,11 +43,11 @@ def cell_pixels(sky: Sky) -> int:
 
 def smoothed(skies: Sequence[Sky]) -> list[Cutout]:
     """Their values are in units of the local noise at full resolution. They have no coordinates."""
-    survey, cells = skies[0].cutout.survey, list(map(_cells, skies))
+    survey = skies[0].cutout.survey
+    cells = list(map(_cells, skies))
     arcsec = cell_pixels(skies[0]) * survey.pixel_arcsec
-    survey = replace(
-        survey, beam=Beam(*[SMOOTHED_BEAMS * arcsec] * 2), pixel_arcsec=arcsec, rms_jy=1
-    )
+    width = SMOOTHED_BEAMS * arcsec
+    survey = replace(survey, beam=Beam(width, width), pixel_arcsec=arcsec, rms_jy=1)
     views = [np.empty_like(one) for one in cells]
     tiles = (
         (one, view[top : top + _TILE, left : left + _TILE], top, left)
@@ -66,10 +69,13 @@ def smoothed(skies: Sequence[Sky]) -> list[Cutout]:
 
 def _cells(sky: Sky) -> Map:
     """Average the pixels, in sigmas, over cells, with all that stands out set to 0."""
-    cutout, side = sky.cutout, cell_pixels(sky)
+    cutout = sky.cutout
+    side = cell_pixels(sky)
     down, across = (length // side for length in cutout.pixels.shape)
-    rim, mean = round(_BLANKED_PIXELS * cutout.survey.oversampling), np.full(side, 1 / side, "f")
-    cells, step = np.empty((down, across), np.float32), BAND_PIXELS // (across * side**2) + 1
+    rim = round(_BLANKED_PIXELS * cutout.survey.oversampling)
+    mean = np.full(side, 1 / side, "f")
+    cells = np.empty((down, across), np.float32)
+    step = BAND_PIXELS // (across * side**2) + 1
     for top in range(0, down, step):
         start, stop = top * side, min(top + step, down) * side
         rows = slice(max(start - rim, 0), min(stop + rim, down * side))
@@ -89,7 +95,8 @@ def _filtered(frames: Map) -> Map:
     # With any other norm, NumPy transforms single precision as double.
     spectra = np.fft.fft(np.fft.rfft(frames, norm="ortho")[..., :_FINEST], axis=1, norm="ortho")
     kept = _stripe_filter(np.square(spectra.real) + np.square(spectra.imag))
-    spectra *= _frequencies()[0]
+    kernel, _, _ = _frequencies()
+    spectra *= kernel
     plain, cleaned = (
         np.fft.irfft(np.fft.ifft(one, axis=1, norm="ortho")[:, _INSIDE], _FRAME, norm="ortho")
         for one in (spectra, spectra * kept)

@@ -14,9 +14,13 @@ from radioclf.sources.ragged import Real
 from radioclf.sources.segments import Segments
 
 _LARGEST_BLOCK = 20
-_UNSEEN, _MOST_UNSEEN = 5.0, 0.45
+# The share that is unseen is _UNSEEN / (mean brightness in sigmas)**2, up to a limit.
+_UNSEEN = 5.0
+_MOST_UNSEEN = 0.45
 # What the definitions themselves leave open: a share of each size and bend, and degrees.
-_SIZE_SHARE, _BEND_SHARE, _BEND_DEG = 0.026, 0.08, 2.0
+_SIZE_SHARE = 0.026
+_BEND_SHARE = 0.08
+_BEND_DEG = 2.0
 _BEND_DEG_AT_ONE_SIGMA = 70.0
 
 
@@ -24,7 +28,8 @@ def flux_errors(segments: Segments, sums: Real, is_resolved: NDArray[np.bool_]) 
     """In the unit of the `sums` over the apertures."""
     areas = segments.aperture.each.counts.tolist()
     scatter = list(map(scatter_of_sums, segments.skies, segments.centre.tolist(), areas))
-    return np.hypot(segments.rms * scatter, sums * _unseen(segments) * is_resolved)
+    unseen = np.where(is_resolved, sums * _unseen(segments), 0)
+    return np.hypot(segments.rms * scatter, unseen)
 
 
 def size_errors(segments: Segments, arcsec: Real) -> Real:
@@ -53,7 +58,8 @@ def scatter_of_sums(sky: Sky, centre: complex, area: int) -> float:
     survey = sky.cutout.survey
     side = min(round(math.sqrt(area)), round(_LARGEST_BLOCK * survey.oversampling))
     near = sky.cutout.square(centre, survey.cutout_pixels / 2)
-    pixels, ones = sky.cutout.pixels[near], np.ones(side, np.float32)
+    pixels = sky.cutout.pixels[near]
+    ones = np.ones(side, np.float32)
     down, across = pixels.shape[0] // side, pixels.shape[1] // side
     strips = ones @ pixels[: down * side, : across * side].reshape(down, side, across * side)
     block_sums = strips.reshape(-1, side) @ ones

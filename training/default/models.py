@@ -13,7 +13,7 @@ from export.assemble import onnx_of
 from export.checkpoint import Checkpoint, Predictions, Record
 from export.folder import card_fields, write_model
 from export.merge import member_of
-from radioclf.model.network import OnnxNetwork
+from radioclf.model.cnn import OnnxCnn
 from radioclf.model.preprocessing.steps import OWN_VIEW
 from radioclf.status import Flag
 from training.data.specimens import views_of
@@ -49,7 +49,7 @@ def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jo
 def _out_of_fold(ensemble: bytes, data: TrainingSet) -> Predictions:
     truth, raw = [], []
     for number, fold in enumerate(data.positions):
-        network, valid = OnnxNetwork(member_of(ensemble, number)), data.as_published(fold)
+        network, valid = OnnxCnn(member_of(ensemble, number)), data.as_published(fold)
         inputs = views_of(one.specimen for one in valid)
         raw.append(network.run(inputs, MIRROR_BELOW)["probabilities"])
         truth += [one.target.label for one in valid]

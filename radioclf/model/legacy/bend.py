@@ -18,7 +18,8 @@ _MOST_ARM_RATIO = 2.2
 # The arms must run for this share of the source's length.
 _LEAST_SPAN = 0.75
 # Any lumpy source can be fitted a little better with a sharp corner: it must be fitted far better.
-_GENTLE_DEG, _SHARP_MISFIT = 30, 0.6
+_GENTLE_DEG = 30
+_SHARP_MISFIT = 0.6
 # Of arms that fit alike the shorter win, or one might double back over the other.
 _LENGTH_COST = 0.0005
 
@@ -41,7 +42,8 @@ def bends_deg(segments: Segments, sources: Indices) -> Real:
 def _best_angles(segments: Segments, sources: Indices, knots: Knots) -> Real:
     """For sources with equally many knots."""
     arms = knots.xy[:, None] - knots.xy[..., None]  # By source, corner and end.
-    lengths, misses = abs(arms), _misses(arms, knots.weight)
+    lengths = abs(arms)
+    misses = _misses(arms, knots.weight)
     source, corner, one_end, other_end = _plausible_arms(lengths, knots.on_ridge)
     one, other = (source, corner, one_end), (source, corner, other_end)
     angles = np.degrees(abs(np.angle(-arms[one] * arms[other].conj())))
@@ -64,7 +66,8 @@ def _best_angles(segments: Segments, sources: Indices, knots: Knots) -> Real:
 
 def _misses(arms: Complex, weight: Real) -> Real:
     """Weigh each knot's squared distance from each arm: by source, corner, end and knot."""
-    lengths, weight = abs(arms), weight[:, None, None]
+    lengths = abs(arms)
+    weight = weight[:, None, None]
     along_arm = arms[:, :, None] * (arms.conj() / lengths.clip(1e-9))[..., None]
     past_its_ends = along_arm.real - along_arm.real.clip(0, lengths[..., None])
     from_corner = lengths[:, :, None] ** 2

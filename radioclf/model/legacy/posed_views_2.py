@@ -41,7 +41,7 @@ def visible(emissions: Sequence[Emission]) -> Emissions:
     whole = Emissions.joined(emissions)
     peak = _own_peak(whole)
     seen = (abs(whole.xy) < REACH_PIXELS) & (whole.excess * _DYNAMIC_RANGE >= peak)
-    excess = whole.excess / np.maximum(peak / _MOST_SIGMAS, 1)
+    excess = (whole.excess / np.maximum(peak / _MOST_SIGMAS, 1)).astype(np.float32)
     return Emissions(whole.xy[seen], excess[seen], whole.source[seen], whole.size)
 
 

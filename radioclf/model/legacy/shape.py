@@ -13,7 +13,8 @@ from radioclf.sources.sizes import axis_ratios, deconvolved_axes, on_sky
 _SMALL_ARCSEC = 14.0
 # A hot spot lies in this outermost share of a source's length.
 _END_SHARE = 0.2
-_BEND_FROM_ARCSEC, _BEND_FROM_SIGMA = 20.0, 10.0
+_BEND_FROM_ARCSEC = 20.0
+_BEND_FROM_SIGMA = 10.0
 
 
 def shape_features_0(sources: SourceTable, segments: Segments) -> Real:
@@ -45,11 +46,12 @@ def _ends(segments: Segments) -> Complex:
     beam = beam / segments.survey.pixel_arcsec
     direction = segments.longest
     reach = (xy * each.spread(direction.conj())).real
-    length, found = each.max(reach) - each.min(reach), []
+    length = each.max(reach) - each.min(reach)
+    found = []
     for sign in (1, -1):
         depth = each.spread(each.max(sign * reach)) - sign * reach
         is_outer = depth < each.spread(np.minimum(_END_SHARE * length + beam, length / 2))
-        brightest = each.argmax(brightness * is_outer)
+        brightest = each.argmax(np.where(is_outer, brightness, 0))
         tips, tip = each.where(depth < each.spread(beam / 2))
         edge = tips.sum(xy[tip]) / tips.counts - sign * direction * beam / 4
         found.append(np.where(segments.is_peak[brightest], segments.refined(brightest), edge))

@@ -10,7 +10,8 @@ from radioclf.images.cutout import Cutout
 FRAME_PIXELS = 300
 
 _THRESHOLD_DEVIATIONS = 3
-_GRIESE_CLIP_SIGMA, _GRIESE_LEVELS = 3.0, 255
+_GRIESE_CLIP_SIGMA = 3.0
+_GRIESE_LEVELS = 255
 
 
 def thresholded(cutout: Cutout, side: int = FRAME_PIXELS) -> NDArray[np.float32]:
@@ -63,12 +64,17 @@ def _upright(cutout: Cutout) -> tuple[NDArray[np.float32], tuple[float, float]]:
     The networks learn every angle but are not invariant, so the way in which a file happens to be
     stored would otherwise change its probabilities. Also gives the position's (row, column).
     """
-    pixels, to_sky = cutout.pixels, cutout.to_sky
+    pixels = cutout.pixels
+    to_sky = cutout.to_sky
     row, column = cutout.centre.imag, cutout.centre.real
     if abs(to_sky[0, 1]) > abs(to_sky[0, 0]):
-        pixels, to_sky, row, column = pixels.T, to_sky[:, ::-1], column, row
+        pixels = pixels.T
+        to_sky = to_sky[:, ::-1]
+        row, column = column, row
     if to_sky[0, 0] > 0:
-        pixels, column = pixels[:, ::-1], pixels.shape[1] - 1 - column
+        pixels = pixels[:, ::-1]
+        column = pixels.shape[1] - 1 - column
     if to_sky[1, 1] < 0:
-        pixels, row = pixels[::-1], pixels.shape[0] - 1 - row
+        pixels = pixels[::-1]
+        row = pixels.shape[0] - 1 - row
     return pixels, (row, column)

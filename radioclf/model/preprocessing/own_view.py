@@ -27,16 +27,19 @@ from radioclf.sky.beam import FWHM_PER_SIGMA
 SIDE = 32
 SHAPE = (SIDE, SIDE, 5)
 
-_BEAM_ARCSEC, _BEAM_PIXELS = 5.4, 3
+_BEAM_ARCSEC = 5.4
+_BEAM_PIXELS = 3
 _LENS = Lens(reach=math.inf, min_zoom=0.625, max_zoom=math.inf)
 # An island's edge fades to nearly nothing, so that its height does not show how deep the image is.
-_EDGE_SIGMA, _DIFFUSE_SHARE = 2.8, 1 / 8
+_EDGE_SIGMA = 2.8
+_DIFFUSE_SHARE = 1 / 8
 _NODES, _WEIGHTS = hermegauss(5)
 
 
 def at_model_beam(emission: Emission, cutout: Cutout) -> Emission:
     """Soften the edge, and smooth to FIRST's beam or a wider round one, at three pixels a beam."""
-    survey, sigmas = cutout.survey, emission.excess + CLIP_SIGMA
+    survey = cutout.survey
+    sigmas = emission.excess + CLIP_SIGMA
     brightness = np.maximum(sigmas - _EDGE_SIGMA, sigmas * _DIFFUSE_SHARE)
     width = max(survey.beam.major_arcsec, _BEAM_ARCSEC)
     pixel = width / _BEAM_PIXELS

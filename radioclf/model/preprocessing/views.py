@@ -123,5 +123,6 @@ def _blur(width: NDArray[np.float32], side: int, cells: int) -> Images:
     steps = (np.arange(cells + 2 * side - 2, dtype=np.float32) - (cells + 2 * side - 3) / 2) / 2
     exponent = 0.5 * (steps / width) ** 2
     # Cut off, since products of the tails would be subnormal numbers, which are very slow.
-    kernel = np.exp(-np.minimum(exponent, 12)) * (exponent < 12) / (width * (2 * np.pi) ** 0.5)
+    gaussian = np.where(exponent < 12, np.exp(-np.minimum(exponent, 12)), 0)
+    kernel = gaussian / (width * (2 * np.pi) ** 0.5)
     return sliding_window_view(kernel, cells, axis=1)[:, ::-2].copy()

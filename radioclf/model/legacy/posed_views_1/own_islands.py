@@ -12,7 +12,8 @@ from radioclf.sky.beam import FWHM_PER_SIGMA
 DETECTION_SIGMA = 5.0
 SEARCH_ARCSEC = 30.0
 
-_PIXEL_ARCSEC, _RMS_MJY = 1.8, 0.15
+_PIXEL_ARCSEC = 1.8
+_RMS_MJY = 0.15
 _DIFFUSE_PIXELS = 20
 _MAX_ISLANDS = 200
 _BEAM_SIGMA_PIXELS = 3 / FWHM_PER_SIGMA
@@ -35,10 +36,13 @@ class Islands:
 
     @classmethod
     def detect(cls, emission: Emission, rms: float) -> Self:
-        island, xy = emission.island, emission.xy * _PIXEL_ARCSEC
+        island = emission.island
+        xy = emission.xy * _PIXEL_ARCSEC
         brightness = emission.excess / rms + CLIP_SIGMA
-        area, flux = np.bincount(island), np.bincount(island, brightness)
-        peak, distance = np.zeros(len(area)), np.full(len(area), np.inf)
+        area = np.bincount(island)
+        flux = np.bincount(island, brightness)
+        peak = np.zeros(len(area))
+        distance = np.full(len(area), np.inf)
         np.maximum.at(peak, island, brightness)
         np.minimum.at(distance, island, abs(xy))
         real = np.flatnonzero((peak >= DETECTION_SIGMA) & (area > 2) | (area >= _DIFFUSE_PIXELS))

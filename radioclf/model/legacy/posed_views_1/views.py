@@ -61,7 +61,8 @@ def shown_emission(cutout: Cutout) -> Emission:
         return emission
     islands = Islands.detect(emission, cutout.rms)
     members = islands.source()
-    own, others = islands.flux[members].sum(), islands.flux[~members].max(initial=0)
+    own = islands.flux[members].sum()
+    others = islands.flux[~members].max(initial=0)
     if not own or others < 3 * own:
         return emission
     return emission[~np.isin(emission.island, islands.number[~members])]
@@ -85,7 +86,8 @@ def render(emission: Emission, pose: Pose) -> NDArray[np.float32]:
     """Draw one view. Its channels: brightness, stretched brightness, zoom, and the position."""
     xy = pose.in_view(emission.xy)
     inside = np.maximum(abs(xy.real), abs(xy.imag)) < SIDE / 2 + 2
-    xy, excess = xy[inside], emission.excess[inside]
+    xy = xy[inside]
+    excess = emission.excess[inside]
     # Each sky pixel is drawn as a Gaussian wide enough that neither grid shows through.
     down, across = _gaussians(xy, math.hypot(0.5 / pose.zoom, 0.4))
     down *= (excess / excess.max(initial=1e-30)).astype(np.float32)
@@ -128,7 +130,8 @@ def _pose(xy: NDArray[np.complex128], weight: NDArray[np.float64], lens: Lens) -
     axis = cmath.exp(0.5j * cmath.phase(share @ (offset * offset)))
     skew = complex(outer_share @ offset) / axis
     if skew.real < 0:
-        axis, skew = -axis, -skew
+        axis = -axis
+        skew = -skew
     # The fourth moment follows the outer lobes, which a bright core would outweigh in the second.
     extent = float(outer_share @ radius2 / total) ** 0.25
     zoom = min(max(3.3 * extent / SIDE, lens.min_zoom), lens.max_zoom)

@@ -1,5 +1,7 @@
 """An ONNX network, which takes a second look at the inputs that it is unsure of."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +16,7 @@ _MIRRORS = ((-3,), (-2,), (-3, -2))
 _GPU_BATCH = 64
 
 
-class OnnxNetwork:
+class OnnxCnn:
     def __init__(self, weights: bytes, gpu: bool = False, threads: int = 1) -> None:
         self._session = runtime.open_session(weights, gpu, threads)
         # cuDNN plans afresh for each shape, so every batch on a GPU is filled up to one size.
@@ -45,7 +47,7 @@ class OnnxNetwork:
 
     def _once(self, inputs: NDArray[np.float32]) -> Outputs:
         size = self.batch_size or len(inputs)
-        batches = np.resize(inputs, (-(-len(inputs) // size), size, *inputs.shape[1:]))
+        batches = np.resize(inputs, (math.ceil(len(inputs) / size), size, *inputs.shape[1:]))
         outputs = [self._session.run(None, {self._input: batch}) for batch in batches]
         whole = (np.concatenate(parts)[: len(inputs)] for parts in zip(*outputs, strict=True))
         return dict(zip(self._names, whole, strict=True))
