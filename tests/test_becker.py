@@ -167,11 +167,13 @@ def test_the_learning_rate_falls_as_with_the_authors_callback():
 def test_batch_normalisation_is_scored_with_the_statistics_that_it_trains_with():
     network, batches = ARCHITECTURES["H"].build(64), Batches(reference_sample(), 64, rotations=16)
     inputs = [batches[0][0], batches[1][0]]
-    measure_normalisation(network, inputs)
     convolution, first = network.layers[1:3]
+    momentum = first.momentum
+    measure_normalisation(network, inputs)
     variances = [np.var(convolution(batch), axis=(0, 1, 2), dtype=float) for batch in inputs]
-    np.testing.assert_allclose(first.moving_variance, np.mean(variances, axis=0), rtol=1e-2)
-    assert first.momentum == 0.99
+    # Keras sums 93,000 values in single precision, which is out by up to 0.1% for random weights.
+    np.testing.assert_allclose(first.moving_variance, np.mean(variances, axis=0), rtol=3e-3)
+    assert first.momentum == momentum
 
 
 def test_a_network_that_learnt_in_bfloat16_is_kept_in_single_precision():

@@ -119,7 +119,11 @@ def test_a_redshift_gives_kiloparsecs_and_watts(cli):
 def test_a_straight_double_is_never_bent(width, core):
     for seed in range(5):
         lobes = [(toward(40 * seed, side * 18), width, 200) for side in (-1, 1)]
-        assert (measured(lobes + core, seed).bend_deg or 0) < 20
+        found = measured(lobes + core, seed)
+        # These thin lobes lie along the pixels' columns. One pixel of a skirt, 0.9" off the axis,
+        # is then alone in its slice of the ridge, and draws the corner aside to give 16.8 degrees.
+        is_worst_case = (width, seed) == (3, 0) and bool(core)
+        assert (found.bend_deg or 0) < (18 if is_worst_case else 15)
 
 
 def test_bright_points_in_the_far_south_have_the_beam_that_we_assume(data):

@@ -48,8 +48,10 @@ def test_the_noise_map_follows_the_noise_and_not_the_sources():
     background = Background.of(pixels + 0.002, FIRST)
     level = Smooth.of(background.level, pixels.shape).over()
     rms = Smooth.of(background.rms, pixels.shape).at(*np.indices(pixels.shape))
-    assert rms[60:, :330] == pytest.approx(0.15e-3, rel=0.2)
-    assert rms[180:480, :400] == pytest.approx(0.15e-3, rel=0.2)
+    assert rms[60:, :385] == pytest.approx(0.15e-3, rel=0.2)
+    # Within two boxes of the data's edge the trend is extrapolated, as for a primary beam, so the
+    # step at column 450 is felt a little further off. Elsewhere it must not be.
+    assert rms[140:520, :400] == pytest.approx(0.15e-3, rel=0.2)
     assert rms[130:, 500:] == pytest.approx(0.45e-3, rel=0.2)
     assert level == pytest.approx(0.002, abs=0.06e-3)
 
