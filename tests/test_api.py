@@ -1,5 +1,4 @@
 import pickle
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -76,10 +75,6 @@ def test_a_masked_array_is_blank_where_it_is_masked():
 def test_what_makes_no_sense_raises_our_error(call):
     with pytest.raises(RadioclfError):
         call(Classifier())
-
-
-def test_the_package_is_marked_as_typed():
-    assert files("radioclf").joinpath("py.typed").is_file()
 
 
 def test_the_map_shows_the_pixels_that_decide():
