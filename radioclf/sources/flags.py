@@ -15,6 +15,10 @@ FAINT_SIGMA = 10.0
 MAX_SIZE_ARCSEC = 300.0
 SURROUNDINGS_ARCSEC = 60.0
 
+_CROWDED_ARCSEC = 30.0
+# Beside a source's brightest island, so many times fainter is still a large part, or a rival.
+_LARGE_PART_RATIO = 5
+_RIVAL_RATIO = 2
 # A point is seldom part of something larger, so more of the sky round it may be missing.
 _POINT_ARCSEC = 6
 _MOST_BLANK_ROUND_POINT = 0.6
@@ -34,64 +38,86 @@ _LOBE_SHARE = 0.05
 
 def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segments) -> None:
     """Add the columns ``flags`` and ``peak_sigma``. A flag keeps its last reason."""
-    numbers = sources.number
-    survey = segmentation.survey
-    each, members = segmentation.islands_of(numbers)
-    own = segmentation.components[members]
-    place, neighbour, arcsec = segmentation.neighbours(numbers, segments.centre)
-    others = segmentation.sources[neighbour]
-    flux = each.max(own.flux)
-    sources.flags = objects({} for _ in numbers)
-    sources.peak_sigma = each.max(own.peak_sigma)
+    each, members = segmentation.islands_of(sources.number)
+    sources.peak_sigma = each.max(segmentation.components.peak_sigma[members])
+    sources.flags = objects({} for _ in range(sources.size))
+    # A row lists its flags in this order.
+    _flag_doubtful_detections(sources, segmentation, segments)
+    _flag_parts_and_neighbours(sources, segmentation)
+    widest = MAX_SIZE_ARCSEC * segmentation.survey.coarseness
+    reason = f'the source is wider than the {widest:.0f}" that a model knows'
+    sources.flag(Flag.OVERSIZED, sources.size_arcsec > widest, reason)
+    _flag_lower_limits(sources, segmentation, segments)
+    _flag_missing_data(sources, segments)
+    _flag_unknown_units(sources, segments)
 
-    reliability = segmentation.sources.reliability[numbers]
-    sigmas = sources.peak_sigma
+
+def _flag_doubtful_detections(
+    sources: SourceTable, segmentation: Segmentation, segments: Segments
+) -> None:
+    reliability = segmentation.sources.reliability[sources.number]
     is_real = reliability > segmentation.finder.min_reliability
-    sources.flag(
-        Flag.ARTEFACT, ~is_real, "it is more likely a sidelobe, a stripe or noise than a source"
-    )
+    reason = "it is more likely a sidelobe, a stripe or noise than a source"
+    sources.flag(Flag.ARTEFACT, ~is_real, reason)
+
     is_marginal = is_real & (reliability < SECURE_RELIABILITY)
     reason = "{:.0%} of peaks like this are sidelobes or noise"
     sources.flag(Flag.MARGINAL, is_marginal, reason, 1 - reliability)
+
     is_hollow = is_real & (sources.flux_in_peaks < _LEAST_FLUX_IN_PEAKS)
     sources.flag(Flag.MARGINAL, is_hollow, "it has less flux than a point of its peak would")
+
     with_rim = segments.aperture.each.sum(np.nan_to_num(segments.aperture.brightness))
     is_in_trough = with_rim < _LEAST_WITH_RIM * segments.own.each.sum(segments.own.brightness)
     reason = "the sky right beside it is negative, as it is beside a stripe"
     sources.flag(Flag.MARGINAL, is_real & is_in_trough, reason)
+
+    sigmas = sources.peak_sigma
     sources.flag(Flag.FAINT, sigmas < FAINT_SIGMA, "the peak is only {:.1f} sigma", sigmas)
 
-    large = each.sum((own.flux > each.spread(flux) / 5).astype(np.intp))
-    sources.flag(Flag.MULTIPLE, large > 1, "the source has {} components", sources.components)
-    reason = "which components belong to the source is a close call"
-    sources.flag(Flag.DOUBTFUL_ASSOCIATION, segmentation.doubt[numbers] > CLOSE_CALL, reason)
-    rival = np.full(len(numbers), np.inf)
-    is_rival = others.flux > flux[place] / 2
-    np.minimum.at(rival, place[is_rival], arcsec[is_rival])
-    around = SURROUNDINGS_ARCSEC * survey.coarseness
-    widest = MAX_SIZE_ARCSEC * survey.coarseness
-    sources.flag(
-        Flag.CROWDED, rival < around / 2, 'another source as bright lies {:.0f}" away', rival
-    )
 
-    reason = f'the source is wider than the {widest:.0f}" that a model knows'
-    sources.flag(Flag.OVERSIZED, sources.size_arcsec > widest, reason)
-    _flag_lower_limits(sources, segmentation, segments)
+def _flag_parts_and_neighbours(sources: SourceTable, segmentation: Segmentation) -> None:
+    each, members = segmentation.islands_of(sources.number)
+    island_flux = segmentation.components.flux[members]
+    brightest = each.max(island_flux)
+    is_large = island_flux > each.spread(brightest) / _LARGE_PART_RATIO
+    has_several = each.sum(is_large.astype(np.intp)) > 1
+    sources.flag(Flag.MULTIPLE, has_several, "the source has {} components", sources.components)
+
+    is_close_call = segmentation.doubt[sources.number] > CLOSE_CALL
+    reason = "which components belong to the source is a close call"
+    sources.flag(Flag.DOUBTFUL_ASSOCIATION, is_close_call, reason)
+
+    row, neighbour, arcsec = segmentation.neighbours(sources.number, sources.centre)
+    is_rival = segmentation.sources.flux[neighbour] > brightest[row] / _RIVAL_RATIO
+    nearest = np.full(sources.size, np.inf)
+    np.minimum.at(nearest, row[is_rival], arcsec[is_rival])
+    is_crowded = nearest < _CROWDED_ARCSEC * segmentation.survey.coarseness
+    sources.flag(Flag.CROWDED, is_crowded, 'another source as bright lies {:.0f}" away', nearest)
+
+
+def _flag_missing_data(sources: SourceTable, segments: Segments) -> None:
     is_cut = _is_cut(sources, segments)
     sources.flag(Flag.TRUNCATED, is_cut, "the source runs off the edge of the data")
     sources.flag(Flag.LOWER_LIMIT, is_cut, "its size and flux are lower limits")
-    places = zip(sources.cutout, segments.centre.tolist(), strict=True)
-    filled = np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
-    reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
+
+    survey = segments.survey
+    around = SURROUNDINGS_ARCSEC * survey.coarseness
+    places = zip(sources.cutout, sources.centre.tolist(), strict=True)
+    blank = 1 - np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     most = np.interp(
         sources.extent_arcsec / survey.coarseness,
         [_POINT_ARCSEC, _EXTENDED_ARCSEC],
         [_MOST_BLANK_ROUND_POINT, _MOST_BLANK_ROUND_EXTENDED],
     )
-    sources.flag(Flag.PARTLY_BLANK, 1 - filled > most, reason, 1 - filled)
-    no_beam = (
-        "" if survey.is_beam_known else "the header gives no beam: add --beam MAJOR[,MINOR,PA]"
-    )
+    reason = f"{{:.0%}} of the sky within {around / 60:.0f}' has no data"
+    sources.flag(Flag.PARTLY_BLANK, blank > most, reason, blank)
+
+
+def _flag_unknown_units(sources: SourceTable, segments: Segments) -> None:
+    no_beam = ""
+    if not segments.survey.is_beam_known:
+        no_beam = "the header gives no beam: add --beam MAJOR[,MINOR,PA]"
     causes = objects(cutout.brightness.problem or no_beam for cutout in sources.cutout)
     sources.flag(Flag.UNCALIBRATED, causes != "", "some measurements are left empty, as {}", causes)
 

@@ -142,8 +142,8 @@ def _mirrored(parts: Components, others: Components) -> Real:
     reach = parts.hull[np.arange(len(parts)), inner_end] - (parts.centre * outwards.conj()).real
     ratio = (others.centre - parts.centre - reach * outwards) / ((reach + 1e-6) * outwards)
     misfit = (np.angle(ratio) / (2 * _ARM_ANGLE)) ** 2 + (np.log(abs(ratio)) / _ARM_LENGTH) ** 2
-    is_lopsided = np.minimum(6 * abs(parts.middle - parts.centre) / parts.length, 1)
-    return np.exp(-misfit / 2) * is_lopsided
+    lopsidedness = np.minimum(6 * abs(parts.middle - parts.centre) / parts.length, 1)
+    return np.exp(-misfit / 2) * lopsidedness
 
 
 def _described(role: str, parts: Components, toward: Complex, beyond: Real) -> Features:
