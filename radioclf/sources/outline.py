@@ -48,7 +48,7 @@ def outline(source: SourceTable, seen_from: Position) -> list[Complex]:
     if not source.size:
         return []
     cutout = source.cutout[0]
-    paths = outlines(segments_of(source))
+    (paths,) = outlines(segments_of(source))
     return [cutout.east_north(path - cutout.pixel_of(seen_from)) for path in paths]
 
 
