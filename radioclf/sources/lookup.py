@@ -31,7 +31,8 @@ Read = tuple[Position | None, Sky | Unclassifiable]
 class Lookup:
     def __init__(self, images: ImageSource, beam: Beam | None = None) -> None:
         """The `beam` is for targets that are files."""
-        self.images, self.beam = images, beam
+        self.images = images
+        self.beam = beam
         self._mosaic = Mosaic(images) if isinstance(images, LocalImages) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -39,16 +40,22 @@ class Lookup:
 
     def find(self, targets: Sequence[Target]) -> Iterator[Found]:
         """In any order, a batch at a time, so that few pixels are held at once."""
-        own = dict(enumerate(targets))
-        if mosaic := self._mosaic:
-            for kind, search in ((Position, mosaic.at), (Subimage, mosaic.everything_in)):
-                places: Any = {
-                    n: own.pop(n).where
-                    for n, one in list(own.items())
-                    if isinstance(one.where, kind)
-                }
-                yield from search(places) if places else ()
-        yield from self.among(targets, ((number, self.read(one)) for number, one in own.items()))
+        positions: dict[int, Position] = {}
+        subimages: dict[int, Subimage] = {}
+        with_own_pixels = []
+        for number, target in enumerate(targets):
+            if self._mosaic and isinstance(target.where, Position):
+                positions[number] = target.where
+            elif self._mosaic and isinstance(target.where, Subimage):
+                subimages[number] = target.where
+            else:
+                with_own_pixels.append(number)
+        if self._mosaic and positions:
+            yield from self._mosaic.at(positions)
+        if self._mosaic and subimages:
+            yield from self._mosaic.everything_in(subimages)
+        read = ((number, self.read(targets[number])) for number in with_own_pixels)
+        yield from self.among(targets, read)
 
     def read(self, target: Target) -> Read:
         """For a file, or a position that is downloaded. Safe to call from many threads."""
@@ -67,7 +74,7 @@ class Lookup:
         """As `find`, for targets that are `read` already."""
         for matches, problems in self._among(targets, read):
             if isinstance(self.images, RemoteImages) and matches.size:
-                is_downloaded = [bool(targets[n].position) for n in matches["target"].tolist()]
+                is_downloaded = [bool(targets[n].position) for n in matches.target.tolist()]
                 if len(rows := np.flatnonzero(may_go_on(matches) & is_downloaded)):
                     yield from (
                         self._wider(self.images, targets, matches.take([row])) for row in rows
@@ -77,7 +84,7 @@ class Lookup:
 
     def _wider(self, images: RemoteImages, targets: Sequence[Target], match: SourceTable) -> Found:
         """Look again in a wider cutout, for a source that may be a giant."""
-        number = int(match["target"][0])
+        number = int(match.target[0])
         read = Lookup(images.wider).read(targets[number])
         found = [one for one in self._among(targets, [(number, read)]) if one.matches.size]
         if not found:
@@ -89,13 +96,18 @@ class Lookup:
         self, targets: Sequence[Target], read: Iterable[tuple[int, Read]]
     ) -> Iterator[Found]:
         problems: dict[tuple[int, Any], Unclassifiable] = {}
-        for segmentation, images in searched((((n, at), sky) for n, (at, sky) in read), problems):
+        skies = (((number, position), sky) for number, (position, sky) in read)
+        for segmentation, images in searched(skies, problems):
             numbers, asked = zip(*images, strict=True)
             pixels = [
                 sky.cutout.pixel_of(at) for sky, at in zip(segmentation.skies, asked, strict=True)
             ]
             found = find_at(
-                segmentation, *map(np.array, (numbers, range(len(images)), asked, pixels))
+                segmentation,
+                targets=np.array(numbers),
+                image=np.arange(len(images)),
+                positions=np.array(asked),
+                pixel=np.array(pixels),
             )
             _back_to_own_positions(found.matches, targets)
             yield found
@@ -125,7 +137,7 @@ def _opened(target: Target, beam: Beam | None) -> AbstractContextManager[Hdus]:
 
 def _back_to_own_positions(matches: SourceTable, targets: Sequence[Target]) -> None:
     """A row may have been looked for from another row's position."""
-    for row, number in enumerate(matches["target"].tolist()):
+    for row, number in enumerate(matches.target.tolist()):
         if targets[number].seen_from and (position := targets[number].position):
-            matches["ra_deg"][row], matches["dec_deg"][row] = position
-            matches["pixel"][row] = matches["cutout"][row].pixel_of(position)
+            matches.ra_deg[row], matches.dec_deg[row] = position
+            matches.pixel[row] = matches.cutout[row].pixel_of(position)
