@@ -123,9 +123,9 @@ def test_a_plain_projection_is_astropys_or_is_left_to_it(kind, origin, matrix, e
 
 
 def test_chunks_end_where_a_subimage_does_unless_it_has_very_many_rows():
-    turns = np.repeat([0, 3, 4, 7, 9], [100, 60, 128, 1500, 3])
-    cuts = Schedule.for_local_pixels(32, 2).cuts(turns)
-    assert [len(turns[cut]) for cut in cuts] == [160, 128, 1024, 476, 3]
+    order = np.repeat([0, 3, 4, 7, 9], [100, 60, 128, 1500, 3])
+    cuts = Schedule.for_local_pixels(32, 2).cuts(order)
+    assert [len(order[cut]) for cut in cuts] == [160, 128, 1024, 476, 3]
 
 
 @pytest.mark.parametrize("side", [3, 7])

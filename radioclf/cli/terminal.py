@@ -71,7 +71,7 @@ def fail_if_unfinished(causes: Sequence[str]) -> None:
     what = "1 cutout" if len(causes) == 1 else f"{len(causes):,} cutouts"
     note(f"{what} could not be fetched or read ({causes[0]}).", "red")
     note(
-        "Run the same command again to retry. With no network, give your own FITS files with "
-        "--images, or try `radioclf demo`."
+        "If the cause is a passing one, run the same command again. With no network, give your own "
+        "FITS files with --images, or try `radioclf demo`."
     )
     raise Exit(1)

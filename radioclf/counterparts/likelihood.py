@@ -227,7 +227,7 @@ def _bands(objects: Objects) -> NDArray[np.int8]:
 def _chances(
     source: Indices, ratios: Real, bands: NDArray, background: Real, is_covered: NDArray
 ) -> Real:
-    """Learn by turns which objects are hosts, and what hosts are like."""
+    """Expectation maximisation: which objects are hosts, and what hosts are like."""
     share = _USUAL_SHARE
     excess = np.ones(len(background))
     for _ in range(_ROUNDS):

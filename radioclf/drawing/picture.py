@@ -81,7 +81,7 @@ class Picture:
     ) -> Self:
         """One that is not wide still shows the neighbours that its source might be joined to."""
         survey = cutout.survey
-        scale = survey.coarseness
+        scale = survey.beam_ratio
         frame = _frame(subject, scale)
         if is_wide:
             widest = max(survey.cutout_pixels * survey.pixel_arcsec / 2, frame)

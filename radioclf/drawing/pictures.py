@@ -96,7 +96,7 @@ class Pictures:
             return {}
         numbers, which = np.unique(found.number, return_inverse=True)
         segments = found.segmentation.segments(numbers)
-        is_long = self._las[found.rows] >= RIDGE_FROM_ARCSEC * segments.survey.coarseness
+        is_long = self._las[found.rows] >= RIDGE_FROM_ARCSEC * segments.survey.beam_ratio
         long = np.unique(which[is_long])
         nodes = Ridges.of(segments, long).nodes if len(long) else np.empty(0, complex)
         ridges = {one: [own] for one, own in zip(long.tolist(), nodes, strict=True)}

@@ -66,7 +66,7 @@ class Shown(NamedTuple):
             marks=marks,
         )
         picture = Picture.of(cutout, cutout.centre, cutout.rms or 1, subject, is_wide=True)
-        frame = max(picture.frame, _LEAST_FRAME_ARCSEC * cutout.survey.coarseness)
+        frame = max(picture.frame, _LEAST_FRAME_ARCSEC * cutout.survey.beam_ratio)
         importance = explain(pipeline.model, cutout) if with_map and source.size else None
         return cls(result, cutout, replace(picture, frame=frame), importance)
 

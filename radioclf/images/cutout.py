@@ -166,8 +166,8 @@ class ImageSource(Protocol):
     has_fixed_subimages: bool
     paths: list[str]
 
-    def turns(self, coordinates: Coordinates) -> NDArray[np.intp]:
-        """When each position is best asked for. Those that share pixels share a turn."""
+    def reading_order(self, coordinates: Coordinates) -> NDArray[np.intp]:
+        """A key to sort positions by, which is the same for those that share pixels."""
 
     def cutout(self, position: Position) -> Cutout:
         """The sky round a position. Raises `Unclassifiable` if there is none to be had."""

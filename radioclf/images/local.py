@@ -90,9 +90,9 @@ class LocalImages:
             for cell in range(image.cells.number)
         ]
 
-    def turns(self, coordinates: Coordinates) -> Indices:
+    def reading_order(self, coordinates: Coordinates) -> Indices:
         """By image, and roughly by subimage."""
-        turns = np.full(len(coordinates), -1)
+        order = np.full(len(coordinates), -1)
         most_cells = Cells(*self._index.facts["cells"].max(axis=0)).number
         for start in range(0, len(coordinates), _ROWS_AT_ONCE):
             rows, images, _ = self._likeliest(coordinates[start : start + _ROWS_AT_ONCE])
@@ -102,8 +102,8 @@ class LocalImages:
             east, north = facts["to_pixels"].T
             middle = (cells.width - 1 + 1j * (cells.height - 1)) / 2
             cell = cells.at(middle + step.real * east + step.imag * north)
-            turns[start + rows] = images * most_cells + cell
-        return turns
+            order[start + rows] = images * most_cells + cell
+        return order
 
     def sure_subimages(self, coordinates: Coordinates) -> list[Subimage | Unclassifiable | None]:
         """Give each position's subimage without a look at any pixels, or None if that takes one."""

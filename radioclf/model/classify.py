@@ -93,10 +93,10 @@ def _held_to_size(probabilities: np.ndarray, card: Card, sources: SourceTable) -
     is_point = np.isin(card.classes, card.point_like)
     if card.resolved_arcsec is None or is_point.all() or not is_point.any():
         return probabilities
-    coarseness = np.array([cutout.survey.coarseness for cutout in sources.cutout])
-    sizes = sources.extent_arcsec / coarseness
+    beam_ratio = np.array([cutout.survey.beam_ratio for cutout in sources.cutout])
+    sizes = sources.extent_arcsec / beam_ratio
     says_point = is_point[probabilities.argmax(axis=1)]
-    is_under_a_beam = (coarseness > _SEEN_BEAM_RATIO) & (sizes < card.beam_arcsec)
+    is_under_a_beam = (beam_ratio > _SEEN_BEAM_RATIO) & (sizes < card.beam_arcsec)
     is_wrong = np.where(says_point, sizes > _NO_POINT * card.resolved_arcsec, is_under_a_beam)
     is_other_kind = is_point != says_point[:, None]
     rest = np.where(is_other_kind, probabilities + 1e-9, 0)
@@ -142,8 +142,8 @@ def flag_shapes(sources: SourceTable, card: Card, labels: np.ndarray, chances: n
         sources.flag(flag, where, _REASONS[flag])
     if card.resolved_arcsec is None:
         return
-    coarseness = np.array([cutout.survey.coarseness for cutout in sources.cutout])
-    least = coarseness * [card.least_arcsec.get(label, card.resolved_arcsec) for label in labels]
+    beam_ratio = np.array([cutout.survey.beam_ratio for cutout in sources.cutout])
+    least = beam_ratio * [card.least_arcsec.get(label, card.resolved_arcsec) for label in labels]
     size = sources.extent_arcsec
     is_clear = ~np.any(list(raised.values()), axis=0)
     reason = 'it is {:.0f}" long, but too faint or smooth to classify'

@@ -71,7 +71,7 @@ class RemoteImages:
         _, cutout = self.fetch(position)
         return cutout
 
-    def turns(self, coordinates: Coordinates) -> NDArray[np.intp]:
+    def reading_order(self, coordinates: Coordinates) -> NDArray[np.intp]:
         """Neighbours together, since they share the server's tiles."""
         ra, dec = coordinates.T
         return np.lexsort((dec, np.floor(4 * ra), np.floor(dec))).argsort()

@@ -111,7 +111,7 @@ class Originals:
         """Deal rows out in chunks of like work, so that those which share pixels stay together."""
         some = np.array(rows, np.intp)
         if self.images and len(some):
-            image = self._local_for(rows[0]).turns(self._centres[some])
+            image = self._local_for(rows[0]).reading_order(self._centres[some])
         else:
             names = [(self._origins[row], row if self._surveys[row] else 0) for row in rows]
             number_of = {name: number for number, name in enumerate(sorted(set(names)))}

@@ -122,9 +122,9 @@ class Run:
     def _classify(self, tasks: Tasks, target: Callable[[int], Target]) -> Iterator[Block]:
         schedule = self.schedule
         pipeline = self._pipeline
-        turns = self.work.turns(tasks, pipeline.lookup.images)
-        tasks = tasks[turns.argsort(kind="stable")]
-        chunked_tasks = (tasks[cut].tolist() for cut in schedule.cuts(np.sort(turns)))
+        order = self.work.reading_order(tasks, pipeline.lookup.images)
+        tasks = tasks[order.argsort(kind="stable")]
+        chunked_tasks = (tasks[cut].tolist() for cut in schedule.cuts(np.sort(order)))
         chunks = ((some, list(map(target, some))) for some in chunked_tasks)
         processes = min(schedule.processes, len(tasks) // schedule.tasks_per_process)
         if self.scheduler and len(tasks):

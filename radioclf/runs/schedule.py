@@ -56,11 +56,11 @@ class Schedule:
         """
         return cls(chunk_tasks=16, threads=threads, processes=1, most_chunks=connections)
 
-    def cuts(self, turns: NDArray[np.intp]) -> Iterator[slice]:
+    def cuts(self, order: NDArray[np.intp]) -> Iterator[slice]:
         """Cut tasks into chunks, each ending with a turn so that no two read one subimage."""
         start = 0
-        while start < len(turns):
-            last = turns[min(start + self.chunk_tasks, len(turns)) - 1]
-            stop = min(int(turns.searchsorted(last, "right")), start + _LONGEST_CHUNK)
+        while start < len(order):
+            last = order[min(start + self.chunk_tasks, len(order)) - 1]
+            stop = min(int(order.searchsorted(last, "right")), start + _LONGEST_CHUNK)
             yield slice(start, stop)
             start = stop

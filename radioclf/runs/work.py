@@ -87,11 +87,11 @@ class Work:
             added += len(PHYSICAL)
         check_writable(self.catalogue.table, output, added)
 
-    def turns(self, tasks: Tasks, images: ImageSource) -> Tasks:
-        """Say when each is best done. Those that share pixels share a turn."""
+    def reading_order(self, tasks: Tasks, images: ImageSource) -> Tasks:
+        """A key to sort tasks by, which is the same for those that share pixels."""
         if self.catalogue is None or self.catalogue.files:
             return tasks
-        return images.turns(self.catalogue.coordinates[tasks])
+        return images.reading_order(self.catalogue.coordinates[tasks])
 
     def second_looks(self, journal: Journal) -> dict[int, Target]:
         """List the tasks to do again, now that all have been seen."""

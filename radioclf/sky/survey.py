@@ -91,14 +91,14 @@ class Survey:
         return round(self.beam_arcsec / self.pixel_arcsec / _REFERENCE_BEAM_PIXELS, 6)
 
     @cached_property
-    def coarseness(self) -> float:
+    def beam_ratio(self) -> float:
         """The factor for angles that a wider beam must stretch: 1 up to FIRST's beam."""
         return max(self.beam_arcsec / _REFERENCE_BEAM_ARCSEC, 1)
 
     @cached_property
     def cutout_pixels(self) -> int:
         """The side of a cutout: 9', or a hundred beams if that is more."""
-        side = 2 * round(_CUTOUT_ARCSEC * self.coarseness / self.pixel_arcsec / 2)
+        side = 2 * round(_CUTOUT_ARCSEC * self.beam_ratio / self.pixel_arcsec / 2)
         return min(side, _MOST_CUTOUT_PIXELS)
 
     def beam_at(self, position: Position) -> Beam:

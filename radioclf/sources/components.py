@@ -138,7 +138,7 @@ def _crowding(islands: Islands, reliability: Real) -> Real:
     """For each image, from the counts in its emptier squares, which no one galaxy can raise."""
     survey = islands.survey
     crowding = np.ones(len(islands.skies))
-    side = _SQUARE_ARCSEC * survey.coarseness / survey.pixel_arcsec
+    side = _SQUARE_ARCSEC * survey.beam_ratio / survey.pixel_arcsec
     peaks = np.column_stack([islands.rows[islands.peaks], islands.columns[islands.peaks]])
     for sky, own in islands.by_image(islands.image):
         shape = sky.cutout.pixels.shape

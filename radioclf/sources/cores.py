@@ -70,22 +70,22 @@ def find_cores(sources: SourceTable, segments: Segments) -> Cores:
     from_noise = 0.7 * survey.beam_arcsec * segments.rms / segments.peak
     error = np.sqrt(_ASTROMETRY_ARCSEC**2 + from_noise**2 + (0.25 * size) ** 2)
     cores = Cores(segments.centre.copy(), error, np.full(len(size), np.nan))
-    if not len(large := np.flatnonzero(size >= FROM_ARCSEC * survey.coarseness)):
+    if not len(large := np.flatnonzero(size >= FROM_ARCSEC * survey.beam_ratio)):
         return cores
     found = candidates(sources, segments, large)
     chance = OddsRule.load(RULE).probability(found.features, 2)
     is_plainly_lone = found.features["lone"] > _PLAINLY_LONE
     chance[is_plainly_lone] = np.maximum(chance[is_plainly_lone], _LONE_CHANCE)
     best = found.each.argmax(chance)
-    scale = NEAR_ARCSEC * survey.coarseness * np.sqrt(1 / chance[best] - 1)
+    scale = NEAR_ARCSEC * survey.beam_ratio * np.sqrt(1 / chance[best] - 1)
     # A middle that falls on a lone point means that point.
     apart = abs(found.xy - found.each.spread(found.xy[best])) * survey.pixel_arcsec
-    is_under = (found.features["lone"] > 0.5) & (apart < NEAR_ARCSEC * survey.coarseness)
+    is_under = (found.features["lone"] > 0.5) & (apart < NEAR_ARCSEC * survey.beam_ratio)
     best_under = found.each.argmax(np.where(is_under, chance, 0))
     best = np.where(found.each.max(is_under), best_under, best)
     cores.xy[large] = found.xy[best]
     cores.error_arcsec[large] = np.hypot(ERROR_PER_SCALE * scale, _LEAST_ERROR_ARCSEC)
-    is_seen = found.is_core[best] & (scale < NEAR_ARCSEC * survey.coarseness) | is_under[best]
+    is_seen = found.is_core[best] & (scale < NEAR_ARCSEC * survey.beam_ratio) | is_under[best]
     seen = large[is_seen]
     best = best[is_seen]
     above_base = segments.around(seen, found.xy[best]) - found.base[best, None, None]
@@ -99,7 +99,7 @@ def candidates(sources: SourceTable, segments: Segments, some: Indices) -> Candi
     survey = segments.survey
     centre = segments.centre[some]
     beam = 3 * survey.oversampling
-    arcsec = survey.pixel_arcsec / survey.coarseness
+    arcsec = survey.pixel_arcsec / survey.beam_ratio
     middle = segments.hull[some] @ DIRECTIONS * (2 / len(DIRECTIONS))
     on_ridge = sources.ridge[some, NODES // 2]
     on_ridge = np.where(np.isnan(on_ridge), (centre + middle) / 2, on_ridge)

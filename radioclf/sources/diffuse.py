@@ -88,13 +88,13 @@ def _context(islands: Islands, real: Components) -> Features:
     """A halo lies round a source, and a lobe in line with one. A bright one has sidelobes."""
     xy = islands.pixels.mean(islands.xy, islands.brightness)
     radius2 = islands.pixels.counts * islands.survey.pixel_arcsec**2 / np.pi
-    reach = _CONTEXT_ARCSEC * islands.survey.coarseness
+    reach = _CONTEXT_ARCSEC * islands.survey.beam_ratio
     one, other = within(
         side_by_side(xy, islands.image), side_by_side(real.centre, real.image), reach
     )
     near = real[other]
     step = xy[one] - real.centre[other]
-    gap = np.maximum((along(xy[one]) - near.hull).max(axis=1), 0) / islands.survey.coarseness
+    gap = np.maximum((along(xy[one]) - near.hull).max(axis=1), 0) / islands.survey.beam_ratio
     closeness = 1 / (1 + gap / 30)
     resolved = np.log(np.maximum(near.flux / near.peak, 1))
     in_line = (near.stretch * np.exp(-2j * np.angle(step))).real / (near.spread + 1e-9)

@@ -44,7 +44,7 @@ def add_flags(sources: SourceTable, segmentation: Segmentation, segments: Segmen
     # A row lists its flags in this order.
     _flag_doubtful_detections(sources, segmentation, segments)
     _flag_parts_and_neighbours(sources, segmentation)
-    widest = MAX_SIZE_ARCSEC * segmentation.survey.coarseness
+    widest = MAX_SIZE_ARCSEC * segmentation.survey.beam_ratio
     reason = f'the source is wider than the {widest:.0f}" that a model knows'
     sources.flag(Flag.OVERSIZED, sources.size_arcsec > widest, reason)
     _flag_lower_limits(sources, segmentation, segments)
@@ -92,7 +92,7 @@ def _flag_parts_and_neighbours(sources: SourceTable, segmentation: Segmentation)
     is_rival = segmentation.sources.flux[neighbour] > brightest[row] / _RIVAL_RATIO
     nearest = np.full(sources.size, np.inf)
     np.minimum.at(nearest, row[is_rival], arcsec[is_rival])
-    is_crowded = nearest < _CROWDED_ARCSEC * segmentation.survey.coarseness
+    is_crowded = nearest < _CROWDED_ARCSEC * segmentation.survey.beam_ratio
     sources.flag(Flag.CROWDED, is_crowded, 'another source as bright lies {:.0f}" away', nearest)
 
 
@@ -102,11 +102,11 @@ def _flag_missing_data(sources: SourceTable, segments: Segments) -> None:
     sources.flag(Flag.LOWER_LIMIT, is_cut, "its size and flux are lower limits")
 
     survey = segments.survey
-    around = SURROUNDINGS_ARCSEC * survey.coarseness
+    around = SURROUNDINGS_ARCSEC * survey.beam_ratio
     places = zip(sources.cutout, sources.centre.tolist(), strict=True)
     blank = 1 - np.array([cutout.filled(around / survey.pixel_arcsec, at) for cutout, at in places])
     most = np.interp(
-        sources.extent_arcsec / survey.coarseness,
+        sources.extent_arcsec / survey.beam_ratio,
         [_POINT_ARCSEC, _EXTENDED_ARCSEC],
         [_MOST_BLANK_ROUND_POINT, _MOST_BLANK_ROUND_EXTENDED],
     )
@@ -128,7 +128,7 @@ def _flag_lower_limits(
     """Flag those that may be part of something larger than was measured."""
     size = sources.extent_arcsec
     survey = segmentation.survey
-    is_faint = (size > _LARGE_ARCSEC * survey.coarseness) & (mean_sigma(segments) < _DIFFUSE_SIGMA)
+    is_faint = (size > _LARGE_ARCSEC * survey.beam_ratio) & (mean_sigma(segments) < _DIFFUSE_SIGMA)
     sources.flag(Flag.LOWER_LIMIT, is_faint, "much of the source may be lost in the noise")
 
     reason = f'{survey.name} misses emission that is wider than {survey.largest_arcsec:.0f}"'
@@ -144,7 +144,7 @@ def _flag_lower_limits(
     is_lobe = found.is_wide & (found.reliability > segmentation.finder.min_reliability)
     lobes = Components.stack(found[is_lobe], marginal)
     is_plain = np.pad(segmentation.is_galaxy[is_lobe], (0, len(marginal)))
-    reach = _LOBE_ARCSEC * survey.coarseness
+    reach = _LOBE_ARCSEC * survey.beam_ratio
     one, lobe = within(
         side_by_side(own.middle, own.image), side_by_side(lobes.middle, lobes.image), reach
     )

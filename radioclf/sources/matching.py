@@ -87,7 +87,7 @@ def sources_at(
     reach = _search_arcsec(segmentation)
     place, number, arcsec = segmentation.near(image, pixel, reach)
     counts = segmentation.is_galaxy[number] | (
-        arcsec < _UNDER_IT_ARCSEC * segmentation.survey.coarseness
+        arcsec < _UNDER_IT_ARCSEC * segmentation.survey.beam_ratio
     )
     place = place[counts]
     number = number[counts]
@@ -115,20 +115,20 @@ def is_on_source(
     sources: SourceTable, pixel: Complex, slack_arcsec: Real | float = 0
 ) -> NDArray[np.bool_]:
     """Tell whether each place is plausible for its source's host, or a catalogue's row on it."""
-    scale, beam, coarseness = _scales(sources)
+    scale, beam, beam_ratio = _scales(sources)
     size = sources.extent_arcsec
     # The outline of a bright point is far wider than the point.
     from_centre = abs(pixel - sources.centre) * scale - size / 2
     from_outline = (along(pixel) - sources.hull).max(axis=1) * scale + beam / 2
     miss = np.where(size < 2 * beam, from_centre, from_outline)
-    return miss <= _MATCH_ARCSEC * coarseness + _MATCH_SHARE_OF_SIZE * size + slack_arcsec
+    return miss <= _MATCH_ARCSEC * beam_ratio + _MATCH_SHARE_OF_SIZE * size + slack_arcsec
 
 
 def is_host_or_component(sources: SourceTable, pixel: Complex, slack_arcsec: Real) -> NDArray:
     """Tell whether each place on a source is likely for its host, or for a catalogue's row."""
-    scale, beam, coarseness = _scales(sources)
+    scale, beam, beam_ratio = _scales(sources)
     size = sources.extent_arcsec
-    slack = _MATCH_ARCSEC * coarseness + slack_arcsec
+    slack = _MATCH_ARCSEC * beam_ratio + slack_arcsec
     to_core = abs(pixel - sources.core) * scale
     to_centre = abs(pixel - sources.centre) * scale
     to_peak = np.nanmin(abs(pixel[:, None] - sources.peak_pixels), axis=1) * scale
@@ -144,9 +144,9 @@ def is_host_or_component(sources: SourceTable, pixel: Complex, slack_arcsec: Rea
 
 
 def _scales(sources: SourceTable) -> Real:
-    """Of each source's survey: the arcseconds in a pixel and in a beam, and its coarseness."""
+    """Of each source's survey: the arcseconds in a pixel and in a beam, and its beam ratio."""
     surveys = (cutout.survey for cutout in sources.cutout)
-    return np.transpose([(one.pixel_arcsec, one.beam_arcsec, one.coarseness) for one in surveys])
+    return np.transpose([(one.pixel_arcsec, one.beam_arcsec, one.beam_ratio) for one in surveys])
 
 
 def _is_on_ridge(cutout: Cutout, pixel: complex, beam: float) -> bool:

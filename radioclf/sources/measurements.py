@@ -141,7 +141,7 @@ def _add_ridge(sources: SourceTable, segments: Segments) -> None:
     sources.fr_ratio = np.full(len(segments), np.nan)
     sources.ridge = np.full((len(segments), NODES), np.nan + 0j)
     sources.ridge_shape = np.full(len(segments), "", object)
-    long = np.flatnonzero(sources.extent_arcsec >= RIDGE_FROM_ARCSEC * segments.survey.coarseness)
+    long = np.flatnonzero(sources.extent_arcsec >= RIDGE_FROM_ARCSEC * segments.survey.beam_ratio)
     if not len(long):
         return
     ridges = Ridges.of(segments, long)
@@ -165,7 +165,7 @@ def _add_core(sources: SourceTable, segments: Segments) -> None:
         cores[moved] = segments.coordinates_at(sources.core[moved, None], moved)[:, 0]
     sources.core_ra_deg, sources.core_dec_deg = cores.T
     sources.core_err_arcsec = error.round(1)
-    is_small = sources.extent_arcsec < FROM_ARCSEC * segments.survey.coarseness
+    is_small = sources.extent_arcsec < FROM_ARCSEC * segments.survey.beam_ratio
     flux = _rounded(brightness * sources.mjy_per_beam)
     sources.core_flux_mjy = np.where(is_small, sources.peak_mjy, flux)
 

@@ -147,7 +147,7 @@ class Segmentation:
 
     def neighbours(self, sources: Indices, centres: Complex) -> Near:
         """Find the other galaxies that are in view round each of some sources."""
-        reach = _NEIGHBOUR_ARCSEC * self.survey.coarseness
+        reach = _NEIGHBOUR_ARCSEC * self.survey.beam_ratio
         place, other, arcsec = self.near(self.sources.image[sources], centres, reach)
         kept = self.is_galaxy[other] & (other != sources[place]) & (arcsec < reach)
         return Near(place[kept], other[kept], arcsec[kept])

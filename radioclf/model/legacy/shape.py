@@ -27,12 +27,12 @@ def sizes_arcsec(segments: Segments) -> Real:
     to_sky = (1, 1j) @ np.array([sky.cutout.to_sky for sky in segments.skies])
     gaussian = np.abs(deconvolved_axes(segments, to_sky))
     between_ends = np.abs(on_sky(_ends(segments), to_sky))
-    return np.where(gaussian > _SMALL_ARCSEC * segments.survey.coarseness, between_ends, gaussian)
+    return np.where(gaussian > _SMALL_ARCSEC * segments.survey.beam_ratio, between_ends, gaussian)
 
 
 def shape_features_1(_: SourceTable, segments: Segments) -> Real:
     size = sizes_arcsec(segments)
-    is_long = size >= _BEND_FROM_ARCSEC * segments.survey.coarseness
+    is_long = size >= _BEND_FROM_ARCSEC * segments.survey.beam_ratio
     has_arms = is_long & (segments.peak >= _BEND_FROM_SIGMA * segments.rms)
     bends = bends_deg(segments, np.flatnonzero(has_arms)).round(1)
     ratios = np.where(size > 0, axis_ratios(segments).round(2), np.nan)
