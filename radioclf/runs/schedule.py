@@ -57,7 +57,7 @@ class Schedule:
         return cls(chunk_tasks=16, threads=threads, processes=1, most_chunks=connections)
 
     def cuts(self, order: NDArray[np.intp]) -> Iterator[slice]:
-        """Cut tasks into chunks, each ending with a turn so that no two read one subimage."""
+        """Cut tasks into chunks only where their order changes, so no two read one subimage."""
         start = 0
         while start < len(order):
             last = order[min(start + self.chunk_tasks, len(order)) - 1]
