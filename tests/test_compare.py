@@ -113,6 +113,11 @@ def test_an_index_that_the_flux_scales_leave_loose_does_not_enter_the_power():
     assert row.power_w_hz == Table.read("results.csv")["power_w_hz"][0]
 
 
+def test_the_methods_name_a_survey_at_the_same_frequency():
+    compared([(PLACE, 50)], replace(LOW, mhz=1400), [(PLACE, 50)])
+    assert "the flux of 1 source" in export(compare("results.csv", images="second.fits")).methods
+
+
 def test_an_index_reaches_the_export():
     compared([(PLACE, 50)], LOW, [(PLACE, 50 * 7**0.8)])
     (row,) = final = export(compare("results.csv", images="second.fits"), "final.csv")

@@ -80,14 +80,20 @@ def _counterparts(final: ResultTable) -> Iterator[str]:
             f"and found one with a probability over {LIKELY} for {_sources(likely)}."
         )
     for names in final.layout.comparisons:
-        has_index = np.isfinite(final.numbers(names.get("spectral_index", "")))
-        if indices := np.count_nonzero(has_index):
+        fluxes, indices = (
+            np.count_nonzero(np.isfinite(final.numbers(names.get(column, ""))))
+            for column in ("compared_flux_mjy", "spectral_index")
+        )
+        if fluxes:
             images = final.text(names.get("compared_image", ""))
             surveys = credited(final.text(names["compared_survey"]), images)
             other = _listed(surveys) or "a second survey"
+            what = f"spectral index of {_sources(indices)}"
+            if not indices:
+                what = f"flux of {_sources(fluxes)}"
             yield (
-                f"We measured the spectral index of {_sources(indices)} against {other}, through "
-                "one mask at the common resolution."
+                f"We measured the {what} against {other}, through one mask at the common "
+                "resolution."
             )
     if np.isfinite(final.result("power_w_hz")).any():
         yield (
