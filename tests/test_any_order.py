@@ -203,15 +203,16 @@ def test_a_repeat_replaces_its_own_columns_and_their_power_and_none_of_the_users
     assert [row.id for row in again if row.power_w_hz] == ["lone"]
 
 
-def test_a_second_frequency_of_one_telescope_is_kept_and_a_second_tile_fills_the_first():
+def test_a_second_frequency_of_one_telescope_is_kept_and_so_is_a_second_image_of_a_source():
     observed(replace(LOW, mhz=54), "lower.fits")
     observed(replace(LOW, side=30, centre=SPOTS["point"]), "tile.fits", index=-1)
     table = "results.csv"
     for image in ("low.fits", "lower.fits", "tile.fits"):
         table = radioclf.compare(table, images=image)
     assert set(table["compared_mhz"]) == {54}
-    indices = table["spectral_index_low_144"]
-    assert [indices[2], indices[5]] == pytest.approx([-1, -1.4], abs=0.03)
+    assert table["spectral_index_low_144"][[2, 5]] == pytest.approx([-1.4, -1.4], abs=0.03)
+    tile = table["spectral_index_low_144_3"]
+    assert (tile[2], np.isfinite(tile).sum()) == (pytest.approx(-1, abs=0.03), 1)
 
 
 def test_the_beam_that_was_given_is_used_again():
@@ -229,9 +230,7 @@ def test_an_export_that_pandas_has_stacked_under_the_results_keeps_its_decisions
     plain.rename_column("spectral_index", "input_spectral_index")
     plain.write("plain.csv")
     expected.write("final.csv")
-    frames = [
-        pandas.read_csv(name, float_precision="round_trip") for name in ("plain.csv", "final.csv")
-    ]
+    frames = [pandas.read_csv(name) for name in ("plain.csv", "final.csv")]
     both = pandas.concat(frames, ignore_index=True)
     again = radioclf.export(both[sorted(both.columns)])
     assert again.methods == expected.methods

@@ -101,6 +101,20 @@ def test_results_of_a_release_that_had_no_fluxes_get_them():
     assert old.compared_flux_mjy == pytest.approx(now.flux_mjy, rel=0.02)
 
 
+def test_two_epochs_of_one_survey_are_both_kept_in_either_order():
+    compared([(PLACE, 50)], LOW, [(PLACE, 200)])
+    saved(LOW.image((PLACE, 300)), "third.fits")
+    tables = []
+    for images in (("second", "third"), ("third", "second", "third")):
+        results = "results.csv"
+        for image in images:
+            results = compare(results, images=f"{image}.fits")
+        tables.append(results.arrow)
+    assert tables[0].to_pylist() == tables[1].to_pylist()
+    fluxes = [cell for name, cell in results[0].row().items() if name.startswith("compared_flux")]
+    assert fluxes == pytest.approx([200, 300], rel=0.02)
+
+
 def test_an_unknown_frequency_is_flagged():
     row = compared([(PLACE, 50)], replace(LOW, cards={"RESTFRQ": 0}), [(PLACE, 200)])
     assert (row.spectral_index, row.compared_flags) == (None, "no_frequency")

@@ -1,7 +1,8 @@
 """Several runs of ``hosts`` or of ``compare`` on one table.
 
-A repeat replaces what it measured before, row by row, and another catalogue or frequency adds
-columns of its own. Their order and names follow from what they hold, and not from which came first.
+A repeat replaces what it measured before, row by row. Another catalogue, frequency or image of the
+same source adds columns of its own. Their order and names follow from what they hold, and not from
+which came first.
 """
 
 import re
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from radioclf.results import cells
@@ -70,17 +72,20 @@ def by_survey(runs: Sequence[pa.Table], own_mhz: Numbers) -> list[Named]:
     is_made = is_compared(entries)
     fluxes = np.fmax(numbers(entries, "compared_flux_mjy"), numbers(entries, "compared_limit_mjy"))
     best_first = _latest_first(np.isnan(fluxes))
+    images = np.where(np.isnan(fluxes), "", texts(entries, "compared_image"))
     found = []
     for survey in set(surveys[is_made]):
         band = _bands(row, mhz, is_made & (surveys == survey))
         for number in range(band.max() + 1):
             own = best_first[band[best_first] == number]
-            table = _chosen(entries, cells.first_of_each(row, own, count))
-            found.append((survey, float(np.median(mhz[own])), in_order(table, COMPARED)))
+            place = _places(row[own], images[own])
+            for image in range(place.max() + 1):
+                table = _chosen(entries, cells.first_of_each(row, own[place == image], count))
+                found.append((survey, float(np.median(mhz[own])), in_order(table, COMPARED)))
 
     reference = float(np.nanmedian(own_mhz)) if np.isfinite(own_mhz).any() else 1.0
     found.sort(key=lambda one: (-abs(np.log((one[1] or reference) / reference)), *one[:2]))
-    bands_of = Counter(survey for survey, _, _ in found)
+    bands_of = Counter(survey for survey, _ in {one[:2] for one in found})
     return [
         Named(survey if survey and bands_of[survey] == 1 else f"{survey} {median:.0f}", table)
         for survey, median, table in found
@@ -120,6 +125,14 @@ def _bands(row: NDArray[np.intp], mhz: Numbers, is_own: NDArray[np.bool_]) -> ND
     band = np.full(len(row), -1)
     band[own] = running - np.maximum.accumulate(np.where(starts_row, running, 0))
     return band
+
+
+def _places(row: NDArray[np.intp], images: np.ndarray) -> NDArray[np.intp]:
+    """Number each row's images in order of name. An entry that names none counts as the first."""
+    ranks = pc.rank(pa.array(images, pa.string()), tiebreaker="dense").to_numpy().astype(np.intp)
+    row_keys = row * (ranks.max() + 1)
+    named = np.unique((row_keys + ranks)[images != ""])
+    return named.searchsorted(row_keys + ranks) - named.searchsorted(row_keys)
 
 
 def suffixes_for(sets: Sequence[Named]) -> list[str]:
