@@ -9,6 +9,7 @@ from radioclf import Flag, Status
 from radioclf.model.card import Card
 from radioclf.schema import COMPARED, FINAL, HOSTS, PHYSICAL, RANKS
 from tests.helpers import COLUMNS
+from tests.test_layout import LAYERS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -67,6 +68,12 @@ def test_the_list_of_columns_is_the_schemas(page, schema):
     table = (ROOT / f"docs/{page}.md").read_text().split("| Column |")[1].split("\n\n")[0]
     listed = re.findall(r"^\| `(\w+)` \| (\S*) ?\| (.*) \|$", table, re.M)
     assert listed == [(name, column.unit, column.meaning) for name, column in schema.items()]
+
+
+def test_the_architecture_lists_the_parts_in_their_order_of_import():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+    listed = [[f"radioclf.{name}" for name in re.findall(r"`(\w+)", row)] for row in rows]
+    assert listed == [line.split() for line in LAYERS[: LAYERS.index("radioclf.cli") + 1]]
 
 
 def test_every_field_of_a_card_is_explained():
