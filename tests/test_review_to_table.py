@@ -1,5 +1,6 @@
 """Nothing wrong and nothing lost between the review and the final table."""
 
+import re
 import shutil
 from collections import Counter
 from itertools import pairwise
@@ -243,3 +244,13 @@ def test_the_powers_of_the_second_release_survive_a_later_command():
     final = radioclf.export(RELEASED / "0.3.0/results.csv")
     assert list(final["power_w_hz"]) == pytest.approx(stored.result("power_w_hz")[:4], rel=2e-3)
     assert "radioclf 0.3.0" in final.methods
+
+
+@pytest.mark.parametrize(("mark", "thousand"), [(".", "1,400"), (",", "1.400")])
+def test_a_thousands_separator_is_not_taken_for_a_decimal_mark(results, mark, thousand):
+    results.write("results.tsv")
+    text = Path("results.tsv").read_text().replace(".", mark)
+    assert set(read_results(written(text, "plain.tsv")).result("frequency_mhz")) == {1400}
+    grouped = written(re.sub(r"\t1400\b[^\t]*", f"\t{thousand}", text), "grouped.tsv")
+    with pytest.raises(radioclf.RadioclfError, match=r"frequency_mhz .* thousands separators"):
+        radioclf.export(grouped)

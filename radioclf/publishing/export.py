@@ -184,9 +184,10 @@ def _list_doubts(final: ResultTable) -> None:
 def _count_left_out(rows: int, galaxies: int, reasons: pa.Table) -> None:
     counts = Counter(cells.texts(reasons, "left_out_as")).most_common()
     listed = ", ".join(f"{count:,} {_REASONS.get(reason, reason)}" for reason, count in counts)
-    log.info(
-        "Rows: %s. Galaxies: %s. Left out: %s.", f"{rows:,}", f"{galaxies:,}", listed or "none"
-    )
+    words = f"Rows: {rows:,}. Galaxies: {galaxies:,}. Left out: {listed or 'none'}."
+    if added := galaxies + len(reasons) - rows:
+        words += f" Split off or brought back by reviewers: {added:,}."
+    log.info(words)
 
 
 class _Files:

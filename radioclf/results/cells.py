@@ -12,7 +12,7 @@ from radioclf.tables.arrow import as_text, declared, described, each_distinct, f
 from radioclf.tables.numbers import Numbers, as_numbers, is_numeric
 
 NO_ROW = -1
-MISSING = ("", "NA", "--", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN")
+MISSING = ("", "NA", "--", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN")
 """What R, astropy, spreadsheets and databases write in an empty cell."""
 
 

@@ -36,6 +36,7 @@ ResultsLike: TypeAlias = "OneTable | list[OneTable] | list[Path] | tuple[OneTabl
 
 # A class may be called None or NA.
 _CLASS_COLUMNS = ("label", "final_label")
+_GROUPED = r"^\s*[1-9]\d{0,2}[%s]\d{3}(\D|$)"
 
 
 def read_results(results: ResultsLike, model: str | Path | None = None) -> ResultTable:
@@ -170,6 +171,7 @@ def _typed(rows: ResultTable) -> ResultTable:
     schema = result_columns(rows.classes) | ADDED
     # With no card, a class that no row has is known only by its column.
     schema |= dict.fromkeys(set(rows.probability_columns) - set(schema), schema["confidence"])
+    separator = _thousands_separator(rows)
     for name, plain_name in rows.layout.plain_names.items():
         if plain_name not in schema:
             continue
@@ -179,9 +181,30 @@ def _typed(rows: ResultTable) -> ResultTable:
         elif table[name].type == field.type and not pc.any(pc.is_nan(table[name])).as_py():
             cells = table[name]
         else:
+            if separator and (grouped := _first_match(table[name], _GROUPED % separator)):
+                raise RadioclfError(
+                    f"{name} in {rows.name} has thousands separators, as in {grouped!r}: save it "
+                    "without them"
+                )
             cells = pa.array(rows.numbers(name), from_pandas=True).cast(field.type, safe=False)
         table = table.set_column(table.column_names.index(name), field, cells)
     return replace(rows, table=table)
+
+
+def _thousands_separator(rows: ResultTable) -> str:
+    """Whichever of point and comma the probabilities do not have, since 1,400 may mean either."""
+    if not rows.probability_columns:
+        return ""
+    probabilities = rows.table[rows.probability_columns[0]]
+    unused = [mark for mark in ".," if not _first_match(probabilities, f"[{mark}]")]
+    return unused[0] if len(unused) == 1 else ""
+
+
+def _first_match(cells: pa.ChunkedArray, pattern: str) -> str:
+    if not pa.types.is_string(cells.type):
+        return ""
+    found = cells.filter(pc.match_substring_regex(cells, pattern))
+    return found[0].as_py() if len(found) else ""
 
 
 def _has_class(rows: ResultTable) -> np.ndarray:
