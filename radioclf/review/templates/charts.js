@@ -14,7 +14,8 @@ function axes(canvas, [left, right], [bottom, top], xText, yText) {
   const x = (value) => 44 + ((value - left) / (right - left)) * (width - 56);
   const y = (value) => height - 18 - ((value - bottom) / (top - bottom)) * (height - 26);
   const fill = (style, ...box) => Object.assign(pen, { fillStyle: style }).fillRect(...box);
-  const write = (textAlign, ...text) => Object.assign(pen, { fillStyle: COLOURS[""], textAlign }).fillText(...text);
+  const write = (textAlign, ...text) =>
+    Object.assign(pen, { fillStyle: COLOURS[""], textAlign }).fillText(...text);
   for (const tick of ticks(left, right, width / 90)) {
     fill(COLOURS.line, x(tick), y(top), 1, y(bottom) - y(top));
     write("center", xText(tick), x(tick), height - 3);
@@ -30,10 +31,14 @@ function ticks(from, to, most) {
   const [low, high] = [Math.min(from, to), Math.max(from, to)];
   const power = 10 ** Math.floor(Math.log10((high - low) / most));
   // Only RA runs backwards, and a wide range of it reads best in steps that divide the circle.
-  const steps = from - to > 90 ? [15, 30, 60, 120, 180] : [1, 2, 5, 10].map((factor) => factor * power);
+  const steps =
+    from - to > 90 ? [15, 30, 60, 120, 180] : [1, 2, 5, 10].map((factor) => factor * power);
   const step = steps.find((step) => (high - low) / step <= most) ?? steps.at(-1);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(8));
+  return Array.from(
+    { length: Math.floor(high / step + 1e-9) - first + 1 },
+    (_, i) => +((first + i) * step).toPrecision(8),
+  );
 }
 
 function drawHistogram(shown, threshold) {
@@ -50,7 +55,13 @@ function drawHistogram(shown, threshold) {
     let below = 0;
     for (const label of data.classes.filter((name) => bin.counts.has(name))) {
       const above = below + bin.counts.get(label);
-      fill(colourOf(label), x(CHANCE + index * width), y(above), x(width) - x(0) - 1, y(below) - y(above));
+      fill(
+        colourOf(label),
+        x(CHANCE + index * width),
+        y(above),
+        x(width) - x(0) - 1,
+        y(below) - y(above),
+      );
       below = above;
     }
   });
@@ -67,12 +78,24 @@ function drawPowers(shown) {
     return [Math.floor(logs[0]), Math.floor(logs.at(-1)) + 1];
   };
   const whole = (write) => (value) => (Number.isInteger(value) ? write(value) : "");
-  const { pen, x, y } = axes($("powers"), decades("kpc"), decades("power"), whole((power) => (Math.abs(power) < 4 ? String(10 ** power) : `1e${power}`)), whole((power) => `1e${power}`));
+  const { pen, x, y } = axes(
+    $("powers"),
+    decades("kpc"),
+    decades("power"),
+    whole((power) => (Math.abs(power) < 4 ? String(10 ** power) : `1e${power}`)),
+    whole((power) => `1e${power}`),
+  );
   const isShown = new Set(shown);
   for (const source of withPower.filter((one) => isShown.has(one))) {
     pen.fillStyle = pen.strokeStyle = colourOf(labelOf(source) || source.label);
     pen.beginPath();
-    pen.arc(x(Math.log10(source.kpc)), y(Math.log10(source.power)), withPower.length > 2000 ? 1.3 : 2.5, 0, 2 * Math.PI);
+    pen.arc(
+      x(Math.log10(source.kpc)),
+      y(Math.log10(source.power)),
+      withPower.length > 2000 ? 1.3 : 2.5,
+      0,
+      2 * Math.PI,
+    );
     pen[statusOf(source) === "ok" || labelOf(source) ? "fill" : "stroke"]();
   }
 }

@@ -11,7 +11,9 @@ function isRepeat({ detail, timeStamp, clientX, clientY }) {
   // A click made with a key has no count.
   if (!detail || !lastClick) return false;
   const slip = Math.hypot(clientX - lastClick.clientX, clientY - lastClick.clientY);
-  const isNear = isTouch ? slip < FINGER_SLIP_PIXELS : slip < MOUSE_SLIP_PIXELS && scrollY === lastClick.scrollY;
+  const isNear = isTouch
+    ? slip < FINGER_SLIP_PIXELS
+    : slip < MOUSE_SLIP_PIXELS && scrollY === lastClick.scrollY;
   return detail > 1 || (isNear && timeStamp - lastClick.timeStamp < REPEAT_MS);
 }
 
@@ -19,7 +21,8 @@ function dropRepeat(event) {
   const { target, timeStamp, clientX, clientY } = event;
   const control = target.closest("[data-repeats], input, select, #sky");
   const isDropped = isRepeat(event) && !(control && control === lastClick.control);
-  if (event.detail) lastClick = { target, timeStamp, clientX, clientY, scrollY, control: !isDropped && control };
+  if (event.detail)
+    lastClick = { target, timeStamp, clientX, clientY, scrollY, control: !isDropped && control };
   if (!isDropped) return;
   event.preventDefault();
   event.stopPropagation();
@@ -27,8 +30,13 @@ function dropRepeat(event) {
 
 addEventListener("pointerdown", ({ pointerType }) => (isTouch = pointerType !== "mouse"), true);
 addEventListener("click", dropRepeat, true);
-addEventListener("mousedown", (event) => {
-  // Nor may it give a button the focus, or select text that has only just appeared.
-  if (isRepeat(event) && (event.target !== lastClick.target || event.target.closest("button"))) event.preventDefault();
-}, true);
+addEventListener(
+  "mousedown",
+  (event) => {
+    // Nor may it give a button the focus, or select text that has only just appeared.
+    if (isRepeat(event) && (event.target !== lastClick.target || event.target.closest("button")))
+      event.preventDefault();
+  },
+  true,
+);
 addEventListener("keydown", () => (lastClick = undefined), true);

@@ -1,17 +1,40 @@
 // What the keys and the buttons do.
 function actionOf(key, isOnControl, isShifted) {
-  const across = closeView.open ? 0 : getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
-  const places = new Map([["arrowright", 1], ["j", 1], ["arrowleft", -1], ["k", -1], ["arrowdown", across], ["arrowup", -across]]).get(key);
-  const label = key === "x" ? data.other : key === "n" ? NOT_REAL : /^[1-9]$/.test(key) ? data.classes[key - 1] : undefined;
+  const across = closeView.open
+    ? 0
+    : getComputedStyle(gallery).gridTemplateColumns.split(" ").length;
+  const places = new Map([
+    ["arrowright", 1],
+    ["j", 1],
+    ["arrowleft", -1],
+    ["k", -1],
+    ["arrowdown", across],
+    ["arrowup", -across],
+  ]).get(key);
+  const label =
+    key === "x"
+      ? data.other
+      : key === "n"
+        ? NOT_REAL
+        : /^[1-9]$/.test(key)
+          ? data.classes[key - 1]
+          : undefined;
   if (places) return () => move(places);
   if (label) return () => record(current, label, true);
   // A run of accepting must not wipe out a correction. The label of an artefact, or of a source as it
   // was before an edit, is nothing to accept.
-  if (key === "a") return () => (current.counted && !isDecided(current) && !isBeingEdited(current) ? record(current, current.label, true) : move(1));
+  if (key === "a")
+    return () =>
+      current.counted && !isDecided(current) && !isBeingEdited(current)
+        ? record(current, current.label, true)
+        : move(1);
   if (key === "p") return () => current.label && nextPart(current, isShifted ? -1 : 1);
-  if (key === "e") return () => closeView.open && view.parts && current.label && movePart(current, chosenIndex(current));
+  if (key === "e")
+    return () =>
+      closeView.open && view.parts && current.label && movePart(current, chosenIndex(current));
   if (key === "backspace" || key === "delete") return () => clear(current);
-  if (key === "z" || (key === "enter" && !isOnControl)) return () => (closeView.open ? closeView.close() : openCloseView(current));
+  if (key === "z" || (key === "enter" && !isOnControl))
+    return () => (closeView.open ? closeView.close() : openCloseView(current));
 }
 
 function onKey(event) {
@@ -19,10 +42,21 @@ function onKey(event) {
   const isArrow = key.startsWith("arrow");
   if (event.ctrlKey || event.metaKey || event.altKey || $("help").open) return;
   if (event.target === $("search") && key === "enter") return goTo(shown[0]);
-  if (event.target.matches("select, #search, #reviewer, #level")) return key === "escape" && event.target.blur();
+  if (event.target.matches("select, #search, #reviewer, #level"))
+    return key === "escape" && event.target.blur();
   if (isArrow && event.target === $("threshold")) return;
-  const anywhere = new Map([["u", undo], ["r", redo], ["s", () => $("save").disabled || saveDecisions()], ["w", () => toggle("wide")], ["c", () => toggle("contours")], ["m", () => toggle("smooth")], ["/", () => closeView.open || $("search").select()], ["?", () => $("help").showModal()]]).get(key);
-  const action = anywhere ?? actionOf(key, event.target.matches("button, a, summary"), event.shiftKey);
+  const anywhere = new Map([
+    ["u", undo],
+    ["r", redo],
+    ["s", () => $("save").disabled || saveDecisions()],
+    ["w", () => toggle("wide")],
+    ["c", () => toggle("contours")],
+    ["m", () => toggle("smooth")],
+    ["/", () => closeView.open || $("search").select()],
+    ["?", () => $("help").showModal()],
+  ]).get(key);
+  const action =
+    anywhere ?? actionOf(key, event.target.matches("button, a, summary"), event.shiftKey);
   // With no card in sight, up and down still scroll.
   if (!action || (!isInSight() && (key === "arrowup" || key === "arrowdown"))) return;
   event.preventDefault();
@@ -41,7 +75,8 @@ function onClick(event) {
     // Where anybody else has another view, one's own class is chosen to settle it.
     const { current: opinions, disputes } = verdictOf(source);
     const isAgreed = !disputes.length && opinions.every((one) => one.label === button.choice);
-    const isTakenBack = !closeView.open && isAgreed && opinions.some((one) => one.reviewer === reader.name);
+    const isTakenBack =
+      !closeView.open && isAgreed && opinions.some((one) => one.reviewer === reader.name);
     if (isTakenBack) clear(source);
     else record(source, button.choice, closeView.open);
     // On the button, Enter or the space bar would decide the next source too.
@@ -59,7 +94,10 @@ function tell(text) {
 }
 
 function offer(id, values) {
-  $(id).append(new Option("any", ""), ...[...new Set(values)].map((value) => new Option(value, value)));
+  $(id).append(
+    new Option("any", ""),
+    ...[...new Set(values)].map((value) => new Option(value, value)),
+  );
 }
 
 // A choice made with the mouse hands the keys back to the cards. One that is typed keeps them.
@@ -85,7 +123,8 @@ $("reviewer").onchange = () => {
 };
 $("search").oninput = () => narrow({ search: $("search").value });
 $("threshold").oninput = () => change({ threshold: $("threshold").valueAsNumber });
-$("level").oninput = () => $("level").value && $("level").validity.valid && change({ threshold: $("level").valueAsNumber });
+$("level").oninput = () =>
+  $("level").value && $("level").validity.valid && change({ threshold: $("level").valueAsNumber });
 $("level").onblur = showControls;
 $("reverse").onclick = () => narrow({ reversed: !view.reversed });
 $("gap").onclick = () => chooseOrder("sample");
@@ -106,7 +145,8 @@ $("undo").onclick = $("undo-close").onclick = undo;
 $("redo").onclick = $("redo-close").onclick = redo;
 for (const name of ["wide", "contours", "smooth"]) $(name).onclick = () => toggle(name);
 $("widen").onclick = () => toggle("wide");
-$("unfold").onclick = () => $("unfold").setAttribute("aria-expanded", $("bar").classList.toggle("unfolded"));
+$("unfold").onclick = () =>
+  $("unfold").setAttribute("aria-expanded", $("bar").classList.toggle("unfolded"));
 $("ask").onclick = () => $("help").showModal();
 $("dismiss").onclick = () => tell("");
 $("save").onclick = () => {
@@ -120,8 +160,19 @@ $("file").onchange = async () => {
   refresh();
 };
 $("forget").onclick = () => {
-  if (!confirm("Take back every decision on this page, also those of other reviewers? Undo brings them back, and files that you saved stay as they are.")) return;
-  takeStep("taking back every decision", sources.flatMap((source) => [...takingBack(source), ...everyEdit(source).map(({ key }) => item(source, { takenBack: Date.now() }, key))]));
+  if (
+    !confirm(
+      "Take back every decision on this page, also those of other reviewers? Undo brings them back, and files that you saved stay as they are.",
+    )
+  )
+    return;
+  takeStep(
+    "taking back every decision",
+    sources.flatMap((source) => [
+      ...takingBack(source),
+      ...everyEdit(source).map(({ key }) => item(source, { takenBack: Date.now() }, key)),
+    ]),
+  );
   $("help").close();
   refresh();
 };
@@ -138,11 +189,20 @@ closeView.onclose = () => {
 };
 addEventListener("popstate", ({ state }) => state?.isClose || closeView.close());
 // The card that Tab reaches is the one that a key labels.
-gallery.addEventListener("focusin", ({ target }) => target.source && target.source !== current && target.matches(":focus-visible") && goTo(target.source));
+gallery.addEventListener(
+  "focusin",
+  ({ target }) =>
+    target.source &&
+    target.source !== current &&
+    target.matches(":focus-visible") &&
+    goTo(target.source),
+);
 addEventListener("click", onClick);
 addEventListener("keydown", onKey);
 addEventListener("resize", drawCharts);
-new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${$("bar").offsetHeight}px`)).observe($("bar"));
+new ResizeObserver(() =>
+  document.documentElement.style.setProperty("--bar", `${$("bar").offsetHeight}px`),
+).observe($("bar"));
 addEventListener("storage", ({ key, newValue }) => {
   if (key === READER_KEY && newValue) restoreDecisions();
   else if (isItemKey(key)) readItem(key, newValue);
@@ -155,7 +215,10 @@ addEventListener("pageshow", ({ persisted }) => {
   restoreDecisions();
   catchUp();
 });
-addEventListener("beforeunload", (event) => $("warning").hidden || $("save").disabled || event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => $("warning").hidden || $("save").disabled || event.preventDefault(),
+);
 
 // Another tab may load thousands of decisions at once.
 function catchUp() {
@@ -168,7 +231,13 @@ function catchUp() {
 }
 
 history.scrollRestoration = "manual";
-$("order").append(element("optgroup", { label: "By column" }, ...[...columns.keys()].map((order) => new Option(order.slice(BY.length), order))));
+$("order").append(
+  element(
+    "optgroup",
+    { label: "By column" },
+    ...[...columns.keys()].map((order) => new Option(order.slice(BY.length), order)),
+  ),
+);
 offer("label", data.classes);
 offer("status", ["ok", "uncertain", ...sources.map(statusOf)]);
 offer("flag", [LOW, ...sources.flatMap((source) => source.flags)]);

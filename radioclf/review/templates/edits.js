@@ -20,13 +20,21 @@ function everyEdit(source) {
   const given = (source.givenEdits ?? []).map((edit) => ({ ...edit, key: editKey(source, edit) }));
   const shown = given.filter(({ key }) => !(source.keptEdits?.get(key)?.takenBack > data.made));
   const all = [...shown, ...(source.keptEdits?.values() ?? [])].filter((one) => !one.takenBack);
-  return all.map((one) => (["", reader.firstName].includes(one.reviewer) ? { ...one, reviewer: reader.name } : one)).sort(byKeys("time"));
+  return all
+    .map((one) =>
+      ["", reader.firstName].includes(one.reviewer) ? { ...one, reviewer: reader.name } : one,
+    )
+    .sort(byKeys("time"));
 }
 
 // Each reviewer's latest on each part.
 function editsOn(source) {
   const all = everyEdit(source);
-  return all.filter((one) => one === all.findLast((other) => other.reviewer === one.reviewer && isSamePart(one.part, other.part)));
+  return all.filter(
+    (one) =>
+      one ===
+      all.findLast((other) => other.reviewer === one.reviewer && isSamePart(one.part, other.part)),
+  );
 }
 
 function isInSource(source, { position, isOwn }) {
@@ -40,19 +48,32 @@ function movePart(source, index) {
   const part = partsOf(source)[index];
   if (!part) return;
   const joins = !isInSource(source, part);
-  const isLast = !joins && partsOf(source).filter((other) => isInSource(source, other)).length === 1;
+  const isLast =
+    !joins && partsOf(source).filter((other) => isInSource(source, other)).length === 1;
   if (isLast || isJoined(source)) {
-    $("edits").textContent = isLast ? "A source needs one part. If it is not real, press N." : `This is part of ${galaxyOf(source).name}: change its parts there.`;
+    $("edits").textContent = isLast
+      ? "A source needs one part. If it is not real, press N."
+      : `This is part of ${galaxyOf(source).name}: change its parts there.`;
     return;
   }
   const earlier = onSamePart({ part: part.position }, review().edits);
-  const own = everyEdit(source).filter((one) => one.reviewer === reader.name && isSamePart(one.part, part.position));
+  const own = everyEdit(source).filter(
+    (one) => one.reviewer === reader.name && isSamePart(one.part, part.position),
+  );
   const rivals = earlier.filter((one) => one.source !== source || one.reviewer !== reader.name);
   const time = timeAfter([...earlier, ...verdictOf(source).labels]);
   const changes = own.map(({ key }) => item(source, { takenBack: time }, key));
   // Back where the finder put it, a part needs an edit only to overrule another.
   if (joins !== part.isOwn || rivals.length) {
-    changes.push(editItem(source, { reviewer: "", edit: joins ? "add" : "remove", part: part.position, time, seen: rivals.map((one) => one.time) }));
+    changes.push(
+      editItem(source, {
+        reviewer: "",
+        edit: joins ? "add" : "remove",
+        part: part.position,
+        time,
+        seen: rivals.map((one) => one.time),
+      }),
+    );
   }
   chosenPart = { source, index };
   takeStep(joins ? "added a part" : "removed a part", changes, source);
@@ -88,9 +109,22 @@ function drawParts(group, source, reach) {
     return made;
   };
   partsOf(source).forEach((part, index) => {
-    const classes = ["part", isInSource(source, part) && "own", index === chosenIndex(source) && "chosen"].filter(Boolean).join(" ");
+    const classes = [
+      "part",
+      isInSource(source, part) && "own",
+      index === chosenIndex(source) && "chosen",
+    ]
+      .filter(Boolean)
+      .join(" ");
     const transform = `translate(${part.x} ${part.y}) scale(${reach / 100})`;
-    group.append(svg("g", { class: classes, transform }, svg("circle", { r: 4.5 }), svg("text", { x: 5, y: -4 }, index + 1)));
+    group.append(
+      svg(
+        "g",
+        { class: classes, transform },
+        svg("circle", { r: 4.5 }),
+        svg("text", { x: 5, y: -4 }, index + 1),
+      ),
+    );
   });
 }
 
@@ -99,15 +133,21 @@ function showEdits(source) {
   $("show-parts").disabled = !partsOf(source).length || !source.label;
   $("show-parts").setAttribute("aria-pressed", view.parts);
   $("move-part").disabled = !part || !source.label;
-  $("move-part").lastChild.textContent = !part ? "Move" : `${isInSource(source, part) ? "Remove" : "Add"} ${chosenIndex(source) + 1}`;
+  $("move-part").lastChild.textContent = !part
+    ? "Move"
+    : `${isInSource(source, part) ? "Remove" : "Add"} ${chosenIndex(source) + 1}`;
   const { edits, disputes } = verdictOf(source);
-  const lines = edits.map((edit) => `${describeEdit(edit, source)}${disputes.flat().includes(edit) ? " (in conflict)" : ""}`);
+  const lines = edits.map(
+    (edit) =>
+      `${describeEdit(edit, source)}${disputes.flat().includes(edit) ? " (in conflict)" : ""}`,
+  );
   $("edits").replaceChildren(...lines.map((text) => element("li", {}, text)));
 }
 
 function describeEdit({ reviewer, edit, part, source: edited }, source) {
   const number = partsOf(source).findIndex((one) => isSamePart(one.position, part)) + 1;
   const what = number ? `part ${number}` : `the part at ${part.join(" ")}`;
-  const where = edited && edited !== source ? ` ${edit === "add" ? "to" : "from"} ${edited.name}` : "";
+  const where =
+    edited && edited !== source ? ` ${edit === "add" ? "to" : "from"} ${edited.name}` : "";
   return `${nameOf(reviewer)} ${edit === "add" ? "added" : "removed"} ${what}${where}`;
 }

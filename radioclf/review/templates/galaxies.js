@@ -14,20 +14,26 @@ function reconsider(source) {
 
 const review = () => (outcome ??= workOutReview());
 const galaxyOf = (source) => heirOf(source, review().joinedTo);
-const heirOf = (source, joinedTo) => (joinedTo.has(source) ? heirOf(joinedTo.get(source), joinedTo) : source);
+const heirOf = (source, joinedTo) =>
+  joinedTo.has(source) ? heirOf(joinedTo.get(source), joinedTo) : source;
 const isJoined = (source) => review().joinedTo.has(source);
 const verdictOf = (source) => review().verdicts.get(galaxyOf(source)) ?? NO_VERDICT;
 const decisionOf = (source) => verdictOf(source).standing;
 const labelOf = (source) => decisionOf(source)?.label ?? "";
 const isDecided = (source) => isJoined(source) || Boolean(labelOf(source));
-const isInConflict = (source) => !isJoined(source) && (verdictOf(source).isInConflict || verdictOf(source).disputes.length > 0);
+const isInConflict = (source) =>
+  !isJoined(source) && (verdictOf(source).isInConflict || verdictOf(source).disputes.length > 0);
 const isBeingEdited = (source) => verdictOf(source).edits.some((edit) => edit.source);
 const conflicted = () => [...review().verdicts.keys()].filter(isInConflict);
 const needsLabel = (source) => !isJoined(source) && verdictOf(source).needsLabel;
 
 // Whether export lists it. A source that a reviewer has edited is no artefact unasked.
 function isGalaxy(source) {
-  return Boolean(source.label) && !isJoined(source) && keeps(verdictOf(source), !source.counted && !editsOn(source).length);
+  return (
+    Boolean(source.label) &&
+    !isJoined(source) &&
+    keeps(verdictOf(source), !source.counted && !editsOn(source).length)
+  );
 }
 
 function workOutReview() {
@@ -40,7 +46,9 @@ function workOutReview() {
     return galaxies.get(galaxy);
   };
   for (const source of reviewed) {
-    saidOf(source).labels.push(...decisionsOn(source).map((one) => ({ ...one, isOnLobe: joinedTo.has(source) })));
+    saidOf(source).labels.push(
+      ...decisionsOn(source).map((one) => ({ ...one, isOnLobe: joinedTo.has(source) })),
+    );
     for (const edit of source.doneEdits ?? []) saidOf(source).edits.add(edit);
   }
   for (const edit of edits) {
@@ -48,7 +56,12 @@ function workOutReview() {
       for (const rival of onSamePart(edit, edits)) saidOf(source).edits.add(rival);
     }
   }
-  const verdicts = new Map([...galaxies].map(([galaxy, said]) => [galaxy, verdictOn(said.labels, [...said.edits].sort(byKeys("time")))]));
+  const verdicts = new Map(
+    [...galaxies].map(([galaxy, said]) => [
+      galaxy,
+      verdictOn(said.labels, [...said.edits].sort(byKeys("time"))),
+    ]),
+  );
   return { edits, joinedTo, verdicts };
 }
 
@@ -56,11 +69,22 @@ function workOutReview() {
 function placedEdits(source) {
   return editsOn(source).map((edit) => {
     const part = partsOf(source).find((one) => isSamePart(one.position, edit.part));
-    return { ...edit, on: source.position, source, owner: part?.isOwn ? source : byFirstRow.get(part?.owner), islands: part?.islands };
+    return {
+      ...edit,
+      on: source.position,
+      source,
+      owner: part?.isOwn ? source : byFirstRow.get(part?.owner),
+      islands: part?.islands,
+    };
   });
 }
 
-const onSamePart = (edit, edits) => edits.filter((other) => Math.abs(other.part[1] - edit.part[1]) * 3600 < data.samePart && isSamePart(other.part, edit.part));
+const onSamePart = (edit, edits) =>
+  edits.filter(
+    (other) =>
+      Math.abs(other.part[1] - edit.part[1]) * 3600 < data.samePart &&
+      isSamePart(other.part, edit.part),
+  );
 
 // Of the edits on one part, find the one that adds it to the source that it ends in, as moves.py does.
 function lastAddition(edits) {
@@ -71,7 +95,9 @@ function lastAddition(edits) {
 // A source is joined to another once that has taken all its islands.
 function joinsBy(edits) {
   const taken = new Map();
-  for (const edit of edits.filter((one) => one.owner && one.owner !== one.source && one === lastAddition(onSamePart(one, edits)))) {
+  for (const edit of edits.filter(
+    (one) => one.owner && one.owner !== one.source && one === lastAddition(onSamePart(one, edits)),
+  )) {
     taken.set(edit.owner, [...(taken.get(edit.owner) ?? []), edit]);
   }
   // Of two that take each other, the one that is called not real gives way, or else the later.
@@ -79,7 +105,8 @@ function joinsBy(edits) {
   const joinedTo = new Map();
   for (const [owner, additions] of [...taken].sort((a, b) => isRejected(b) - isRejected(a))) {
     const { source, islands } = additions.at(-1);
-    if (additions.length >= islands && heirOf(source, joinedTo) !== owner) joinedTo.set(owner, source);
+    if (additions.length >= islands && heirOf(source, joinedTo) !== owner)
+      joinedTo.set(owner, source);
   }
   return joinedTo;
 }

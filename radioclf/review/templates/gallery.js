@@ -19,7 +19,16 @@ const FILTERS = {
 const UNFILTERED = { label: "", status: "", flag: "", reviewed: "", search: "" };
 
 // The controls only ever show this, so that what a browser restores in them cannot mislead.
-const view = { ...UNFILTERED, order: "sorted", reversed: false, parts: false, threshold: null, wide: false, contours: true, smooth: false };
+const view = {
+  ...UNFILTERED,
+  order: "sorted",
+  reversed: false,
+  parts: false,
+  threshold: null,
+  wide: false,
+  contours: true,
+  smooth: false,
+};
 let shown = [];
 let first = 0;
 let current;
@@ -42,7 +51,10 @@ function showControls() {
   $("reverse").textContent = view.reversed ? "↑" : "↓";
   $("ordering").textContent = columns.has(view.order) ? view.order : $("ordering").dataset.own;
   $("reset").hidden = view.threshold === null;
-  $("filters").classList.toggle("active", Object.keys(FILTERS).some((id) => view[id]));
+  $("filters").classList.toggle(
+    "active",
+    Object.keys(FILTERS).some((id) => view[id]),
+  );
   $("widen").setAttribute("aria-pressed", view.wide);
   $("sampling").hidden = !isDrawnOrder();
   $("sorted").hidden = isDrawnOrder();
@@ -57,7 +69,11 @@ function passing(some, ids) {
 
 function refresh() {
   distances.clear();
-  const ordered = isDrawnOrder() ? drawn : columns.has(view.order) ? sortedBy(view.order, view.reversed) : sources;
+  const ordered = isDrawnOrder()
+    ? drawn
+    : columns.has(view.order)
+      ? sortedBy(view.order, view.reversed)
+      : sources;
   const found = view.search.trim() ? search(view.search) : ordered;
   shown = passing(found, Object.keys(FILTERS));
   showControls();
@@ -81,7 +97,8 @@ function showPage(index) {
   first = index - (index % PAGE);
   gallery.replaceChildren(...shown.slice(first, first + PAGE).map(card));
   $("pages").hidden = shown.length <= PAGE;
-  $("range").textContent = `${count(first + 1)}–${count(first + gallery.children.length)} of ${count(shown.length)}`;
+  $("range").textContent =
+    `${count(first + 1)}–${count(first + gallery.children.length)} of ${count(shown.length)}`;
   $("earlier").disabled = !first;
   $("later").disabled = first + PAGE >= shown.length;
 }
@@ -89,7 +106,10 @@ function showPage(index) {
 // All that a decision changes.
 function showReview() {
   const decided = sum([...reviewed].map((source) => linesOn(source).length));
-  $("save").replaceChildren(`Save ${count(decided)}`, element("span", { className: "roomy" }, decided === 1 ? " decision" : " decisions"));
+  $("save").replaceChildren(
+    `Save ${count(decided)}`,
+    element("span", { className: "roomy" }, decided === 1 ? " decision" : " decisions"),
+  );
   $("save").disabled = !decided;
   $("undo").disabled = $("undo-close").disabled = !steps.done.length;
   $("redo").disabled = $("redo-close").disabled = !steps.undone.length;
@@ -109,7 +129,14 @@ function showReview() {
     fillCloseView(current);
     const last = steps.done.at(-1)?.name;
     const place = `${count(shown.indexOf(current) + 1)} of ${count(shown.length)}`;
-    $("place").textContent = [place, last && `last: ${last}`, $("progress").textContent, $("gap").textContent].filter(Boolean).join(" · ");
+    $("place").textContent = [
+      place,
+      last && `last: ${last}`,
+      $("progress").textContent,
+      $("gap").textContent,
+    ]
+      .filter(Boolean)
+      .join(" · ");
   }
   rememberView();
 }
@@ -133,10 +160,13 @@ function isInSight() {
 }
 
 // The next that is undecided, or failing that simply the next.
-const after = (index) => shown.find((source, place) => place > index && !isDecided(source)) ?? shown[index + 1];
+const after = (index) =>
+  shown.find((source, place) => place > index && !isDecided(source)) ?? shown[index + 1];
 
 // A source that the reader went looking for is no random pick.
-const isSampling = () => isDrawnOrder() && !Object.keys(UNFILTERED).some((id) => view[id] && (id !== "reviewed" || view[id] !== "no"));
+const isSampling = () =>
+  isDrawnOrder() &&
+  !Object.keys(UNFILTERED).some((id) => view[id] && (id !== "reviewed" || view[id] !== "no"));
 
 // A label on a lobe that was joined is one on its galaxy.
 function record(source, label, movesOn) {
@@ -146,7 +176,19 @@ function record(source, label, movesOn) {
   } else {
     const { labels, edits } = verdictOf(galaxy);
     const sample = isSampling() && galaxy === source ? DRAWN : "";
-    takeStep(label, [item(galaxy, { named: true, label, sample, time: timeAfter([...labels, ...edits]), seen: seenOn(galaxy) })], source);
+    takeStep(
+      label,
+      [
+        item(galaxy, {
+          named: true,
+          label,
+          sample,
+          time: timeAfter([...labels, ...edits]),
+          seen: seenOn(galaxy),
+        }),
+      ],
+      source,
+    );
   }
   carryOn(source, movesOn);
 }
@@ -156,15 +198,26 @@ function clear(source) {
   const holder = decisionsOn(galaxyOf(source)).length ? galaxyOf(source) : source;
   const decisions = decisionsOn(holder);
   const { reviewer } = ownDecision(holder) ?? (decisions.length === 1 ? decisions[0] : {});
-  if (!reviewer) return decisions.length && tell(`None of the decisions on ${holder.name} is yours to clear. Decide it, and yours stands.`);
-  if (reviewer !== reader.name) tell(`Took the decision of ${reviewer} on ${holder.name} off this page. Undo brings it back.`);
-  takeStep(reviewer === reader.name ? "cleared" : `cleared the decision of ${reviewer}`, takingBack(holder, reviewer), source);
+  if (!reviewer)
+    return (
+      decisions.length &&
+      tell(
+        `None of the decisions on ${holder.name} is yours to clear. Decide it, and yours stands.`,
+      )
+    );
+  if (reviewer !== reader.name)
+    tell(`Took the decision of ${reviewer} on ${holder.name} off this page. Undo brings it back.`);
+  takeStep(
+    reviewer === reader.name ? "cleared" : `cleared the decision of ${reviewer}`,
+    takingBack(holder, reviewer),
+    source,
+  );
   carryOn(source, false);
 }
 
 function carryOn(source, movesOn) {
   const next = after(shown.indexOf(source));
-  current = movesOn || !passing([source], ["reviewed"]).length ? next ?? source : source;
+  current = movesOn || !passing([source], ["reviewed"]).length ? (next ?? source) : source;
   if (view.reviewed) refresh();
   if (movesOn) goTo(current);
   else showReview();
@@ -220,12 +273,20 @@ function move(places) {
 // After a reload, just as it was. In a new tab, after the latest decision.
 function resume() {
   const memory = withStorage(() => JSON.parse(sessionStorage.getItem(VIEW_KEY)));
-  const latest = [...reviewed].filter((source) => decisionOf(source)?.time).sort((a, b) => decisionOf(a).time - decisionOf(b).time).at(-1);
-  Object.assign(view, memory?.view ?? { order: latest && sampleOf(latest) === DRAWN ? "sample" : view.order });
+  const latest = [...reviewed]
+    .filter((source) => decisionOf(source)?.time)
+    .sort((a, b) => decisionOf(a).time - decisionOf(b).time)
+    .at(-1);
+  Object.assign(
+    view,
+    memory?.view ?? { order: latest && sampleOf(latest) === DRAWN ? "sample" : view.order },
+  );
   if (!columns.has(view.order) && !isDrawnOrder()) view.order = "sorted";
-  for (const id in FILTERS) if (![...$(id).options].some((option) => option.value === view[id])) view[id] = "";
+  for (const id in FILTERS)
+    if (![...$(id).options].some((option) => option.value === view[id])) view[id] = "";
   refresh();
   const remembered = shown.find((source) => keyOf(source) === memory?.current);
   if (remembered && memory.isClose) openCloseView(remembered);
-  else if (remembered || (latest && !memory)) goTo(remembered ?? after(isDrawnOrder() ? -1 : shown.indexOf(latest)));
+  else if (remembered || (latest && !memory))
+    goTo(remembered ?? after(isDrawnOrder() ? -1 : shown.indexOf(latest)));
 }

@@ -58,7 +58,9 @@ function rowsAround(position, reach) {
 function sexagesimal([ra, dec]) {
   const written = (value, decimals, whole) => {
     const seconds = (Math.round(value * 3600 * 10 ** decimals) / 10 ** decimals) % (3600 * whole);
-    const padded = [seconds / 3600, (seconds / 60) % 60].map((part) => String(Math.floor(part)).padStart(2, "0"));
+    const padded = [seconds / 3600, (seconds / 60) % 60].map((part) =>
+      String(Math.floor(part)).padStart(2, "0"),
+    );
     return [...padded, (seconds % 60).toFixed(decimals).padStart(3 + decimals, "0")].join(":");
   };
   return `${written(((ra + 360) % 360) / 15, 2, 24)} ${dec < 0 ? "-" : "+"}${written(Math.abs(dec), 1, 360)}`;

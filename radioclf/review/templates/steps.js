@@ -35,6 +35,7 @@ function rememberSteps() {
 }
 
 function restoreSteps() {
-  const { made, ...memory } = withStorage(() => JSON.parse(sessionStorage.getItem(STEPS_KEY))) ?? {};
+  const { made, ...memory } =
+    withStorage(() => JSON.parse(sessionStorage.getItem(STEPS_KEY))) ?? {};
   if (made === data.made) Object.assign(steps, memory);
 }

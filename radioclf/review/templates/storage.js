@@ -5,7 +5,9 @@ const EDIT_STORE = "radioclf edit ";
 const isItemKey = (key) => key?.startsWith(STORE) || key?.startsWith(EDIT_STORE);
 const READER_KEY = "radioclf reader";
 const items = new Map();
-const unplaced = new Map(sources.filter((source) => !source.position).map((source) => [source.name, source]));
+const unplaced = new Map(
+  sources.filter((source) => !source.position).map((source) => [source.name, source]),
+);
 
 // The same rule as find_rows in identity.py.
 function sourceAt({ name, position, peak, reach }) {
@@ -14,7 +16,9 @@ function sourceAt({ name, position, peak, reach }) {
   const [nearest] = rowsAround(position, sameSource);
   const differs = peak && Math.abs(nearest?.source.peak - peak) > tolerance * peak;
   if (nearest && (!differs || nearest.distance < samePosition)) return nearest.source;
-  return peak && reach ? rowsAround(position, reach).find((row) => row.source.peak === peak)?.source : undefined;
+  return peak && reach
+    ? rowsAround(position, reach).find((row) => row.source.peak === peak)?.source
+    : undefined;
 }
 
 function withStorage(use) {
@@ -44,7 +48,11 @@ function itemKey(source, { reviewer, label, sample, time }) {
 // An item as [key, text, source], for `keep`.
 function item(source, decision, key = itemKey(source, decision)) {
   const { name, position, peak } = source;
-  const place = { ...(position ? { position } : { name }), peak, reach: source.size + source.offset };
+  const place = {
+    ...(position ? { position } : { name }),
+    peak,
+    reach: source.size + source.offset,
+  };
   return [key, JSON.stringify({ ...decision, place }), source];
 }
 
@@ -77,32 +85,50 @@ function keep([key, text, source]) {
 // Every decision on the source that was not taken back, also those that have been superseded.
 function everyDecision(source) {
   const given = (source.given ?? []).map(([reviewer, named, label, sample, time, rank, seen]) => {
-    const decision = { reviewer, named, label, sample, time, rank: time ? 0 : data.made + rank, seen };
+    const decision = {
+      reviewer,
+      named,
+      label,
+      sample,
+      time,
+      rank: time ? 0 : data.made + rank,
+      seen,
+    };
     return { ...decision, key: itemKey(source, decision) };
   });
   // A page made with --truth shows those labels, even if they had been taken back before.
   const shown = given.filter(({ key }) => !(source.kept?.get(key)?.takenBack > data.made));
-  return withReadersName([...shown, ...(source.kept?.values() ?? [])].filter((one) => !one.takenBack));
+  return withReadersName(
+    [...shown, ...(source.kept?.values() ?? [])].filter((one) => !one.takenBack),
+  );
 }
 
 // The items that take back one reviewer's decisions with their copies, or with no reviewer all.
 function takingBack(source, reviewer) {
   const all = everyDecision(source);
   const theirs = all.filter((one) => !reviewer || one.reviewer === reviewer);
-  const copies = all.filter((one) => !one.named && one.time && theirs.some((other) => isSame(one, other)));
+  const copies = all.filter(
+    (one) => !one.named && one.time && theirs.some((other) => isSame(one, other)),
+  );
   const takenBack = Math.max(Date.now(), data.made + 1);
-  return [...new Set([...theirs, ...copies])].map(({ key }) => item(source, { label: "", time: 0, takenBack }, key));
+  return [...new Set([...theirs, ...copies])].map(({ key }) =>
+    item(source, { label: "", time: 0, takenBack }, key),
+  );
 }
 
 function nameReader(name) {
   reader.firstName ||= `reader ${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
   reader.name = name || reader.firstName;
   withStorage((storage) => storage.setItem(READER_KEY, JSON.stringify(reader)));
-  for (const source of sources) if (source.given || source.kept || source.keptEdits) reconsider(source);
+  for (const source of sources)
+    if (source.given || source.kept || source.keptEdits) reconsider(source);
 }
 
 function restoreDecisions() {
-  Object.assign(reader, withStorage((storage) => JSON.parse(storage.getItem(READER_KEY))));
+  Object.assign(
+    reader,
+    withStorage((storage) => JSON.parse(storage.getItem(READER_KEY))),
+  );
   nameReader(reader.name);
   readStorage();
   // Release 0.2.0 kept one item for a whole page, by row number.

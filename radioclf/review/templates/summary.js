@@ -2,15 +2,25 @@
 const LOW = "low_confidence";
 
 // Until the slider moves, a source is as its run left it: stacked runs may differ in threshold.
-const isLow = (source) => Boolean(source.label) && (view.threshold === null ? source.flags.includes(LOW) : source.confidence < view.threshold);
-const flagsOf = (source) => [...(isLow(source) ? [LOW] : []), ...source.flags.filter((flag) => flag !== LOW)];
+const isLow = (source) =>
+  Boolean(source.label) &&
+  (view.threshold === null ? source.flags.includes(LOW) : source.confidence < view.threshold);
+const flagsOf = (source) => [
+  ...(isLow(source) ? [LOW] : []),
+  ...source.flags.filter((flag) => flag !== LOW),
+];
 
 // The run's own words on its threshold give way to the reader's.
 function notesOf(source) {
   const notes = source.message?.split("; ") ?? [];
   if (view.threshold === null) return notes.join("; ");
-  const isMoot = (note) => note.startsWith("the confidence is below") || (note.startsWith("the runner-up") && statusOf(source) === "ok");
-  return [...(isLow(source) ? [`the confidence is below ${view.threshold}`] : []), ...notes.filter((note) => !isMoot(note))].join("; ");
+  const isMoot = (note) =>
+    note.startsWith("the confidence is below") ||
+    (note.startsWith("the runner-up") && statusOf(source) === "ok");
+  return [
+    ...(isLow(source) ? [`the confidence is below ${view.threshold}`] : []),
+    ...notes.filter((note) => !isMoot(note)),
+  ].join("; ");
 }
 
 function statusOf(source) {
@@ -20,7 +30,12 @@ function statusOf(source) {
 }
 
 function fillTable(id, headings, rows) {
-  const line = (cells, tag) => element("tr", {}, ...cells.map((cell, index) => element(index ? tag : "th", {}, ...[cell].flat())));
+  const line = (cells, tag) =>
+    element(
+      "tr",
+      {},
+      ...cells.map((cell, index) => element(index ? tag : "th", {}, ...[cell].flat())),
+    );
   $(id).replaceChildren(line(headings, "th"), ...rows.map((cells) => line(cells, "td")));
 }
 
@@ -40,7 +55,10 @@ const byClass = (some) => [...tally(some, (source) => source.label, data.classes
 
 function showCounts(shown) {
   const rows = [...tally(shown, statusOf, ["ok", "uncertain"])].map(([status, total], index) => {
-    const cells = index < 2 ? byClass(shown.filter((source) => statusOf(source) === status)).map(count) : data.classes.map(() => "");
+    const cells =
+      index < 2
+        ? byClass(shown.filter((source) => statusOf(source) === status)).map(count)
+        : data.classes.map(() => "");
     return [status, count(total), ...cells];
   });
   fillTable("counts", ["", "All", ...data.classes], rows);
@@ -51,7 +69,8 @@ function showCoverage(some) {
   const classified = some.filter((source) => source.counted);
   const ok = classified.filter((source) => statusOf(source) === "ok").length;
   const share = percent(ok / Math.max(classified.length, 1));
-  $("coverage").textContent = `Coverage ${share}%: ${count(ok)} of ${count(classified.length)} sources are ok, which leaves ${count(classified.length - ok)} uncertain.`;
+  $("coverage").textContent =
+    `Coverage ${share}%: ${count(ok)} of ${count(classified.length)} sources are ok, which leaves ${count(classified.length - ok)} uncertain.`;
 }
 
 // The outcomes are the classes, then Other, and then no galaxy at all.
@@ -100,50 +119,93 @@ function showFractions() {
   const byModel = byClass(galaxies);
   const yours = byOutcome(galaxies.filter(labelOf));
   const final = byOutcome(galaxies);
-  const corrected = (label) => [element("b", {}, `${percent(quotable[label][0])}% `), element("small", {}, isComplete ? "" : range(quotable[label]))];
+  const corrected = (label) => [
+    element("b", {}, `${percent(quotable[label][0])}% `),
+    element("small", {}, isComplete ? "" : range(quotable[label])),
+  ];
   const rows = CHOICES.map((name, label) => [
     [dot(name), name],
-    label < byModel.length ? [`${percent(byModel[label] / (galaxies.length || 1))}% `, element("small", {}, count(byModel[label]))] : "",
+    label < byModel.length
+      ? [
+          `${percent(byModel[label] / (galaxies.length || 1))}% `,
+          element("small", {}, count(byModel[label])),
+        ]
+      : "",
     count(yours[label]),
     count(final[label]),
     ...(quotable ? [corrected(label)] : []),
   ]);
-  fillTable("fractions", ["", "Model", "Yours", "Final", ...(quotable ? ["Corrected (95%)"] : [])], rows);
+  fillTable(
+    "fractions",
+    ["", "Model", "Yours", "Final", ...(quotable ? ["Corrected (95%)"] : [])],
+    rows,
+  );
   $("advice").textContent = adviceOn(found);
   showMethods(found);
 
-  const outside = isDrawnOrder() && !isSampling() ? "A filter or search is on: decisions miss the random sample" : "";
-  $("gap").textContent = outside || (waiting > 0 ? `${plural(waiting, "decision")} wait for a skipped card of the sample` : "");
+  const outside =
+    isDrawnOrder() && !isSampling()
+      ? "A filter or search is on: decisions miss the random sample"
+      : "";
+  $("gap").textContent =
+    outside ||
+    (waiting > 0 ? `${plural(waiting, "decision")} wait for a skipped card of the sample` : "");
   $("gap").hidden = !$("gap").textContent;
-  const precision = quotable ? `±${percent(found.widest / 2)}%` : `about ${count(found.lacking)} to go`;
-  $("progress").textContent = found.estimated && !isComplete ? `sample ${count(found.sampleSize)}, ${precision}` : "";
+  const precision = quotable
+    ? `±${percent(found.widest / 2)}%`
+    : `about ${count(found.lacking)} to go`;
+  $("progress").textContent =
+    found.estimated && !isComplete ? `sample ${count(found.sampleSize)}, ${precision}` : "";
 }
 
 function adviceOn({ galaxies, sampleSize, estimated, lacking, quotable, isComplete, waiting }) {
   const total = galaxies.length;
   const basis = `random sample of ${count(sampleSize)} of the ${count(total)} sources`;
   const sentences = [];
-  if (quotable && isComplete) sentences.push(`All ${count(total)} sources are labelled: quote the corrected fractions.`);
-  else if (quotable) sentences.push(`Quote the corrected fractions, from a ${basis}. About ${count(moreToHalve(sampleSize, total))} more would halve the intervals.`);
-  else if (estimated) sentences.push(`A ${basis} is too small for fractions to quote. Decide about ${count(lacking)} more.`);
-  else sentences.push(`The model's counts include its mistakes. For fractions to quote, review a random sample (${count(lacking)} or more).`);
-  if (waiting) sentences.push(`Another ${count(waiting)} will count once you decide the first open card of the sample.`);
+  if (quotable && isComplete)
+    sentences.push(`All ${count(total)} sources are labelled: quote the corrected fractions.`);
+  else if (quotable)
+    sentences.push(
+      `Quote the corrected fractions, from a ${basis}. About ${count(moreToHalve(sampleSize, total))} more would halve the intervals.`,
+    );
+  else if (estimated)
+    sentences.push(
+      `A ${basis} is too small for fractions to quote. Decide about ${count(lacking)} more.`,
+    );
+  else
+    sentences.push(
+      `The model's counts include its mistakes. For fractions to quote, review a random sample (${count(lacking)} or more).`,
+    );
+  if (waiting)
+    sentences.push(
+      `Another ${count(waiting)} will count once you decide the first open card of the sample.`,
+    );
   if (review().edits.some((one) => one.edit === "remove" || !labelOf(one.source))) {
-    sentences.push("Your edits are not measured yet: quote evaluate's figures, which count what is split off or classified again.");
+    sentences.push(
+      "Your edits are not measured yet: quote evaluate's figures, which count what is split off or classified again.",
+    );
   }
   return sentences.join(" ");
 }
 
 function showMethods({ galaxies, sampleSize, quotable, isComplete }) {
-  for (const place of document.querySelectorAll(".classified")) place.textContent = plural(galaxies.length, "distinct source");
+  for (const place of document.querySelectorAll(".classified"))
+    place.textContent = plural(galaxies.length, "distinct source");
   $("accepted").textContent = count(galaxies.filter((source) => statusOf(source) === "ok").length);
-  $("quoted").textContent = view.threshold === null ? $("quoted").dataset.own : ` of ${view.threshold}`;
+  $("quoted").textContent =
+    view.threshold === null ? $("quoted").dataset.own : ` of ${view.threshold}`;
   if (!quotable) {
-    const counts = byClass(galaxies).map((number, label) => `${count(number)} ${data.classes[label]}`);
-    $("found").textContent = `The model labelled ${counts.join(", ")}. These counts are not corrected for its mistakes.`;
+    const counts = byClass(galaxies).map(
+      (number, label) => `${count(number)} ${data.classes[label]}`,
+    );
+    $("found").textContent =
+      `The model labelled ${counts.join(", ")}. These counts are not corrected for its mistakes.`;
     return;
   }
-  const shares = CHOICES.map((name, label) => `${name} ${percent(quotable[label][0])}%${isComplete ? "" : ` (${range(quotable[label])})`}`).join(", ");
+  const shares = CHOICES.map(
+    (name, label) =>
+      `${name} ${percent(quotable[label][0])}%${isComplete ? "" : ` (${range(quotable[label])})`}`,
+  ).join(", ");
   $("found").textContent = isComplete
     ? `We inspected them all, and found ${shares}.`
     : `We inspected a random sample of ${count(sampleSize)}, and post-stratified it by the model's label. The fractions among all ${count(galaxies.length)}, with 95% score intervals, are ${shares}.`;
@@ -151,7 +213,11 @@ function showMethods({ galaxies, sampleSize, quotable, isComplete }) {
 
 function describeConflicts() {
   const conflicts = conflicted();
-  const overruled = conflicts.filter((source) => ownDecision(source) && ownDecision(source).label !== labelOf(source)).length;
+  const overruled = conflicts.filter(
+    (source) => ownDecision(source) && ownDecision(source).label !== labelOf(source),
+  ).length;
   const yours = overruled ? `, which on ${count(overruled)} of them is not yours` : "";
-  return conflicts.length ? `Reviewers are in conflict on ${plural(conflicts.length, "source")}. All their decisions are kept, and the latest stands${yours}.` : "";
+  return conflicts.length
+    ? `Reviewers are in conflict on ${plural(conflicts.length, "source")}. All their decisions are kept, and the latest stands${yours}.`
+    : "";
 }

@@ -16,18 +16,26 @@ function agree(one, other) {
 
 function isOutdated(label, edits) {
   const known = edits.filter((edit) => wasShown(edit, label));
-  const isCovered = edits.every((edit) => known.includes(edit) || known.some((other) => agree(edit, other)));
+  const isCovered = edits.every(
+    (edit) => known.includes(edit) || known.some((other) => agree(edit, other)),
+  );
   return Boolean(label.time) && !isCovered;
 }
 
 function clash(one, other) {
   if (!isSamePart(one.part, other.part)) return false;
-  return isSameSource(one, other) ? one.edit !== other.edit : one.edit === "add" && other.edit === "add";
+  return isSameSource(one, other)
+    ? one.edit !== other.edit
+    : one.edit === "add" && other.edit === "add";
 }
 
 function disputesAmong(edits, current) {
-  const replaces = (later, earlier) => isSamePart(later.part, earlier.part) && (later.reviewer === earlier.reviewer || hasSeen(later, earlier));
-  const held = edits.filter((edit, index) => !edits.slice(index + 1).some((later) => replaces(later, edit)));
+  const replaces = (later, earlier) =>
+    isSamePart(later.part, earlier.part) &&
+    (later.reviewer === earlier.reviewer || hasSeen(later, earlier));
+  const held = edits.filter(
+    (edit, index) => !edits.slice(index + 1).some((later) => replaces(later, edit)),
+  );
   const pairs = held.flatMap((one, index) => held.slice(index + 1).map((other) => [one, other]));
   const isAccepted = (pair) => current.some((label) => pair.every((edit) => hasSeen(label, edit)));
   return pairs.filter((pair) => clash(...pair) && !isAccepted(pair));
@@ -37,10 +45,15 @@ function disputesAmong(edits, current) {
 function verdictOn(labels, edits) {
   const fresh = labels.filter((label) => !isOutdated(label, edits));
   const onGalaxy = fresh.filter((label) => !label.isOnLobe);
-  const isHeeded = (label) => label.isOnLobe && label.label !== NOT_REAL && !onGalaxy.some((other) => other.reviewer === label.reviewer);
+  const isHeeded = (label) =>
+    label.isOnLobe &&
+    label.label !== NOT_REAL &&
+    !onGalaxy.some((other) => other.reviewer === label.reviewer);
   const current = latestOfEach([...onGalaxy, ...fresh.filter(isHeeded)]);
   const overrules = (later, earlier) => later.label !== earlier.label && hasSeen(later, earlier);
-  const held = current.filter((label, index) => !current.slice(index + 1).some((later) => overrules(later, label)));
+  const held = current.filter(
+    (label, index) => !current.slice(index + 1).some((later) => overrules(later, label)),
+  );
   const differ = (some) => some.some((one) => one.label !== some[0].label);
   return {
     labels,
