@@ -1,115 +1,157 @@
 // The sky map, which zooms until a click can mean only one source.
+const MAP_REACH_PIXELS = 24;
+const DOT_PIXELS = 5;
+const NARROWEST_DEG = 0.002;
+const CLICK_ZOOM = 12;
+const BUTTON_ZOOM = 3;
+const WHEEL_ZOOM = 1.3;
+const SKY_AXES = ["ra", "dec"];
+
+// `ra` and `dec` are the ranges in view. drawSky adds `inView`, and `pixel` and `at` to convert.
+const sky = wholeSky();
+let drag;
+
 // The map starts after the widest empty stretch of RA, so that a field across 0h stays whole.
-const sky = (() => {
+function wholeSky() {
   const placed = sources.filter((source) => source.position);
-  const sorted = (axis) => Float64Array.from(placed, (source) => source.position[axis]).sort();
-  const [ras, decs] = [sorted(0), sorted(1)];
-  const gaps = ras.map((ra, index) => ra - ras.at(index - 1) + (index ? 0 : 360));
+  const ras = Float64Array.from(placed, (source) => source.position[0]).sort();
+  const decs = Float64Array.from(placed, (source) => source.position[1]).sort();
+  const gaps = ras.map((ra, index) => (index ? ra - ras[index - 1] : ra - ras.at(-1) + 360));
   const widest = gaps.reduce((best, gap, index) => (gap > gaps[best] ? index : best), 0);
-  const padded = (low, high) => [low - 0.01 - (high - low) / 25, high + 0.01 + (high - low) / 25];
   const start = ras[widest] ?? 0;
   const whole = {
-    ra: padded(start, start + 360 - (gaps[widest] ?? 0)).reverse(),
-    dec: padded(decs[0] ?? -90, decs.at(-1) ?? 90),
+    ra: withMargins(start, start + 360 - (gaps[widest] ?? 0)).reverse(),
+    dec: withMargins(decs[0] ?? -90, decs.at(-1) ?? 90),
   };
-  return {
-    unwrap: (ra) => (ra < start ? ra + 360 : ra),
-    whole,
-    ...whole,
-  };
-})();
+  return { unwrap: (ra) => (ra < start ? ra + 360 : ra), whole, ...whole };
+}
 
-const [MAP_REACH_PIXELS, DOT_PIXELS, NARROWEST_DEG] = [24, 5, 0.002];
+function withMargins(low, high) {
+  const leastDeg = 0.01;
+  const margin = (high - low) / 25;
+  return [low - leastDeg - margin, high + leastDeg + margin];
+}
 
-function drawSky(shown) {
-  const degrees = (value) => `${+value.toFixed(4)}°`;
-  const { pen, x, y, fill } = axes(
-    $("sky"),
-    sky.ra,
-    sky.dec,
-    (ra) => degrees((ra + 360) % 360),
-    degrees,
-  );
-  const isInside = (value, [one, other]) => (value - one) * (value - other) <= 0;
+const isBetween = (value, [one, other]) => (value - one) * (value - other) <= 0;
+const widthOf = ([one, other]) => Math.abs(one - other);
+const middleOf = ([one, other]) => (one + other) / 2;
+const degreeTick = (degrees) => `${Number(degrees.toFixed(4))}°`;
+const raTick = (ra) => degreeTick((ra + 360) % 360);
+
+function isOnMap({ position }) {
+  if (!position) {
+    return false;
+  }
+  return isBetween(sky.unwrap(position[0]), sky.ra) && isBetween(position[1], sky.dec);
+}
+
+function dotSize(dots) {
+  if (dots > 3000) {
+    return 1.5;
+  }
+  return dots > 200 ? 3.5 : 6;
+}
+
+function drawSky() {
+  const { pen, x, y, fill } = drawAxes($("sky"), sky.ra, sky.dec, raTick, degreeTick);
   sky.pixel = ([ra, dec]) => [x(sky.unwrap(ra)), y(dec)];
   sky.at = (across, down) => [(across - x(0)) / (x(1) - x(0)), (down - y(0)) / (y(1) - y(0))];
-  sky.inView = shown.filter(
-    ({ position }) =>
-      position && isInside(sky.unwrap(position[0]), sky.ra) && isInside(position[1], sky.dec),
-  );
-  const size = sky.inView.length > 3000 ? 1.5 : sky.inView.length > 200 ? 3.5 : 6;
+  sky.inView = shown.filter(isOnMap);
+  const size = dotSize(sky.inView.length);
   pen.globalAlpha = 0.8;
   // A source with no class hides none that has one.
   for (const isCounted of [false, true]) {
-    for (const { position, label } of sky.inView.filter((source) => source.counted === isCounted)) {
-      fill(
-        colourOf(isCounted && label),
-        ...sky.pixel(position).map((middle) => middle - size / 2),
-        size,
-        size,
-      );
+    for (const source of sky.inView.filter((one) => one.counted === isCounted)) {
+      const colour = isCounted ? colourOf(source.label) : COLOURS.faint;
+      const [across, down] = sky.pixel(source.position);
+      fill(colour, across - size / 2, down - size / 2, size, size);
     }
   }
 }
 
 // The point stays where it is on the screen, and never more than the whole is shown.
-function zoomSky(factor, point = [sky.ra, sky.dec].map(([one, other]) => (one + other) / 2)) {
-  const width = ([one, other]) => Math.abs(one - other);
-  ["ra", "dec"].forEach((axis, index) => {
-    const allowed = Math.max(factor, NARROWEST_DEG / width(sky[axis]));
-    sky[axis] =
-      allowed * width(sky[axis]) >= width(sky.whole[axis])
-        ? sky.whole[axis]
-        : sky[axis].map((end) => point[index] + (end - point[index]) * allowed);
-  });
-  drawSky(shown);
+function zoomSky(factor, point = [middleOf(sky.ra), middleOf(sky.dec)]) {
+  for (const [index, axis] of SKY_AXES.entries()) {
+    const width = widthOf(sky[axis]);
+    const allowed = Math.max(factor, NARROWEST_DEG / width);
+    if (allowed * width >= widthOf(sky.whole[axis])) {
+      sky[axis] = sky.whole[axis];
+    } else {
+      sky[axis] = sky[axis].map((end) => point[index] + (end - point[index]) * allowed);
+    }
+  }
+  drawSky();
 }
 
-function clickSky({ offsetX, offsetY }) {
-  const apart = (source, [x, y]) =>
-    Math.hypot(...sky.pixel(source.position).map((value, axis) => value - [x, y][axis]));
-  const near = sky.inView
-    .map((source) => ({ source, distance: apart(source, [offsetX, offsetY]) }))
-    .filter((one) => one.distance < MAP_REACH_PIXELS);
+// The sources that a click may mean, the nearest first.
+function sourcesUnder({ offsetX, offsetY }) {
+  const near = [];
+  for (const source of sky.inView) {
+    const [across, down] = sky.pixel(source.position);
+    const distance = Math.hypot(across - offsetX, down - offsetY);
+    if (distance < MAP_REACH_PIXELS) {
+      near.push({ source, distance });
+    }
+  }
   const least = near.reduce((best, one) => Math.min(best, one.distance), Infinity);
   const under = near
     .filter((one) => one.distance < least + DOT_PIXELS / 2)
     .sort((a, b) => a.distance - b.distance)
     .map((one) => one.source);
-  const meant = under.some((source) => source.counted)
-    ? under.filter((source) => source.counted)
-    : under;
-  if (meant.length === 1 || (meant.length && sky.dec[1] - sky.dec[0] <= 1.01 * NARROWEST_DEG))
-    openCloseView(meant[0]);
-  else if (meant.length) zoomSky(1 / 12, [sky.unwrap(meant[0].position[0]), meant[0].position[1]]);
+  const counted = under.filter((source) => source.counted);
+  return counted.length ? counted : under;
 }
 
-let drag;
-$("sky").onpointerdown = ({ offsetX, offsetY }) =>
-  (drag = { from: [offsetX, offsetY], held: sky.at(offsetX, offsetY), moved: false });
-$("sky").onpointermove = ({ offsetX, offsetY, buttons }) => {
-  if (
-    !buttons ||
-    !drag ||
-    !(drag.moved ||= Math.hypot(offsetX - drag.from[0], offsetY - drag.from[1]) > DOT_PIXELS)
-  )
+function clickSky(event) {
+  if (drag?.moved) {
     return;
+  }
+  const [nearest, ...others] = sourcesUnder(event);
+  if (!nearest) {
+    return;
+  }
+  const isFullyZoomed = widthOf(sky.dec) <= 1.01 * NARROWEST_DEG;
+  if (!others.length || isFullyZoomed) {
+    openCloseView(nearest);
+  } else {
+    const [ra, dec] = nearest.position;
+    zoomSky(1 / CLICK_ZOOM, [sky.unwrap(ra), dec]);
+  }
+}
+
+function startDrag({ offsetX, offsetY }) {
+  drag = { x: offsetX, y: offsetY, held: sky.at(offsetX, offsetY), moved: false };
+}
+
+function dragSky({ offsetX, offsetY, buttons }) {
+  if (!buttons || !drag) {
+    return;
+  }
+  drag.moved ||= Math.hypot(offsetX - drag.x, offsetY - drag.y) > DOT_PIXELS;
+  if (!drag.moved) {
+    return;
+  }
   const under = sky.at(offsetX, offsetY);
-  ["ra", "dec"].forEach(
-    (axis, index) => (sky[axis] = sky[axis].map((end) => end + drag.held[index] - under[index])),
-  );
-  drawSky(shown);
-};
-$("sky").onclick = (event) => drag?.moved || clickSky(event);
+  for (const [index, axis] of SKY_AXES.entries()) {
+    sky[axis] = sky[axis].map((end) => end + drag.held[index] - under[index]);
+  }
+  drawSky();
+}
+
 // A plain wheel goes on scrolling the page. A pinch on a touchpad comes with the control key.
-$("sky").onwheel = (event) => {
-  if (!event.ctrlKey) return;
+function wheelSky(event) {
+  if (!event.ctrlKey) {
+    return;
+  }
   event.preventDefault();
-  zoomSky(event.deltaY > 0 ? 1.3 : 1 / 1.3, sky.at(event.offsetX, event.offsetY));
-};
-for (const [id, factor] of [
-  ["zoom-in", 1 / 3],
-  ["zoom-out", 3],
-  ["zoom-all", Infinity],
-])
-  $(id).onclick = () => zoomSky(factor);
+  const factor = event.deltaY > 0 ? WHEEL_ZOOM : 1 / WHEEL_ZOOM;
+  zoomSky(factor, sky.at(event.offsetX, event.offsetY));
+}
+
+$("sky").onpointerdown = startDrag;
+$("sky").onpointermove = dragSky;
+$("sky").onclick = clickSky;
+$("sky").onwheel = wheelSky;
+$("zoom-in").onclick = () => zoomSky(1 / BUTTON_ZOOM);
+$("zoom-out").onclick = () => zoomSky(BUTTON_ZOOM);
+$("zoom-all").onclick = () => zoomSky(Infinity);

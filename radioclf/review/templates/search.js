@@ -1,80 +1,97 @@
-// Finding sources by name or position, and putting them in order.
-const [SEARCH_ARCSEC, SHORT_NAME_ARCSEC] = [300, 600];
-
-// A J-name or its digits. One that stops at minutes is cut off, so it stands for its cell's middle.
-function parseName(text) {
-  const [, ...parts] =
-    /(?:^|J ?)(\d\d)(\d\d)(\d\d(?:\.\d+)?|\.\d)? ?([+-]) ?(\d\d)(\d\d)(\d\d(?:\.\d+)?)?$/i.exec(
-      text,
-    ) ?? [];
-  if (!parts.length) return undefined;
-  const [hours, minutes, seconds, sign, degrees, arcmin, arcsec = 30] = parts;
-  const ra =
-    15 * (+hours + minutes / 60 + (seconds?.[0] === "." ? 60 * seconds : (seconds ?? 30)) / 3600);
-  return {
-    position: [ra, (sign + 1) * (+degrees + arcmin / 60 + arcsec / 3600)],
-    reach: seconds ? SEARCH_ARCSEC : SHORT_NAME_ARCSEC,
-  };
-}
-
-// Degrees, or sexagesimal with the RA in hours. A sign starts the Dec, and failing that, half way does.
-function parseNumbers(text) {
-  if (!/^[\d\s.,;:+\-hmsd°'"′″]+$/i.test(text)) return undefined;
-  const parts = text.replace(/([+-])\s+/g, "$1").match(/[+-]?(?:\d+\.?\d*|\.\d+)/g) ?? [];
-  const signed = parts.findLastIndex((part) => "+-".includes(part[0]));
-  const half = signed > 0 ? signed : parts.length / 2;
-  if (![1, 2, 3].includes(half) || ![1, 2, 3].includes(parts.length - half)) return undefined;
-  const angle = (some) =>
-    (some[0][0] === "-" ? -1 : 1) *
-    some.reduce((sum, part, index) => sum + Math.abs(part) / 60 ** index, 0);
-  const inHours = /\dh/i.test(text) || (half > 1 && !/^[\d.]+[d°]/i.test(text));
-  const position = [angle(parts.slice(0, half)) * (inHours ? 15 : 1), angle(parts.slice(half))];
-  return { position, reach: inHours && half === 2 ? SHORT_NAME_ARCSEC : SEARCH_ARCSEC };
-}
-
-function parsePosition(typed) {
-  const text = typed.replace(/[−–—]/g, "-").replace(/^[\s([]+|[\s)\]]+$/g, "");
-  const found = parseName(text) ?? parseNumbers(text);
-  const [ra, dec] = found?.position ?? [];
-  return ra >= 0 && ra <= 360 && Math.abs(dec) <= 90 ? found : undefined;
-}
+// Finding sources by name or position.
+const SEARCH_ARCSEC = 300;
+const SHORT_NAME_ARCSEC = 600;
+const HALF_A_MINUTE = 30;
+const J_NAME =
+  /(?:^|J ?)(\d\d)(\d\d)(\d\d(?:\.\d+)?|\.\d)? ?([+-]) ?(\d\d)(\d\d)(\d\d(?:\.\d+)?)?$/i;
+const ONLY_COORDINATES = /^[\d\s.,;:+\-hmsd°'"′″]+$/i;
+const SIGNED_NUMBER = /[+-]?(?:\d+\.?\d*|\.\d+)/g;
+const OUTER_BRACKETS = /^[\s([]+|[\s)\]]+$/g;
 
 // Those that the latest search by position found, in arcseconds.
 const distances = new Map();
 
-// By any row's name, whole names first. Failing that, by position.
-function search(text) {
-  const simple = (name) => name.toLowerCase().replace(/[−–]/g, "-").replace(/\s/g, "");
-  const wanted = simple(text);
-  const namesOf = (source) =>
-    (source.names ??= [source.name, source.jName, ...source.rows.map((row) => row[2])]
-      .filter(Boolean)
-      .map(simple));
-  const named = sources.filter((source) => namesOf(source).some((name) => name.includes(wanted)));
-  const place = parsePosition(text);
-  if (named.length || !place)
-    return [...new Set([...named.filter((source) => source.names.includes(wanted)), ...named])];
-  for (const { source, distance } of rowsAround(place.position, place.reach))
-    if (!distances.has(source)) distances.set(source, distance);
-  return [...distances.keys()];
+// A J-name or its digits. One that stops at minutes is cut off, so it stands for its cell's middle.
+function parseName(text) {
+  const match = J_NAME.exec(text);
+  if (!match) {
+    return undefined;
+  }
+  const [, hours, minutes, afterMinutes, sign, degrees, arcmin, arcsec = HALF_A_MINUTE] = match;
+  const isTenthOfMinute = afterMinutes?.startsWith(".");
+  const seconds = isTenthOfMinute ? 60 * afterMinutes : (afterMinutes ?? HALF_A_MINUTE);
+  const ra = 15 * (Number(hours) + minutes / 60 + seconds / 3600);
+  const fromEquator = Number(degrees) + arcmin / 60 + arcsec / 3600;
+  return {
+    position: [ra, sign === "-" ? -fromEquator : fromEquator],
+    reach: afterMinutes ? SEARCH_ARCSEC : SHORT_NAME_ARCSEC,
+  };
 }
 
-const BY = "by ";
-const columns = new Map(
-  data.columns.map(([name, held]) => [
-    BY + name,
-    (source) => (Array.isArray(held) ? held[source.place] : source[held]),
-  ]),
-);
+// Degrees, or sexagesimal with the RA in hours. A sign starts the Dec, or else half way does.
+function parseNumbers(text) {
+  if (!ONLY_COORDINATES.test(text)) {
+    return undefined;
+  }
+  const numbers = text.replace(/([+-])\s+/g, "$1").match(SIGNED_NUMBER) ?? [];
+  const lastSigned = numbers.findLastIndex((number) => /^[+-]/.test(number));
+  const raLength = lastSigned > 0 ? lastSigned : numbers.length / 2;
+  const makesAnAngle = (length) => [1, 2, 3].includes(length);
+  if (!makesAnAngle(raLength) || !makesAnAngle(numbers.length - raLength)) {
+    return undefined;
+  }
 
-// Numbers from the highest down and text from A, with empty cells and artefacts last either way.
-function sortedBy(order, isReversed) {
-  const valueOf = columns.get(order);
-  const isLast = (source) => (valueOf(source) ?? null) === null || !source.counted;
-  const compare = (a, b) =>
-    ((a > b) - (a < b)) * (typeof a === "number" ? -1 : 1) * (isReversed ? -1 : 1);
-  return [
-    ...sources.filter((source) => !isLast(source)).sort((a, b) => compare(valueOf(a), valueOf(b))),
-    ...sources.filter(isLast),
-  ];
+  const saysHours = /\dh/i.test(text);
+  const saysDegrees = /^[\d.]+[d°]/i.test(text);
+  const isInHours = saysHours || (raLength > 1 && !saysDegrees);
+  const stopsAtMinutes = isInHours && raLength === 2;
+  const ra = angleOf(numbers.slice(0, raLength));
+  return {
+    position: [isInHours ? 15 * ra : ra, angleOf(numbers.slice(raLength))],
+    reach: stopsAtMinutes ? SHORT_NAME_ARCSEC : SEARCH_ARCSEC,
+  };
+}
+
+// They are still text, since "-0" has a sign.
+function angleOf(numbers) {
+  const size = sum(numbers.map((number, index) => Math.abs(number) / 60 ** index));
+  return numbers[0].startsWith("-") ? -size : size;
+}
+
+function parsePosition(typed) {
+  const text = typed.replace(/[−–—]/g, "-").replace(OUTER_BRACKETS, "");
+  const found = parseName(text) ?? parseNumbers(text);
+  if (!found) {
+    return undefined;
+  }
+  const [ra, dec] = found.position;
+  const isOnSky = ra >= 0 && ra <= 360 && Math.abs(dec) <= 90;
+  return isOnSky ? found : undefined;
+}
+
+const simplified = (name) => name.toLowerCase().replace(/[−–]/g, "-").replace(/\s/g, "");
+
+function namesOf(source) {
+  if (!source.names) {
+    const rowNames = source.rows.map(([, , name]) => name);
+    source.names = [source.name, source.jName, ...rowNames].filter(Boolean).map(simplified);
+  }
+  return source.names;
+}
+
+// By any row's name, whole names first. Failing that, by position.
+function search(text) {
+  const wanted = simplified(text);
+  const named = sources.filter((source) => namesOf(source).some((name) => name.includes(wanted)));
+  const place = parsePosition(text);
+  if (named.length || !place) {
+    const exact = named.filter((source) => namesOf(source).includes(wanted));
+    return [...new Set([...exact, ...named])];
+  }
+  for (const { source, distance } of rowsAround(place.position, place.reach)) {
+    if (!distances.has(source)) {
+      distances.set(source, distance);
+    }
+  }
+  return [...distances.keys()];
 }

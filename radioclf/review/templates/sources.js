@@ -1,11 +1,14 @@
-// The sources, and which lie near a position. The reader's text only ever goes into textContent, and never
-// becomes the key of a plain object.
-const $ = (id) => document.getElementById(id);
+// The sources, and which lie near a position.
 const data = JSON.parse($("data").textContent);
 const sources = data.sources;
 const CHOICES = [...data.classes, data.other];
 const NOT_REAL = data.notReal;
 const RADIAN = Math.PI / 180;
+const STRIPS_PER_DEGREE = 60;
+const POLAR_STRIP = 90 * STRIPS_PER_DEGREE;
+
+// Each of a source's rows is [number, position, name], but the first has no name of its own.
+const firstRowOf = (source) => source.rows[0][0];
 
 for (const [place, source] of sources.entries()) {
   source.place = place;
@@ -17,51 +20,43 @@ for (const [place, source] of sources.entries()) {
 }
 const drawn = sources.filter((source) => source.counted).sort((a, b) => a.draw - b.draw);
 
-const count = (number) => number.toLocaleString("en");
-const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share) => (100 * share).toFixed(1);
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function arcsecBetween([ra, dec], [otherRa, otherDec]) {
-  const haversine = (degrees) => Math.sin((degrees * RADIAN) / 2) ** 2;
-  const across = Math.cos(dec * RADIAN) * Math.cos(otherDec * RADIAN) * haversine(ra - otherRa);
-  return (7200 * Math.asin(Math.min(1, Math.sqrt(haversine(dec - otherDec) + across)))) / RADIAN;
-}
-
-// Every row that has a position, in strips of Dec an arcminute wide.
+// Every row that has a position, in strips of Dec.
 const strips = new Map();
 for (const source of sources) {
-  for (const [, position] of source.rows.filter((row) => row[1])) {
-    const strip = Math.floor(position[1] * 60);
-    (strips.get(strip) ?? strips.set(strip, []).get(strip)).push({ source, position });
+  for (const [, position] of source.rows) {
+    if (!position) {
+      continue;
+    }
+    const strip = Math.floor(position[1] * STRIPS_PER_DEGREE);
+    if (!strips.has(strip)) {
+      strips.set(strip, []);
+    }
+    strips.get(strip).push({ source, position });
   }
+}
+
+const haversine = (degrees) => Math.sin((degrees * RADIAN) / 2) ** 2;
+
+function arcsecBetween([ra, dec], [otherRa, otherDec]) {
+  const across = Math.cos(dec * RADIAN) * Math.cos(otherDec * RADIAN) * haversine(ra - otherRa);
+  const halfAngle = Math.asin(Math.min(1, Math.sqrt(haversine(dec - otherDec) + across)));
+  return (2 * 3600 * halfAngle) / RADIAN;
 }
 
 // The rows within so many arcseconds, the nearest first.
 function rowsAround(position, reach) {
+  const middle = position[1] * STRIPS_PER_DEGREE;
+  const margin = reach / (3600 / STRIPS_PER_DEGREE);
+  const lowest = Math.max(Math.floor(middle - margin), -POLAR_STRIP);
+  const highest = Math.min(Math.floor(middle + margin), POLAR_STRIP);
   const found = [];
-  const [first, last] = [-reach, reach].map((step) => Math.floor(position[1] * 60 + step / 60));
-  for (let strip = Math.max(first, -5400); strip <= Math.min(last, 5400); strip++) {
+  for (let strip = lowest; strip <= highest; strip++) {
     for (const row of strips.get(strip) ?? []) {
       const distance = arcsecBetween(position, row.position);
-      if (distance <= reach) found.push({ source: row.source, distance });
+      if (distance <= reach) {
+        found.push({ source: row.source, distance });
+      }
     }
   }
   return found.sort((a, b) => a.distance - b.distance);
-}
-
-function sexagesimal([ra, dec]) {
-  const written = (value, decimals, whole) => {
-    const seconds = (Math.round(value * 3600 * 10 ** decimals) / 10 ** decimals) % (3600 * whole);
-    const padded = [seconds / 3600, (seconds / 60) % 60].map((part) =>
-      String(Math.floor(part)).padStart(2, "0"),
-    );
-    return [...padded, (seconds % 60).toFixed(decimals).padStart(3 + decimals, "0")].join(":");
-  };
-  return `${written(((ra + 360) % 360) / 15, 2, 24)} ${dec < 0 ? "-" : "+"}${written(Math.abs(dec), 1, 360)}`;
 }

@@ -4,38 +4,59 @@ const STEPS_KEY = `radioclf steps ${location.pathname}`;
 const MOST_ITEMS_REMEMBERED = 5000;
 const steps = { done: [], undone: [] };
 
+// Gives the items that would reverse it.
+const keepAll = (changes) => changes.map(keep).reverse();
+
 function takeStep(name, changes, source) {
-  steps.done.push({ name, source: source && keyOf(source), reverse: changes.map(keep).reverse() });
+  steps.done.push({ name, source: source && keyOf(source), reverse: keepAll(changes) });
   steps.undone = [];
   rememberSteps();
 }
 
 function retrace(from, to, verb) {
   const step = from.pop();
-  if (!step) return;
-  to.push({ ...step, reverse: step.reverse.map(keep).reverse() });
+  if (!step) {
+    return;
+  }
+  to.push({ ...step, reverse: keepAll(step.reverse) });
   rememberSteps();
   const source = sources.find((one) => keyOf(one) === step.source);
-  tell(source ? "" : `${verb} ${step.name}.`);
-  if (source) reveal(source);
-  else refresh();
+  if (source) {
+    tell("");
+    reveal(source);
+  } else {
+    tell(`${verb} ${step.name}.`);
+    refresh();
+  }
 }
 
 const undo = () => retrace(steps.done, steps.undone, "Undid");
 const redo = () => retrace(steps.undone, steps.done, "Redid");
 
-// The latest steps outlast a reload, as far as there is room for them with none left out.
+// As many as there is room for, with none left out between them.
+function latestSteps(all) {
+  let room = MOST_ITEMS_REMEMBERED;
+  for (let index = all.length - 1; index >= 0; index--) {
+    room -= all[index].reverse.length;
+    if (room < 0) {
+      return all.slice(index + 1);
+    }
+  }
+  return all;
+}
+
+// So that they outlast a reload.
 function rememberSteps() {
-  const latest = (some) => {
-    let room = MOST_ITEMS_REMEMBERED;
-    return some.slice(some.findLastIndex((step) => (room -= step.reverse.length) < 0) + 1);
-  };
-  const memory = { made: data.made, done: latest(steps.done), undone: latest(steps.undone) };
-  withStorage(() => sessionStorage.setItem(STEPS_KEY, JSON.stringify(memory)));
+  rememberInTab(STEPS_KEY, {
+    made: data.made,
+    done: latestSteps(steps.done),
+    undone: latestSteps(steps.undone),
+  });
 }
 
 function restoreSteps() {
-  const { made, ...memory } =
-    withStorage(() => JSON.parse(sessionStorage.getItem(STEPS_KEY))) ?? {};
-  if (made === data.made) Object.assign(steps, memory);
+  const { made, ...memory } = recallInTab(STEPS_KEY) ?? {};
+  if (made === data.made) {
+    Object.assign(steps, memory);
+  }
 }
