@@ -8,7 +8,7 @@ import radioclf
 from radioclf import write_report
 from tests.browsers import in_one_browser
 from tests.helpers import made_up_results
-from tests.tangle import FLUXES, PLACES, tangle
+from tests.tangle import FLUXES, PLACES, decisions, on, tangle
 
 
 def look_at(reader, part):
@@ -49,6 +49,21 @@ def test_a_merge_a_split_and_a_label_reach_the_final_catalogue(reader, cli):
     reader.forget()
     write_report("results.csv", "again.html", truth="decisions.csv")
     assert reader.open("again.html").save("given.csv") == saved
+
+
+@in_one_browser
+def test_given_edits_are_taken_back_also_by_a_browser_whose_clock_is_behind(reader):
+    results = tangle()
+    west = on(results, "west")
+    given = decisions("ana.csv", (west, "add", "east"), (west, "FRII"))
+    write_report(results, "report.html", truth=given)
+    assert reader.open().text("#save") == "Save 2 decisions"
+    reader.run("const hourAgo = Date.now() - 3600e3; Date.now = () => hourAgo")
+    reader.run("confirm = () => true")
+    reader.click("#ask")
+    reader.press(Keys.SHIFT)
+    reader.click("#forget")
+    assert reader.text("#save") == "Save 0 decisions"
 
 
 @pytest.fixture

@@ -57,9 +57,10 @@ function carryOn(source, { movesOn }) {
 }
 
 function takeBackEverything() {
+  const takenBack = timeAfter([]);
   const changes = sources.flatMap((source) => [
     ...takingBack(source),
-    ...everyEdit(source).map(({ key }) => item(source, { takenBack: Date.now() }, key)),
+    ...everyEdit(source).map(({ key }) => item(source, { takenBack }, key)),
   ]);
   takeStep("taking back every decision", changes);
 }
