@@ -35,7 +35,7 @@ function showFacts(source) {
 }
 
 function withChance(name, chance) {
-  return `${name}, ${chance?.toFixed(2)}`;
+  return Number.isFinite(chance) ? `${name}, ${chance.toFixed(2)}` : name;
 }
 
 function describeFlux({ flux, fluxError }) {
@@ -77,7 +77,8 @@ function describeHost({ host, hostChance, hostStatus }) {
 }
 
 function describeSpectralIndex({ index, indexError }) {
-  return `${index.toFixed(2)} ± ${indexError?.toFixed(2)}`;
+  const error = indexError ? ` ± ${indexError.toFixed(2)}` : "";
+  return `${index.toFixed(2)}${error}`;
 }
 
 function describeRows({ rows }) {
