@@ -16,7 +16,8 @@ MOSAICS = 16
 
 def compressed() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        scratch, output = Path(folder), Path(folder, "out.csv")
+        scratch = Path(folder)
+        output = Path(folder, "out.csv")
         os.environ["RADIOCLF_CACHE_DIR"] = str(scratch / "cache")
         sources = inputs.mosaics(plain := scratch / "plain", MOSAICS)
         sources.write(catalogue := scratch / "rows.csv")

@@ -16,7 +16,9 @@ from benchmarks import inputs
 from benchmarks.commands import python, radioclf
 from radioclf.sky.matching import SkyIndex
 
-USUAL_MOSAICS, ROWS_A_MOSAIC, SOURCES_A_MOSAIC = 4, 25_000, 25_000
+USUAL_MOSAICS = 4
+ROWS_A_MOSAIC = 25_000
+SOURCES_A_MOSAIC = 25_000
 SCALES = (1, 10)
 
 
@@ -92,7 +94,8 @@ def _afresh(name: str) -> None:
 
 def _many_sources(found: pa.Table, count: int) -> None:
     """Copies of the sources, at 90 a square degree, each with a host and nine bystanders."""
-    random, side = np.random.default_rng(0), (count / 90) ** 0.5
+    random = np.random.default_rng(0)
+    side = (count / 90) ** 0.5
     many = found.take(random.integers(len(found), size=count))
     places = random.uniform(-side / 2, side / 2, (2, count)) + np.array([[180], [0]])
     for prefix in ("", "source_", "core_"):
@@ -102,7 +105,8 @@ def _many_sources(found: pa.Table, count: int) -> None:
     pq.write_table(many, "many.parquet")
     arcsec = np.repeat([0.5, *[40] * 9], count)
     ra, dec = np.tile(places, 10) + random.normal(0, arcsec / 3600, (2, 10 * count))
-    r, z = random.normal(18 + arcsec / 20).astype("f"), random.random(len(ra), "f")
+    r = random.normal(18 + arcsec / 20).astype("f")
+    z = random.random(len(ra), "f")
     objects = {"id": np.arange(len(ra)), "ra": ra, "dec": dec, "r": r, "z": z}
     pq.write_table(pa.table(objects), "optical.parquet")
 
@@ -114,7 +118,8 @@ def _merges(found: Table) -> int:
     one, other = SkyIndex(places).around_each(places, 120)
     one, other = (rows[one < other][::10] for rows in (one, other))
     decisions = points["ra_deg", "dec_deg"][one]
-    decisions["reviewed_label"], decisions["edit"] = "FRII", "add"
+    decisions["reviewed_label"] = "FRII"
+    decisions["edit"] = "add"
     decisions["part_ra_deg"], decisions["part_dec_deg"] = places[other].T
     decisions.write("decisions.csv")
     return len(decisions)

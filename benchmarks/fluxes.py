@@ -47,8 +47,10 @@ def _ratios(path: Path) -> Iterator[tuple[float, float]]:
         fits.writeto(plain := f"{folder}/image.fits", pixels, header, output_verify="silentfix")
         options = {"thresh_isl": 3, "thresh_pix": 5, "frequency": 1.4e9, "rms_map": False}
         image = bdsf.process_image(plain, ncores=1, quiet=True, **options)
-    theirs, margin = image.sources, 2 * image.pixel_beam()[0] * FWHM_PER_SIGMA
-    ours, beam = Classifier(images=path).survey().table, 3600 * header["BMAJ"]
+    theirs = image.sources
+    margin = 2 * image.pixel_beam()[0] * FWHM_PER_SIGMA
+    ours = Classifier(images=path).survey().table
+    beam = 3600 * header["BMAJ"]
     our_sky = SkyIndex(np.column_stack([ours["source_ra_deg"], ours["source_dec_deg"]]))
     their_sky = SkyIndex([source.posn_sky_centroid for source in theirs])
     for source in theirs:

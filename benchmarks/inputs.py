@@ -41,8 +41,11 @@ def cutouts(folder: Path, count: int) -> Path:
 def mosaics(folder: Path, count: int) -> Table:
     """FIRST's catalogue rows, each drawn as its Gaussian in real noise. Returns those rows."""
     folder.mkdir(parents=True)
-    rows, noises, random = table("catalogue_patch.csv.gz"), _noises(), np.random.default_rng(0)
-    across, is_drawn = MOSAIC_PIXELS // FIRST.cutout_pixels, np.zeros(len(rows), bool)
+    rows = table("catalogue_patch.csv.gz")
+    noises = _noises()
+    random = np.random.default_rng(0)
+    across = MOSAIC_PIXELS // FIRST.cutout_pixels
+    is_drawn = np.zeros(len(rows), bool)
     centres = list(product(np.arange(21.5, 39, 2), np.arange(152, 189, 2.5)))[:count]
     for number, (dec, ra) in enumerate(centres):
         pixels = np.block(list(map(list, noises[random.integers(len(noises), size=(across,) * 2)])))

@@ -109,6 +109,7 @@ def sky(request: Request) -> bytes:
 
 @cache
 def _template(label: str | None) -> bytes:
-    centre, stream = Position(180, 30), io.BytesIO()
+    centre = Position(180, 30)
+    stream = io.BytesIO()
     simulate_field(centre, [SimulatedSource(label, centre)] if label else []).writeto(stream)
     return stream.getvalue()

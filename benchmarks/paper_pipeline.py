@@ -28,7 +28,8 @@ def measure(files: list[Path]) -> dict[str, float]:
     """Images a second, for the whole pipeline and for its network alone."""
     network = ARCHITECTURES["CXP"].build()
     network.predict_on_batch(np.stack([prepare(file) for file in files[:32]]))
-    started, in_network = time.perf_counter(), 0.0
+    started = time.perf_counter()
+    in_network = 0.0
     for batch in batched(files, 32):
         inputs = np.stack([prepare(file) for file in batch])
         ready = time.perf_counter()

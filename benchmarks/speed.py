@@ -16,21 +16,27 @@ from radioclf.benchmark import hardware
 from radioclf.settings import Network
 from training.data.fields import all_fields
 
-FIRST_ROWS, FIRST_TILES = 946_432, 30_000
-FILES, MOSAICS, DOWNLOADS = 10_000, 60, 600
+FIRST_ROWS = 946_432
+FIRST_TILES = 30_000
+FILES = 10_000
+MOSAICS = 60
+DOWNLOADS = 600
 DELAY_S = 0.2
 ROUNDS = 5
 
 
 def local_pixels(scratch: Path) -> Iterator[str]:
-    out, files = scratch / "out.csv", inputs.cutouts(scratch / "cutouts", FILES)
-    rows, mosaics = scratch / "rows.csv", scratch / "mosaics"
+    out = scratch / "out.csv"
+    files = inputs.cutouts(scratch / "cutouts", FILES)
+    rows = scratch / "rows.csv"
+    mosaics = scratch / "mosaics"
     (sources := inputs.mosaics(mosaics, MOSAICS)).write(rows)
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     # Or the system would be writing the inputs to disk during the first runs.
     os.sync()
     commands = (("classify", files), ("classify", rows, "--images", mosaics), ("survey", mosaics))
-    papers, rounds = [], []
+    papers = []
+    rounds = []
     for _ in range(ROUNDS):
         papers.append(python("-m", "benchmarks.paper_pipeline", files))
         rounds.append([radioclf(*command, "-o", out) for command in commands])
@@ -49,7 +55,8 @@ def local_pixels(scratch: Path) -> Iterator[str]:
 
 def real_fields(scratch: Path) -> Iterator[str]:
     folders = sorted({field.path.parent for field in all_fields()})
-    out, rounds = scratch / "fields.csv", []
+    out = scratch / "fields.csv"
+    rounds = []
     for number in range(ROUNDS):
         os.environ["RADIOCLF_CACHE_DIR"] = str(scratch / f"cache{number}")
         first, again = (radioclf("survey", *folders, "-o", out) for _ in range(2))

@@ -81,5 +81,6 @@ def _convert_apart(member: Checkpoint, examples: NDArray[np.float32]) -> tuple[b
 
 def _convert(member: Checkpoint, examples: NDArray[np.float32]) -> tuple[bytes, Outputs]:
     """The member as ONNX, and what Keras gives for the examples."""
-    network, inputs = member.network(), crop(examples, member.input_shape)
+    network = member.network()
+    inputs = crop(examples, member.input_shape)
     return convert(network, inputs), outputs_of(network, inputs)

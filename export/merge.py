@@ -60,7 +60,8 @@ def merged_outputs(members: Sequence[Outputs]) -> Outputs:
 
 def member_of(ensemble: bytes, number: int) -> bytes:
     """One of the models that `mean_of` was given, with the ensemble's input."""
-    model, prefix = onnx.load_from_string(ensemble), f"member{number}/"
+    model = onnx.load_from_string(ensemble)
+    prefix = f"member{number}/"
     graph = model.graph
     nodes = [node for node in graph.node if node.output[0].startswith(prefix)]
     nodes += [helper.make_node("Identity", [prefix + o.name], [o.name]) for o in graph.output]

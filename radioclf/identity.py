@@ -21,15 +21,18 @@ Indices = NDArray[np.intp]
 MOST_PEAKS = 12
 # One image of a source beats another if its noise is lower by this factor, and it has data over
 # as much of the sky nearby, or over this share.
-DEEPER, ENOUGH_SKY = 1.4, 0.7
+DEEPER = 1.4
+ENOUGH_SKY = 0.7
 SAME_POSITION_ARCSEC = 1.0
 # Two images of one source agree on its peak to this share.
 PEAK_TOLERANCE = 0.2
 
-_SAME_CENTRE_ARCSEC, _SAME_CENTRE_SLACK = 5.4, 0.5
+_SAME_CENTRE_ARCSEC = 5.4
+_SAME_CENTRE_SLACK = 0.5
 _FARTHEST_ARCSEC = 540
 # Cells of about 2", few enough to number with the 11 digits that a spreadsheet leaves alone.
-_CELLS_IN_RA, _CELLS_IN_DEC = 400_000, 249_000
+_CELLS_IN_RA = 400_000
+_CELLS_IN_DEC = 249_000
 
 
 def group_ids(peaks: Coordinates) -> NDArray[np.int64]:
@@ -83,14 +86,16 @@ def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices)
     `peaks`, or lies within it and at the edge of their data. That chains nothing, so a bad view
     that joins two sources cannot lose one.
     """
-    views, brightest = Views(*rows_of_views.T), SkyIndex(peaks[:, 0])
+    views = Views(*rows_of_views.T)
+    brightest = SkyIndex(peaks[:, 0])
     owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
     at_peak, other = brightest.within(peaks[owner, slot], views.beam[owner])
     cut = np.flatnonzero(views.runs_off)
     whole, inside = SkyIndex(peaks[cut, 0]).within(
         np.column_stack([views.ra, views.dec]), views.reach
     )
-    one, other = np.append(owner[at_peak], whole), np.append(other, cut[inside])
+    one = np.append(owner[at_peak], whole)
+    other = np.append(other, cut[inside])
     seen_in = np.column_stack([views.image_ra, views.image_dec, images])
     one, other = np.array([one, other])[:, (seen_in[one] != seen_in[other]).any(axis=1)]
 
@@ -101,7 +106,8 @@ def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices)
     is_deep[other[is_as_good & (DEEPER * views.noise[one] < views.noise[other])]] = False
     ranks = -views.far, -views.components, -views.near, ~is_deep, -views.is_first
     place = np.lexsort((views.image_ra, views.image_dec, *ranks)).argsort()
-    best, in_turn = np.arange(len(peaks)), place[one].argsort(kind="stable")
+    best = np.arange(len(peaks))
+    in_turn = place[one].argsort(kind="stable")
     for better, worse in zip(one[in_turn].tolist(), other[in_turn].tolist(), strict=True):
         if best[better] == better and best[worse] == worse and place[worse] > place[better]:
             best[worse] = better
@@ -127,7 +133,8 @@ def source_of_rows(places: Places) -> Indices:
 
     Rows are linked by their group, by their sources' centres, and by their own positions.
     """
-    rows, placed = np.arange(len(places.group)), np.isfinite(places.position).all(axis=1)
+    rows = np.arange(len(places.group))
+    placed = np.isfinite(places.position).all(axis=1)
     by_group = linked(places.group, np.zeros_like(places.position), np.zeros(len(rows)))
     has_centre = np.isfinite(places.centre[:, 0])
     by_centre = linked(
@@ -233,15 +240,20 @@ def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
     reach = reach[rows].clip(max=_FARTHEST_ARCSEC)
     # A tree cannot divide equal points, and would compare each with all the others.
     _, first, copy_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
-    leaders[rows], distinct = rows[first[copy_of]], np.sort(first)
-    rows, points, reach = rows[distinct], points[distinct], reach[distinct]
+    leaders[rows] = rows[first[copy_of]]
+    distinct = np.sort(first)
+    rows = rows[distinct]
+    points = points[distinct]
+    reach = reach[distinct]
 
-    tree, radii = KDTree(points), reach + reach.max()
+    tree = KDTree(points)
+    radii = reach + reach.max()
     is_free = tree.query(points, [2], distance_upper_bound=2 * _FARTHEST_ARCSEC)[0][:, 0] <= radii
     for index in np.flatnonzero(is_free):
         if is_free[index]:
             near = np.array(tree.query_ball_point(points[index], radii[index]))
             gaps = np.linalg.norm(points[near] - points[index], axis=1) - reach[near]
             near = near[is_free[near] & (gaps <= reach[index])]
-            leaders[rows[near]], is_free[near] = rows[index], False
+            leaders[rows[near]] = rows[index]
+            is_free[near] = False
     return leaders[leaders]

@@ -84,7 +84,8 @@ class Result:
     @property
     def centre(self) -> Position | None:
         """That of the source."""
-        ra, dec = self.source_ra_deg, self.source_dec_deg
+        ra = self.source_ra_deg
+        dec = self.source_dec_deg
         return None if ra is None else Position(ra, dec)
 
     @property

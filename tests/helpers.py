@@ -18,7 +18,8 @@ from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
 
 HERE = Position(180.0, 30.0)
-COLUMNS, PROBABILITY_COLUMNS = result_columns(CLASSES), probability_columns(CLASSES)
+COLUMNS = result_columns(CLASSES)
+PROBABILITY_COLUMNS = probability_columns(CLASSES)
 XY = np.add.outer(1j * np.arange(-149.5, 150), np.arange(-149.5, 150)) * 1.8
 """Arcseconds from the centre of a `field`."""
 NO_DATA = b"<html><body>No FIRST data is available at this position</body></html>"
@@ -59,7 +60,8 @@ def field(label="Bent", position=HERE, side=300, **source):
 
 
 def planted(shape, peak_mjy):
-    hdu, image = field(None), ndimage.gaussian_filter(np.asarray(shape, float), 1.27)
+    hdu = field(None)
+    image = ndimage.gaussian_filter(np.asarray(shape, float), 1.27)
     hdu.data += peak_mjy / 1e3 * image / image.max()
     return hdu
 
@@ -92,7 +94,8 @@ def read_csv(path):
 
 def made_up_results(truth, recall=0.85, seed=0):
     """Rows from a model that is right this often, with mistakes that are even and less sure."""
-    random, size = np.random.default_rng(seed), len(truth)
+    random = np.random.default_rng(seed)
+    size = len(truth)
     right = random.random(size) < recall
     labels = np.where(right, truth, (truth + random.integers(1, 4, size)) % 4)
     confidence = (0.4 + 0.6 * random.beta(np.where(right, 5, 2), 2)).round(4)

@@ -29,10 +29,12 @@ class Telescope:
 
     @property
     def header(self):
-        turn, header = np.radians(self.turn_deg), fits.Header()
+        turn = np.radians(self.turn_deg)
+        header = fits.Header()
         for axis, name, value in zip((1, 2), ("RA--", "DEC-"), self.centre, strict=True):
             header[f"CTYPE{axis}"] = f"{name}-{self.projection}"
-            header[f"CRVAL{axis}"], header[f"CRPIX{axis}"] = value, self.side / 2
+            header[f"CRVAL{axis}"] = value
+            header[f"CRPIX{axis}"] = self.side / 2
         steps = np.array([[-np.cos(turn), np.sin(turn)], [np.sin(turn), np.cos(turn)]])
         for (row, column), step in np.ndenumerate(steps * self.pixel / 3600):
             header[f"CD{row + 1}_{column + 1}"] = step

@@ -143,7 +143,8 @@ def test_it_can_be_ok_on_the_survey_that_taught_it_and_on_no_other(adapt, labels
 
     adapted = adapt(labels, images=as_lotss(demo.labelled_field, "taught.fits"))
     assert adapted.card.taught_on == [Survey("LoTSS", Beam(6, 6), 1.8, 144)]
-    first, classifier = saved(field()), Classifier("mine")
+    first = saved(field())
+    classifier = Classifier("mine")
     assert classifier.classify_image(as_lotss(first, "lotss.fits")).status == "ok"
     assert Flag.OTHER_SURVEY in Classifier().classify_image("lotss.fits").flags
     assert 'the model for LoTSS (6", 144 MHz)' in classifier.classify_image(first).message
@@ -183,7 +184,8 @@ def test_too_few_labels_are_refused_before_any_download(labels, shapes, cause):
 
 
 def test_a_class_whose_labels_are_all_lost_is_not_dropped_in_silence(adapt, labels):
-    labels["shape"][:6], labels["dec"][:6] = "ring", -40
+    labels["shape"][:6] = "ring"
+    labels["dec"][:6] = -40
     with pytest.raises(RadioclfError, match="0 ring; left out: 6 with no source"):
         adapt(labels)
 

@@ -52,7 +52,8 @@ def test_flux_peak_and_angle_come_back_from_any_image(seed, survey):
         projection=random.choice(["SIN", "TAN", "ZEA", "ARC", "STG"]),
         turn_deg=random.choice([0, random.uniform(-180, 180)]),
     )
-    place, pa_deg = telescope.at(*random.uniform(60, 90, 2)), random.uniform(0, 180)
+    place = telescope.at(*random.uniform(60, 90, 2))
+    pa_deg = random.uniform(0, 180)
     shape = (2.2 * major, 0.3 * minor, pa_deg)
     point = telescope.at(*random.uniform(170, 190, 2))
     images = (telescope.image(one, seed=seed) for one in ((place, 1000, *shape), (point, 100)))
@@ -129,7 +130,8 @@ def test_a_point_is_compact_under_any_beam(beam, survey):
 
 
 def test_points_in_a_coarse_image_are_compact_however_crowded(survey):
-    telescope, places = Telescope((45, 45, 0), 15, side=120), np.mgrid[20:105:14, 20:105:14]
+    telescope = Telescope((45, 45, 0), 15, side=120)
+    places = np.mgrid[20:105:14, 20:105:14]
     fluxes = 3 * 30 ** np.random.default_rng(0).random(49)
     rows = survey(telescope.image(*zip(telescope.at(*places.reshape(2, -1)), fluxes, strict=True)))
     labels = [row["label"] for row in rows if row["las_arcsec"] < 45]
@@ -188,7 +190,8 @@ def test_a_source_just_past_one_tile_is_listed_once(survey):
 @pytest.mark.parametrize("telescope", [Telescope(side=700), replace(FIRST_LIKE, side=700)])
 def test_the_noisy_rim_of_a_primary_beam_gives_no_false_sources(telescope, survey):
     radius = np.hypot(*np.indices((700, 700)) - 350) / 340
-    gain, rows = 0.1 ** (radius**2), []
+    gain = 0.1 ** (radius**2)
+    rows = []
     for seed in range(3):
         hdu = telescope.image((telescope.at(350, 25), 2), seed=seed)
         hdu.data = np.where(radius < 1, hdu.data / gain, np.nan).astype(np.float32)

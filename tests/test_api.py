@@ -16,7 +16,8 @@ from tests.helpers import HERE, field, saved
 
 
 def test_a_skycoord_in_any_frame_is_its_position():
-    classifier, sky = Classifier(images=saved(field())), SkyCoord(*HERE, unit="deg")
+    classifier = Classifier(images=saved(field()))
+    sky = SkyCoord(*HERE, unit="deg")
     expected = classifier.classify_position(*HERE)
     assert classifier.classify_position(sky.galactic) == expected
     table = classifier.classify_catalogue(SkyCoord([HERE, (10, 0)], unit="deg").fk4).table
@@ -25,7 +26,8 @@ def test_a_skycoord_in_any_frame_is_its_position():
 
 
 def test_hdus_and_arrays_give_what_their_file_does():
-    classifier, hdu = Classifier(), field()
+    classifier = Classifier()
+    hdu = field()
     expected = classifier.classify_image(saved(hdu)).with_cells(image_source="memory")
     extension = fits.ImageHDU(hdu.data, hdu.header)
     for image in (hdu, extension, fits.HDUList([fits.PrimaryHDU(), extension])):
@@ -100,7 +102,8 @@ def test_explain_adds_a_panel_where_there_is_a_class(cli, label):
 
 
 def test_tables_of_pandas_and_pyarrow(demo):
-    classifier, frame = Classifier(images=demo.field), pd.read_csv(demo.catalogue)
+    classifier = Classifier(images=demo.field)
+    frame = pd.read_csv(demo.catalogue)
     expected = list(classifier.classify_catalogue(demo.catalogue).table["confidence"][:12])
     for table in (frame, pa.Table.from_pandas(frame)):
         assert list(classifier.classify_catalogue(table).table["confidence"][:12]) == expected

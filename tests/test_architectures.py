@@ -37,7 +37,8 @@ def test_parameter_counts(key):
 
 @pytest.mark.parametrize("key", sorted(set(ARCHITECTURES) - {"CN4"}))
 def test_receptive_fields_strides_and_flops_are_table_a1s(key):
-    ours, theirs = costs(ARCHITECTURES[key]), published.TABLES[key]
+    ours = costs(ARCHITECTURES[key])
+    theirs = published.TABLES[key]
     assert ours.receptive_field == theirs["receptive_field"]
     # The paper prints 26 for RGZ, whose strides are 3, 2, 3 and 2.
     assert ours.effective_stride == (36 if key == "RGZ" else theirs["effective_stride"])

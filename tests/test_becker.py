@@ -57,7 +57,8 @@ def test_the_samples_have_table_6s_counts(catalogues):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_splits_are_tables_7_and_8_with_no_position_in_two_parts(catalogues, seed):
-    overfit, random = splits.overfit(*catalogues, seed), splits.murg_random(catalogues[1], seed)
+    overfit = splits.overfit(*catalogues, seed)
+    random = splits.murg_random(catalogues[1], seed)
     unshared = overfit.tests["murg_unshared"]
     assert sizes(overfit) == {
         "train": [80] * 4,
@@ -165,7 +166,8 @@ def test_the_learning_rate_falls_as_with_the_authors_callback():
 
 
 def test_batch_normalisation_is_scored_with_the_statistics_that_it_trains_with():
-    network, batches = ARCHITECTURES["H"].build(64), Batches(reference_sample(), 64, rotations=16)
+    network = ARCHITECTURES["H"].build(64)
+    batches = Batches(reference_sample(), 64, rotations=16)
     inputs = [batches[0][0], batches[1][0]]
     convolution, first = network.layers[1:3]
     momentum = first.momentum
@@ -189,7 +191,8 @@ def test_a_network_that_learnt_in_bfloat16_is_kept_in_single_precision():
 
 
 def test_a_stopped_network_loses_at_most_an_epoch_and_ends_at_its_best(monkeypatch):
-    sample, budget = reference_sample(), protocol.Budget(48, epochs=3)
+    sample = reference_sample()
+    budget = protocol.Budget(48, epochs=3)
     # With the labels turned round, learning makes validation worse.
     split = splits.Split(sample, replace(sample, labels=np.roll(sample.labels, 1)), {})
 

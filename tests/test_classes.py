@@ -29,7 +29,8 @@ SHARES = {
 @pytest.fixture(params=[TWO, SIX], ids=["two", "six"])
 def classes(request):
     """Writes the model folder ``mine``."""
-    default, names = Model(), request.param
+    default = Model()
+    names = request.param
     network = onnx.load(default.folder / "model.onnx")
     graph = network.graph
     graph.initializer.append(numpy_helper.from_array(np.float32(SHARES[names][0]), "shares"))
@@ -58,7 +59,8 @@ def classes(request):
 
 @pytest.mark.parametrize("suffix", ["csv", "fits", "vot", "parquet"])
 def test_classify_report_and_evaluate(cli, demo, classes, suffix):
-    output, expected = f"results.{suffix}", [classes[k] for k in SHARES[classes][1]]
+    output = f"results.{suffix}"
+    expected = [classes[k] for k in SHARES[classes][1]]
     command = ("classify", demo.catalogue, "--images", demo.field, "--model", "mine")
     rows = cli(*command, "-o", output, "--json").rows
     assert [row["label"] for row in rows[:12]] == np.repeat(expected, 3).tolist()

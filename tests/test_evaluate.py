@@ -27,7 +27,8 @@ def test_the_scores_are_scikit_learns(cli, present):
     table = made_up_results(truth, recall=0.7)
     table.write("results.csv")
     scores = cli("evaluate", "results.csv", "--truth", "mine", "--json").rows
-    pair, labels = (table["mine"], table["label"]), [CLASSES[label] for label in present]
+    pair = (table["mine"], table["label"])
+    labels = [CLASSES[label] for label in present]
     assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(*pair))
     assert scores["mpca"] == pytest.approx(metrics.balanced_accuracy_score(*pair))
     assert scores["confusion"] == metrics.confusion_matrix(*pair, labels=CLASSES).tolist()
@@ -199,7 +200,8 @@ def test_two_results_are_compared_source_by_source(cli, table):
     other[:19:-1].write("other.csv")
     command = ("evaluate", "results.csv", "--truth", "mine", "--against", "other.csv")
     found = cli(*command, "--json").rows["against"]
-    wins, losses = sum(ours & ~theirs), sum(theirs & ~ours)
+    wins = sum(ours & ~theirs)
+    losses = sum(theirs & ~ours)
     assert (found["sources"], found["unmatched"]) == (380, 20)
     assert (found["only_this_right"], found["only_other_right"]) == (wins, losses)
     assert found["p_value"] == pytest.approx(2 * binom.cdf(losses, wins + losses, 0.5))

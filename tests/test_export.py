@@ -37,7 +37,8 @@ def test_an_ensemble_of_different_crops_is_the_mean_of_its_members(monkeypatch):
     monkeypatch.setattr(onnx, "_LARGE_WEIGHT", 1000)
     members = [untrained("H", 96), untrained("RGZ", 99)]
     export(members, Path("mean"))
-    model, cutout = Model("mean"), Classifier().cutout(saved(field()))
+    model = Model("mean")
+    cutout = Classifier().cutout(saved(field()))
     inputs = model.preprocess([ModelInput(cutout)])
     crops = (inputs[:, 2:98, 2:98], inputs)
     mean = np.mean([Checkpoint(m).network()(x) for m, x in zip(members, crops, strict=True)], 0)

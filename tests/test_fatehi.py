@@ -34,12 +34,14 @@ def test_a_pair_has_table_3_3s_parameters_and_differs_in_its_first_layer(pair):
 
 
 def test_a_race_alternates_and_counts_compilation_apart(monkeypatch):
-    turns, clock = [], [0]
+    turns = []
+    clock = [0]
     monkeypatch.setattr(racing, "time", SimpleNamespace(perf_counter=lambda: sum(clock)))
 
     def contender(name, seconds):
         network = keras.Sequential([keras.Input((2,)), keras.layers.Dense(2, "softmax")])
-        one, train = Contender(network, keras.optimizers.SGD()), network.train_on_batch
+        one = Contender(network, keras.optimizers.SGD())
+        train = network.train_on_batch
 
         def step(*batch):
             clock.append(seconds if name in turns else 100)

@@ -86,7 +86,8 @@ def test_it_has_no_weights_and_costs_no_gradient():
         return sum(op.type == "Conv2DBackpropFilter" for op in graph.get_operations())
 
     base = ARCHITECTURES["MCRG"].build(64)
-    gfnn, twin = with_filter_layer(base), with_trainable_twin(base)
+    gfnn = with_filter_layer(base)
+    twin = with_trainable_twin(base)
     assert gfnn.layers[1].weights == []
     assert (backward_convolutions(gfnn), backward_convolutions(twin)) == (4, 5)
 
@@ -98,7 +99,8 @@ def test_any_architecture_takes_it_and_differs_from_its_twin_in_that_layer_only(
             base = small_network(4, 0.0)
         else:
             base = ARCHITECTURES[key].build(PROFILES["cpu"].budget(key, "murg").side)
-        gfnn, twin = with_filter_layer(base), with_trainable_twin(base)
+        gfnn = with_filter_layer(base)
+        twin = with_trainable_twin(base)
     channels = base.input_shape[-1]
     assert twin.count_params() - gfnn.count_params() == 16 * channels * (9 * channels + 1)
     assert [x.output.shape for x in gfnn.layers] == [x.output.shape for x in twin.layers]

@@ -199,7 +199,8 @@ def test_rows_picked_at_random_do_not_favour_sources_of_many_rows():
 
 def test_artefacts_are_in_no_score_and_are_counted_only_if_given_a_class(table):
     table["flags"] = np.where(table["id"] < 300, "faint artefact", "")
-    scores, expected = evaluate(table, "mine"), evaluate(table[300:], "mine")
+    scores = evaluate(table, "mine")
+    expected = evaluate(table[300:], "mine")
     assert scores["no_class"] == {"artefact": sum(table["mine"][:300] != "Other")}
     assert scores["confusion"] == expected["confusion"]
     assert scores["fractions"]["sources"] == len(table) - sum(table["mine"][:300] == "Other")

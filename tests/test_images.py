@@ -392,7 +392,8 @@ def test_a_mosaic_is_not_read_whole(form):
 @pytest.mark.parametrize("left", [0, 1000, 100_000])
 def test_a_mosaic_cut_short_during_a_run_is_not_final(form, is_open, left):
     path = saved(form(field(side=900)))
-    whole, images = path.read_bytes(), LocalImages([path, saved(field(side=100), "lesser.fits")])
+    whole = path.read_bytes()
+    images = LocalImages([path, saved(field(side=100), "lesser.fits")])
     if is_open:
         images.cutout(HERE.moved(-500j))
     os.truncate(path, left)
@@ -411,7 +412,8 @@ def test_a_file_that_was_cut_short_all_along_is_final():
 
 
 def test_a_file_that_vanishes_is_not_final():
-    path, other = saved(field()), saved(field(position=Position(150, 20)), "other.fits")
+    path = saved(field())
+    other = saved(field(position=Position(150, 20)), "other.fits")
     before = LocalImages([path, other])
     path.unlink()
     for images in (before, LocalImages([path, other])):
@@ -500,7 +502,8 @@ def test_files_keep_their_order_and_folders_are_sorted(cli):
 
 def test_each_position_gets_the_best_image(caplog):
     Path("tiles").mkdir()
-    blank, other = field(), field()
+    blank = field()
+    other = field()
     blank.data[:] = np.nan
     other.header["SURVEY"] = "LoTSS"
     saved(blank, "tiles/a_blank.fits")
@@ -523,7 +526,8 @@ def test_each_position_gets_the_best_image(caplog):
 
 def test_every_field_of_a_file_is_indexed_but_not_its_noise_map():
     elsewhere = HERE.moved(5000)
-    first, second = field("Compact"), field("Bent", elsewhere)
+    first = field("Compact")
+    second = field("Bent", elsewhere)
     noise_map = fits.ImageHDU(np.ones((300, 300)), first.header)
     path = saved(fits.HDUList([first, noise_map, fits.ImageHDU(second.data, second.header)]))
     results = Classifier(images=path).classify_catalogue(catalogue_of([HERE, elsewhere]))

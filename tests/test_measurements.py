@@ -38,7 +38,8 @@ def toward(pa_deg, arcsec):
     ids=["faint point", "bright point", "blob", "double"],
 )
 def test_fluxes_are_unbiased_and_their_errors_honest(blobs):
-    found, mjy = [measured(blobs, seed) for seed in range(60)], sum(blob[2] for blob in blobs)
+    found = [measured(blobs, seed) for seed in range(60)]
+    mjy = sum(blob[2] for blob in blobs)
     pulls = np.array([(one.flux_mjy - mjy) / one.flux_err_mjy for one in found])
     assert np.mean([one.flux_mjy for one in found]) == pytest.approx(mjy, rel=0.03)
     assert pulls.std() == pytest.approx(1, abs=0.25)
@@ -130,7 +131,8 @@ def test_bright_points_in_the_far_south_have_the_beam_that_we_assume(data):
     """No source is narrower than the beam, so the narrowest of the bright ones show it."""
     rows = Table.read(data / "first_sky/components.csv")
     rows = rows[(rows["Maj"] < 2.5) & (rows["Fpeak"] > 100 * rows["Rms"])]
-    images, widths = LocalImages([data / "first_sky/fields", data / "first_raw"]), []
+    images = LocalImages([data / "first_sky/fields", data / "first_raw"])
+    widths = []
     for row in rows[(rows["dec"] < -2.6) & ((rows["ra"] > 285) | (rows["ra"] < 90))]:
         cutout = images.cutout(Position(row["ra"], row["dec"]))
         box = cutout.square(cutout.centre, 5)

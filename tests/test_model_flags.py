@@ -85,7 +85,8 @@ def test_which_flags_are_raised(classifier, label, chances, las, flags):
         flag_shapes(source, card, objects([label]), np.array([chances]))
         return list(source["flags"][0])
 
-    card, _ = Model().card, saved(field())
+    card = Model().card
+    _ = saved(field())
     assert raised(card, chances, 8) == flags
     assert Flag.ARTEFACT not in raised(card, chances, 80)
     assert not raised(replace(card, doubts={}, resolved_arcsec=None), (), 8)

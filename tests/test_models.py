@@ -30,8 +30,10 @@ def has_cuda():
 @pytest.mark.parametrize("side", [300, 167])
 @pytest.mark.parametrize("label", CLASSES)
 def test_turns_and_mirrors_change_no_probability(name, side, label):
-    classifier, hdu = Classifier(name), field(label, side=side, peak_mjy=3)
-    pixels, answers = hdu.data, []
+    classifier = Classifier(name)
+    hdu = field(label, side=side, peak_mjy=3)
+    pixels = hdu.data
+    answers = []
     for turns in range(8):
         hdu.data = np.rot90(pixels.T if turns >= 4 else pixels, turns)
         answers.append(classifier.classify_image(saved(hdu, f"{turns}.fits")).probabilities)
@@ -41,8 +43,10 @@ def test_turns_and_mirrors_change_no_probability(name, side, label):
 @pytest.mark.parametrize("name", SHIPPED)
 @pytest.mark.parametrize("side", [300, 167])
 def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
-    classifier, hdu = Classifier(name), field(side=side, peak_mjy=3)
-    expected, wcs = classifier.classify_image(hdu).probabilities, WCS(hdu.header)
+    classifier = Classifier(name)
+    hdu = field(side=side, peak_mjy=3)
+    expected = classifier.classify_image(hdu).probabilities
+    wcs = WCS(hdu.header)
     flipped = hdu.header.copy()
     flipped["CDELT1"], flipped["CDELT2"] = -flipped["CDELT1"], -flipped["CDELT2"]
     for stored in ((hdu.data[::-1, ::-1], flipped), (hdu.data.T, wcs.swapaxes(0, 1))):
@@ -57,7 +61,8 @@ def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
 def test_the_card_holds_the_score_that_the_model_gets(data, name):
     from training.data import griese
 
-    model, galaxies = Model(name), griese.held_out_galaxies()
+    model = Model(name)
+    galaxies = griese.held_out_galaxies()
     probabilities = griese.predict(model, galaxies)
     right = (probabilities.argmax(axis=1) == griese.labels(galaxies)) & probabilities.any(axis=1)
     assert len(galaxies) == 400
@@ -75,10 +80,12 @@ def central_subimage(path):
 def test_a_raw_fits_gets_the_label_of_its_griese_image(data, name):
     from training.data import fields, griese
 
-    classifier, galaxies = Classifier(name), griese.training_galaxies()
+    classifier = Classifier(name)
+    galaxies = griese.training_galaxies()
     raw = fields.fields_of("first_raw")
     rows = SkyIndex([one.position for one in galaxies]).nearest([one.centre for one in raw])
-    model, shown = classifier.model, [galaxies[row] for row in rows]
+    model = classifier.model
+    shown = [galaxies[row] for row in rows]
     if model.card.centring == "central-peak-1":
         # These networks notice a shift of a pixel, so both images are centred on the true host.
         shown = [ModelInput(galaxy.cutout) for galaxy in shown]
@@ -185,5 +192,6 @@ def test_beckers_models_give_all_rows_on_a_source_one_answer(name):
 
 def test_batches_that_are_filled_up_as_on_a_gpu_give_the_same_answers():
     model = Model()
-    expected, model.cnn.batch_size = model.reference_outputs(), 5
+    expected = model.reference_outputs()
+    model.cnn.batch_size = 5
     np.testing.assert_allclose(model.reference_outputs(), expected, atol=1e-6)

@@ -28,7 +28,8 @@ def test_a_forgotten_name_does_not_cost_the_first_image(cli):
 
 
 def test_results_are_never_written_over_their_own_inputs():
-    image, catalogue = saved(field()), catalogue_of([HERE])
+    image = saved(field())
+    catalogue = catalogue_of([HERE])
     by_position = Classifier(images=image).classify_catalogue(catalogue)
     for results, path in (
         (by_position, image),
@@ -62,7 +63,8 @@ def test_an_unfinished_output_grows_with_each_attempt(cli, serve):
 
 
 def test_rows_on_a_disk_that_dropped_out_are_done_again():
-    classifier, catalogue = Classifier(images=saved(field())), catalogue_of([HERE])
+    classifier = Classifier(images=saved(field()))
+    catalogue = catalogue_of([HERE])
     os.rename("image.fits", "away")
     lost = classifier.classify_catalogue(catalogue, "out.csv")
     assert (lost.failures, lost.table["status"][0]) == (1, "bad_input")
@@ -105,7 +107,8 @@ WRITERS = {
 def test_a_command_replaces_its_own_output_until_somebody_changes_it(cli, demo, name):
     saved(field()), catalogue_of([HERE])
     cli("classify", demo.catalogue, "--images", demo.field, "-o", "results.csv")
-    command, path = WRITERS[name].split(), Path(name)
+    command = WRITERS[name].split()
+    path = Path(name)
     assert cli(*command, path).code == cli(*command, path).code == 0
     annotate(path)
     mine = path.read_bytes()

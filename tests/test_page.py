@@ -131,7 +131,8 @@ def test_the_users_own_flux_in_the_first_releases_results_is_not_shown_as_measur
 
 
 def test_the_figure_has_the_chosen_sources_with_scale_bars_and_beams(cli, results, monkeypatch):
-    pages, save = [], figure.PdfPages.savefig
+    pages = []
+    save = figure.PdfPages.savefig
     monkeypatch.setattr(
         figure.PdfPages, "savefig", lambda pdf, page, **more: pages.append(page) or save(pdf, page)
     )

@@ -11,7 +11,8 @@ from radioclf.sky.positions import Position, parse_dec, parse_j_name, parse_ra
 from radioclf.tables.columns import Axis, PositionColumns
 from radioclf.tables.coordinates import read_angles
 
-ras, decs = st.floats(0, 359.999), st.floats(-89.9, 89.9)
+ras = st.floats(0, 359.999)
+decs = st.floats(-89.9, 89.9)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,8 @@ def stored(isolated):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_results(cli, suffix):
-    rows, written = read_results(f"results.{suffix}"), read_csv("results.csv")
+    rows = read_results(f"results.{suffix}")
+    written = read_csv("results.csv")
     for column in ("id", "status", "label", "flags", "message", "model", "image_source"):
         assert rows.text(column) == [row[column] for row in written]
     expected = [[float(row[name] or 0) for name in PROBABILITY_COLUMNS] for row in written]
@@ -65,7 +66,8 @@ def test_the_cache():
 
 
 def test_a_model_folder(cli):
-    model, stored = Model("tiny"), json.loads(Path("tiny/card.json").read_text())
+    model = Model("tiny")
+    stored = json.loads(Path("tiny/card.json").read_text())
     assert model.verify() < 1e-4
     (shown,) = cli("models", "tiny", "--json").rows
     assert shown.items() >= stored.items()
@@ -77,7 +79,8 @@ def test_a_model_folder(cli):
 @pytest.mark.parametrize("name", ["posed-views-1", "becker-1", "griese-becker-1"])
 def test_each_preprocessing_shows_a_network_what_it_did(name):
     """One of the four sources is far brighter than the rest."""
-    classifier, stored = Classifier(images="field.fits"), np.load("inputs.npz")
+    classifier = Classifier(images="field.fits")
+    stored = np.load("inputs.npz")
     cutouts = (classifier.cutout(Position(*position)) for position in stored["positions"])
     inputs = PREPROCESSING[name](list(map(ModelInput, cutouts)), [128, 128, 1])
     np.testing.assert_allclose(inputs, stored[name], atol=1e-3)
@@ -85,7 +88,8 @@ def test_each_preprocessing_shows_a_network_what_it_did(name):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_results_of_the_second_release(cli, suffix):
-    path, written = f"0.3.0/results.{suffix}", read_csv("0.3.0/results.csv")
+    path = f"0.3.0/results.{suffix}"
+    written = read_csv("0.3.0/results.csv")
     rows = read_results(path)
     for column in ("status", "label", "flags", "message", "source_name", "assumptions"):
         assert rows.text(column) == [row[column] for row in written]

@@ -134,7 +134,8 @@ def test_a_blank_from_skyview_is_not_the_last_word(serve):
     assert classify().label
 
 
-HALF_BLANK, BLANK = REPLIES["zeros near by"][0], REPLIES["null image"][0]
+HALF_BLANK = REPLIES["zeros near by"][0]
+BLANK = REPLIES["null image"][0]
 
 
 @pytest.mark.parametrize(

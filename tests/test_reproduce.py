@@ -37,7 +37,8 @@ def results(folder):
 
 
 def test_becker_makes_every_table_and_figure_and_says_how(smoke):
-    found, page = results(smoke / "becker"), (smoke / "becker/report.html").read_text()
+    found = results(smoke / "becker")
+    page = (smoke / "becker/report.html").read_text()
     assert set(found["ranking"]) == set(BECKER)
     assert "1,219 of MLRG&#39;s 1,328 sources and 721 of" in page
     for name in (*(f"Figure {n}." for n in range(3, 12)), "Table 9.", "Table A1.", "Table A2."):
@@ -47,13 +48,15 @@ def test_becker_makes_every_table_and_figure_and_says_how(smoke):
 
 
 def test_fatehi_runs_pairs_and_radio_galaxies(smoke):
-    found, page = results(smoke / "fatehi"), (smoke / "fatehi/report.html").read_text()
+    found = results(smoke / "fatehi")
+    page = (smoke / "fatehi/report.html").read_text()
     assert (list(found["pairs"]), list(found["radio"])) == (FATEHI[:1], FATEHI[1:])
     assert "Table 4.1." in page
 
 
 def test_the_exported_models_classify(smoke, cli):
-    folders, image = sorted(smoke.glob("*/models/*")), saved(field())
+    folders = sorted(smoke.glob("*/models/*"))
+    image = saved(field())
     assert [folder.name for folder in folders[:4]] == ["cns", "ena", "mcrg", "skaai-net"]
     assert folders[4].name.startswith("gfnn-")
     for folder in folders:
@@ -67,7 +70,8 @@ def test_the_exported_models_classify(smoke, cli):
 def test_publishing_a_run_writes_the_manuals_tables(smoke, paper, row):
     docs = Path(shutil.copytree(DOCS, "docs"))
     publish(smoke / paper, docs)
-    page, stored = (docs / f"{paper}.md").read_text(), (docs / f"{paper}.json").read_text()
+    page = (docs / f"{paper}.md").read_text()
+    stored = (docs / f"{paper}.json").read_text()
     assert "from the `smoke` profile with 1 " in page
     assert f"\n| {row} | " in page
     assert with_results(page, json.loads(stored)) == page
@@ -76,7 +80,8 @@ def test_publishing_a_run_writes_the_manuals_tables(smoke, paper, row):
 
 @pytest.mark.parametrize(("paper", "seeds"), [("becker", 3), ("fatehi", 5)])
 def test_the_manuals_tables_are_those_of_a_whole_stored_run(paper, seeds):
-    page, stored = (DOCS / f"{paper}.md").read_text(), (DOCS / f"{paper}.json").read_text()
+    page = (DOCS / f"{paper}.md").read_text()
+    stored = (DOCS / f"{paper}.json").read_text()
     found = json.loads(stored)
     assert (found["profile"], len(found["seeds"])) == ("cpu", seeds)
     assert with_results(page, found) == page

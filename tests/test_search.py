@@ -90,7 +90,8 @@ def test_vizier_is_the_fallback_and_gives_degrees(serve, cli):
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "ecsv", "fits", "vot", "parquet"])
 def test_it_replaces_its_own_table_and_no_other_unless_told_to(serve, cli, suffix):
-    tap, path = serve("TAP", reply()), written("ra,dec\n1,2\n", f"found.{suffix}")
+    tap = serve("TAP", reply())
+    path = written("ra,dec\n1,2\n", f"found.{suffix}")
     assert "--overwrite" in cli(*CONE, "-o", path).err
     assert (path.read_text(), tap.requests) == ("ra,dec\n1,2\n", [])
     assert cli(*CONE, "-o", path, "--overwrite").code == 0

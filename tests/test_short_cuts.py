@@ -114,7 +114,8 @@ def test_a_plain_projection_is_astropys_or_is_left_to_it(kind, origin, matrix, e
     if is_unusual or abs(origin[1]) == 90 or matrix.keys() >= {"CDELT1", "CD1_2"}:
         assert Plain.of(cards) is None
         return
-    ours, theirs = Plain.of(cards), ByAstropy(cards)
+    ours = Plain.of(cards)
+    theirs = ByAstropy(cards)
     places = np.array([39 - 8.5j, 1000, -9000 + 20_000j])
     on_sky = theirs.coordinates_at(places)
     assert matching.arcsec_between(ours.coordinates_at(places), on_sky).max() < 0.002
@@ -150,13 +151,16 @@ def test_masks_agree_with_scipy(side):
 )
 def test_a_tile_compressed_image_gives_the_windows_that_astropy_does(monkeypatch, room, options):
     monkeypatch.setattr(tiled, "_MOST_BAND_BYTES", room * 64 * 1100 * 4)
-    hdu, random = field(side=1100), np.random.default_rng(0)
+    hdu = field(side=1100)
+    random = np.random.default_rng(0)
     hdu.data[400:420] = 1  # Such tiles cannot be quantised, and are stored in another column.
     path = saved(fits.CompImageHDU(hdu.data[None], hdu.header, **with_a_plane(options)))
     with FitsFile(path) as file:
-        image, whole = file.first_image(), fits.getdata(path)[0]
+        image = file.first_image()
+        whole = fits.getdata(path)[0]
         for top, left, height in random.integers(1, 1099, (8, 3)):
-            rows, columns = slice(top, min(top + height // 2 + 1, 1100)), slice(left, 1100)
+            rows = slice(top, min(top + height // 2 + 1, 1100))
+            columns = slice(left, 1100)
             np.testing.assert_array_equal(image._pixels.read(rows, columns), whole[rows, columns])
             assert image.bytes_kept <= tiled._MOST_BAND_BYTES
 
@@ -168,7 +172,8 @@ def with_a_plane(options):
 def test_a_gzipped_image_is_unpacked_once_and_not_to_be_indexed(monkeypatch):
     content = as_bytes(field(side=1700))
     Path("mosaic.fits.gz").write_bytes(gzip.compress(content, 1))
-    unpacked, read = [], gzip._GzipReader.read
+    unpacked = []
+    read = gzip._GzipReader.read
     monkeypatch.setattr(
         gzip._GzipReader, "read", lambda *given: unpacked.append(read(*given)) or unpacked[-1]
     )
@@ -180,7 +185,8 @@ def test_a_gzipped_image_is_unpacked_once_and_not_to_be_indexed(monkeypatch):
 
 def test_few_positions_are_matched_as_many_are(monkeypatch):
     listed, asked = np.random.default_rng(0).uniform((359.9, 60), (360.1, 60.1), (2, 200, 2))
-    sky, answers = matching.SkyIndex(listed), []
+    sky = matching.SkyIndex(listed)
+    answers = []
     for few in (10**6, 0):
         monkeypatch.setattr(matching, "_FEW_PAIRS", few)
         answers.append(
@@ -191,7 +197,8 @@ def test_few_positions_are_matched_as_many_are(monkeypatch):
 
 
 def test_a_real_field_gets_the_same_answer_alone_as_in_a_batch(data):
-    files, classifier = sorted(data.glob("first_raw/*/*.fits"))[100:150], Classifier()
+    files = sorted(data.glob("first_raw/*/*.fits"))[100:150]
+    classifier = Classifier()
     together = classifier.classify_images(files).arrow.drop_columns(["file", "group_id"])
     for path, row in zip(files, together.to_pylist(), strict=True):
         alone = classifier.classify_image(path).row()

@@ -103,7 +103,9 @@ def test_a_turned_and_mirrored_copy_of_a_real_galaxy_is_its_likest(data):
 
     from training.data.fields import fields_of
 
-    classifier, originals, copies = Classifier(), [], []
+    classifier = Classifier()
+    originals = []
+    copies = []
     for angle, sky in zip(range(0, 10**4, 37), fields_of("first_raw")[-40:], strict=False):
         pixels = sky.read()[0]
         turned = ndimage.rotate(np.nan_to_num(pixels).T, angle, reshape=False, cval=np.nan)

@@ -15,7 +15,9 @@ def run(steps, groups, offsets=0.0, sizes=10.0, peaks=None, label=0):
     """Rows at these steps from one place, in arcseconds."""
     table = made_up_results(np.full(len(steps), label), recall=1)
     table["ra_deg"], table["dec_deg"] = np.transpose([HERE.moved(step) for step in steps])
-    table["group_id"], table["offset_arcsec"], table["size_arcsec"] = groups, offsets, sizes
+    table["group_id"] = groups
+    table["offset_arcsec"] = offsets
+    table["size_arcsec"] = sizes
     table["peak_mjy"] = 5 + abs(np.array(steps)) if peaks is None else peaks
     return table
 
@@ -76,10 +78,13 @@ def test_memory_grows_with_the_rows_and_not_with_their_pairs(spread):
     table = made_up_results(np.zeros(10_000, int))
     table["ra_deg"] = 180 + spread * (table["id"] % 100) / 100
     table["dec_deg"] = spread * (table["id"] // 100) / 100
-    table["group_id"], table["offset_arcsec"], table["size_arcsec"] = 1, 1.0, 10.0
+    table["group_id"] = 1
+    table["offset_arcsec"] = 1.0
+    table["size_arcsec"] = 10.0
     rows = read_results(table)
     tracemalloc.start()
-    sources, peak = len(rows.sources), tracemalloc.get_traced_memory()[1]
+    sources = len(rows.sources)
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert sources == (10_000 if spread == 30 else 1)
     assert peak < 1000 * len(table)

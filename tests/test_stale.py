@@ -46,7 +46,8 @@ def test_similar_does_not_answer_from_the_images_of_an_earlier_search(cli, resul
         return cli("similar", "results.csv", "--odd", "--images", images, "--json").out
 
     blurred = changed("wrong.fits", lambda pixels: (pixels + np.roll(pixels, 1, 0)) / 2)
-    wrong, right = search(blurred), search("field.fits")
+    wrong = search(blurred)
+    right = search("field.fits")
     cli("cache", "--clear")
     assert wrong != right == search("field.fits")
     Path(blurred).replace("field.fits")
@@ -55,7 +56,8 @@ def test_similar_does_not_answer_from_the_images_of_an_earlier_search(cli, resul
 
 def test_one_source_that_cannot_be_found_leaves_the_rest_in_the_cache(cli, results, monkeypatch):
     changed("field.fits", without_a_corner)
-    asked, classify_again = [], Embedder.classify_again
+    asked = []
+    classify_again = Embedder.classify_again
 
     def counted(self, rows, wanted):
         asked.append(len(wanted))

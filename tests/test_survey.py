@@ -172,7 +172,8 @@ def test_report_and_ds9_take_a_survey(cli, demo):
 
 
 def test_empty_sky_is_an_empty_table_and_an_unusable_image_is_named(cli):
-    blank, clipped = field(), field(position=Position(10, 30))
+    blank = field()
+    clipped = field(position=Position(10, 30))
     blank.data[:] = np.nan
     clipped.data = clipped.data.clip(0)
     outcome = cli(

@@ -213,6 +213,7 @@ def test_a_doubtful_frame_is_refused_until_it_is_chosen():
 
 
 def test_results_remember_the_frame_of_their_input(demo):
-    classifier, given = Classifier(images=demo.field), written("ra,dec\n150,2\n")
+    classifier = Classifier(images=demo.field)
+    given = written("ra,dec\n150,2\n")
     classifier.classify_catalogue(given, "out.csv", ColumnChoice(frame="fk4"))
     assert_at(load("out.csv"), 150, 2, "B1950")

@@ -21,7 +21,8 @@ from radioclf.tables.catalogue import Catalogue
 from radioclf.tables.write import write_table
 from tests.helpers import written
 
-RA, DEC = [150.125, 10.5], [2.25, -0.5]
+RA = [150.125, 10.5]
+DEC = [2.25, -0.5]
 CLEAN = "id,ra,dec\n007,150.125,2.25\nb,10.5,-0.5\n"
 NAMES = ["J100030.0+021500", "J004200.0-003000"]
 
@@ -262,7 +263,8 @@ def test_a_cds_table_is_read_by_its_readme():
 
 def test_ucds_outrank_names():
     table = Table({"ra": [1, 1], "dec": [1, 1], "x": RA, "y": DEC})
-    table["x"].meta["ucd"], table["y"].meta["ucd"] = "pos.eq.ra;meta.main", "pos.eq.dec;meta.main"
+    table["x"].meta["ucd"] = "pos.eq.ra;meta.main"
+    table["y"].meta["ucd"] = "pos.eq.dec;meta.main"
     table.write("t.vot", format="votable")
     assert_positions(load("t.vot"))
 

@@ -197,7 +197,8 @@ def test_each_column_is_written_as_the_schema_declares_it(cli, demo, suffix):
                 column.ucd,
             )
     if suffix == "fits":
-        header, number = fits.getheader(path, 1), table.colnames.index("source_ra_deg") + 1
+        header = fits.getheader(path, 1)
+        number = table.colnames.index("source_ra_deg") + 1
         stated = [
             header[key] for key in ("RADESYS", f"RADE{number}", f"TUCD{number}", f"TCOMM{number}")
         ]

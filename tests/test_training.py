@@ -54,7 +54,8 @@ def small(data):
 
 def test_an_export_that_differs_from_keras_in_any_output_is_refused():
     model = answering(small_network(2, 0.0))
-    weights, expected = convert(model, EXAMPLES), outputs_of(model, EXAMPLES)
+    weights = convert(model, EXAMPLES)
+    expected = outputs_of(model, EXAMPLES)
     assert expected.keys() == {"probabilities", "doubts", "frii", "embedding"}
     for name, values in expected.items():
         with pytest.raises(ExportError, match="differ by"):
@@ -99,9 +100,11 @@ def test_brightness_gives_no_class_of_resolved_galaxies_away(small):
 
 def test_the_noise_of_a_clipped_image_is_told_from_its_specks(data):
     galaxies = griese.training_galaxies()
-    index, ratios = SkyIndex([galaxy.position for galaxy in galaxies]), []
+    index = SkyIndex([galaxy.position for galaxy in galaxies])
+    ratios = []
     for sky in fields.fields_of("first_raw")[-60:]:
-        raw, restored = sky.read()[0], galaxies[index.nearest(sky.centre)[0]].in_sigmas.pixels
+        raw = sky.read()[0]
+        restored = galaxies[index.nearest(sky.centre)[0]].in_sigmas.pixels
         if (peak := np.nanmax(raw) / noise_rms(raw)) < 300:
             ratios.append(restored.max() / peak)
     assert np.percentile(ratios, [15, 85]) == pytest.approx([1, 1], abs=0.35)
@@ -110,7 +113,8 @@ def test_the_noise_of_a_clipped_image_is_told_from_its_specks(data):
 def test_every_raw_field_has_an_original_and_mirabests_labels_follow_from_them(data):
     originals = [catalogs.names(f"first_sky/{part}") for part in ("mirabest", "frdeep")]
     assert sum(map(len, originals)) == len(fields.fields_of("first_sky"))
-    built, given = sky_tables.mirabest_labels(), sky_tables.table("mirabest_labels.csv")
+    built = sky_tables.mirabest_labels()
+    given = sky_tables.table("mirabest_labels.csv")
     rows = SkyIndex(sky_tables.coordinates(built)).nearest(sky_tables.coordinates(given), 1)
     assert sorted(rows) == list(range(len(built)))
     for column in ("fr", "subclass", "z", "size_arcsec"):
@@ -148,7 +152,8 @@ def test_a_stopped_run_goes_on_from_its_progress(small, monkeypatch):
 def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
     monkeypatch.setattr(runner, "training_pool", InProcess)
     build_models(TINY, small, Path("work"), Path("built"), jobs=1)
-    image, members = saved(field()), fold_models(Path("built/ensemble"), Path("work"), range(2))
+    image = saved(field())
+    members = fold_models(Path("built/ensemble"), Path("work"), range(2))
     default, ensemble, *folds = map(Classifier, ["built/default", "built/ensemble", *members])
     results = [classifier.classify_image(image) for classifier in (default, ensemble, *folds)]
     assert all(sum(r.probabilities.values()) == pytest.approx(1, abs=1e-3) for r in results)
@@ -166,9 +171,12 @@ def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
 def test_the_rules_of_source_finding_can_be_fitted_again(data):
     real = fields.cutouts(fields.sky_fields(set_aside=False)[::30])
     random = np.random.default_rng(0)
-    simulated, chosen = list(catalogue_fields(4)), copies.with_sizes(real)
-    dimmed, halos = list(copies.dimmed_fields(chosen, 1, random)), list(copies.halos(real, random))
-    blind, finder = [copies.Field(cutout, 0) for cutout in simulated], CATALOGUE_FINDER
+    simulated = list(catalogue_fields(4))
+    chosen = copies.with_sizes(real)
+    dimmed = list(copies.dimmed_fields(chosen, 1, random))
+    halos = list(copies.halos(real, random))
+    blind = [copies.Field(cutout, 0) for cutout in simulated]
+    finder = CATALOGUE_FINDER
     for name, rule in {
         finder.artefact_rule: fit_artefacts(real, simulated),
         finder.diffuse_rule: fit_diffuse(chosen, dimmed, halos, finder),

@@ -46,7 +46,8 @@ def test_a_core_between_faint_lobes_is_not_an_ok_point(seed):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_stripe_through_a_point_is_no_lobe(seed):
-    hdu, across = drawn((0, 0, 10), seed=seed), (XY * cmath.rect(1, seed)).imag
+    hdu = drawn((0, 0, 10), seed=seed)
+    across = (XY * cmath.rect(1, seed)).imag
     hdu.data += 0.2e-3 * np.cos(across / 6) * np.exp(-abs(across) / 40)
     found = CLASSIFIER.classify_image(hdu)
     assert (found.label, found.flux_mjy) == ("Compact", pytest.approx(10, abs=2.5))
@@ -123,7 +124,8 @@ def test_three_galaxies_in_a_row_are_no_giant(label, apart):
 
 
 def test_a_crowd_of_points_is_not_joined_up():
-    random, hdu = np.random.default_rng(0), field(None, side=900)
+    random = np.random.default_rng(0)
+    hdu = field(None, side=900)
     points = np.zeros_like(hdu.data)
     places = np.mgrid[15:890:22, 15:890:22] + random.integers(-4, 5, (2, 40, 40))
     points[*places] = 0.02 * 10 ** random.random((40, 40))
@@ -155,7 +157,8 @@ class TestWhatWasMeasured:
 
     def test_is_written_once_on_the_images_own_grid(self, cli, image):
         assert cli("survey", image, *self.OPTIONS).code == 0
-        rows, parts = Table.read("rows.ecsv"), Table.read("parts.ecsv")
+        rows = Table.read("rows.ecsv")
+        parts = Table.read("parts.ecsv")
         mask, header = fits.getdata("masks/tile.mask.fits", header=True)
         assert WCS(header).wcs.compare(WCS(fits.getheader(image)).wcs, cmp=1)
         summed = ndimage.sum_labels(fits.getdata(image), mask, np.arange(len(rows)) + 1)

@@ -49,7 +49,8 @@ def _mean_scores(truth: metrics.Labels, by_fold: list[metrics.Probabilities]) ->
     scores: dict[str, Any] = {"sources": len(truth)}
     stacked = np.stack(by_fold, axis=1)
     for metric in (metrics.mpca, metrics.brier):
-        name, mean = metric.__name__, partial(_mean, metric)
+        name = metric.__name__
+        mean = partial(_mean, metric)
         scores[name] = round(mean(truth, stacked), 4)
         scores[f"{name}_interval"] = metrics.interval(mean, truth, stacked)
         scores[f"{name}_of_each"] = [round(metric(truth, one), 4) for one in by_fold]

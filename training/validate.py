@@ -77,9 +77,12 @@ def validate(
 ) -> None:
     """Print every figure as JSON, and the main ones as a table on stderr."""
     logging.getLogger("radioclf").setLevel(logging.ERROR)
-    default, members = models / "default", fold_models(models / "ensemble", work)
-    fields, by_fold = sky_fields(set_aside=not tuning), [*members, default]
-    mirabest, new = table("mirabest_labels.csv"), mirabest_labels(("first_new",))
+    default = models / "default"
+    members = fold_models(models / "ensemble", work)
+    fields = sky_fields(set_aside=not tuning)
+    by_fold = [*members, default]
+    mirabest = table("mirabest_labels.csv")
+    new = mirabest_labels(("first_new",))
     rows = galaxies.classified(by_fold, all_fields(), mirabest)
     new_rows = galaxies.classified(by_fold, fields_of("first_new"), new)
     is_scored = [is_set_aside(row["ra_deg"], row["dec_deg"]) != tuning for row in rows]
@@ -105,7 +108,8 @@ def validate(
 
 
 def headlines(scores: dict[str, Any]) -> list[str]:
-    own, found = scores["folds"]["out_of_fold"], {}
+    own = scores["folds"]["out_of_fold"]
+    found = {}
     for words, path in _HEADLINES.items():
         found[words] = scores
         for key in path.split("."):

@@ -102,15 +102,16 @@ def classify(
     classifier.check_output(output, inputs, overwrite)
     started = time.perf_counter()
     if inputs:
-        given, result = {"file": path_text(inputs[0])}, classifier.classify_image(inputs[0])
+        given = {"file": path_text(inputs[0])}
+        result = classifier.classify_image(inputs[0])
     elif name:
-        given, result = {"name": name}, classifier.classify_name(name)
+        given = {"name": name}
+        result = classifier.classify_name(name)
     else:
-        ra, dec = str(ra), str(dec)
-        given, result = (
-            {"ra": ra, "dec": dec},
-            classifier.classify_position(ra, dec, columns.ra_unit),
-        )
+        ra = str(ra)
+        dec = str(dec)
+        given = {"ra": ra, "dec": dec}
+        result = classifier.classify_position(ra, dec, columns.ra_unit)
     seconds = time.perf_counter() - started
     if output:
         classifier.tabulate(result, **given).deliver(output, overwrite)

@@ -22,7 +22,8 @@ def with_position_as_options(arguments: list[str], take_values: Container[str]) 
     ]
     if len(loose) not in (2, 6) or {"--ra", "--dec"} & set(arguments):
         return arguments
-    words, half = [arguments[index].rstrip(",") for index in loose], len(loose) // 2
+    words = [arguments[index].rstrip(",") for index in loose]
+    half = len(loose) // 2
     rest = [word for index, word in enumerate(arguments) if index not in loose]
     return ["--ra", " ".join(words[:half]), "--dec", " ".join(words[half:]), *rest]
 

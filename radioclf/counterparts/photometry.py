@@ -21,7 +21,8 @@ from radioclf.sources.uncertainties import scatter_of_sums
 
 # The mask grows by this many times the width of the kernel that smooths the source's own image.
 GROWTH = 0.6
-_CELLS_IN_A_BEAM, _MOST_CELLS = 4, 600
+_CELLS_IN_A_BEAM = 4
+_MOST_CELLS = 600
 _LEAST_WEIGHT = 0.02
 
 
@@ -50,7 +51,8 @@ class Mask:
         self.reach = float(abs(offsets).max()) + growth + 1.5 * self._width
         self._step = max(self._width / _CELLS_IN_A_BEAM, 2 * self.reach / _MOST_CELLS)
         side = fft.next_fast_len(math.ceil(2 * self.reach / self._step) + 1, real=True)
-        self._middle, is_empty = side // 2, np.ones((side, side), bool)
+        self._middle = side // 2
+        is_empty = np.ones((side, side), bool)
         is_empty[tuple(np.rint(self._cells(offsets)).astype(np.intp))] = False
         self._spectrum = fft.rfft2(ndimage.distance_transform_edt(is_empty) * self._step <= growth)
         self._smoothed: dict[Beam, Real] = {}
@@ -62,7 +64,8 @@ class Mask:
         return ndimage.map_coordinates(self._smoothed[beam], self._cells(offsets), order=1)
 
     def _smoothed_for(self, beam: Beam) -> Real:
-        side, spectrum = len(self._spectrum), self._spectrum
+        side = len(self._spectrum)
+        spectrum = self._spectrum
         cycles = (fft.rfftfreq(side) + 1j * fft.fftfreq(side)[:, None]) / self._step
         cycles *= cmath.rect(1, math.radians(beam.pa_deg - 90))
         along, across = (self._width**2 - np.square(beam[:2])) / FWHM_PER_SIGMA**2
@@ -71,18 +74,21 @@ class Mask:
 
     def over(self, sky: Sky, pixels: Complex | None = None) -> Sum:
         """Sum some pixels of an image or, by default, all of them."""
-        cutout, middle = sky.cutout, sky.cutout.pixel_of(self.centre)
+        cutout = sky.cutout
+        middle = sky.cutout.pixel_of(self.centre)
         if pixels is None:
             half = math.ceil(self.reach / cutout.survey.pixel_arcsec)
             steps = np.arange(-half, half + 1)
             pixels = np.add.outer(1j * steps, steps).ravel() + np.round(middle)
         weights = self.weights(cutout.beam, _offsets(cutout, pixels, middle, self.centre))
-        pixels, weights = pixels[weights > _LEAST_WEIGHT], weights[weights > _LEAST_WEIGHT]
+        pixels = pixels[weights > _LEAST_WEIGHT]
+        weights = weights[weights > _LEAST_WEIGHT]
         if not len(pixels):
             return Sum(0, 0, 0)
         where = pixels.imag, pixels.real
         values = ndimage.map_coordinates(cutout.pixels, where, float, order=0, cval=np.nan)
-        total, squares = weights.sum(), weights @ weights
+        total = weights.sum()
+        squares = weights @ weights
         area = max(round(total**2 / squares), 1)
         noise = sky.rms_at(middle) * scatter_of_sums(sky, middle, area) * math.sqrt(squares / area)
         scale = (cutout.mjy_per_unit or math.nan) / cutout.beam_pixels / cutout.survey.flux_scale

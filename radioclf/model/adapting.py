@@ -65,7 +65,8 @@ def _folds(labels: Labels, count: int) -> Iterator[NDArray[np.bool_]]:
 
 def _path(features: Features, labels: Labels, start: NDArray) -> Iterator[Head]:
     """A head for each of the penalties."""
-    mean, spread = features.mean(axis=0), features.std(axis=0)
+    mean = features.mean(axis=0)
+    spread = features.std(axis=0)
     # A number that hardly varies among these sources may vary much among others.
     scale = 1 / (spread + 0.2 * spread.mean() + 1e-9)
     scale[-SHAPE_FEATURES:] *= _SHAPE_EMPHASIS

@@ -19,7 +19,8 @@ def confusion(truth: Labels, probabilities: Probabilities) -> NDArray[np.intp]:
 
     A source with all-zero probabilities got no class. It is in no column, and counts as a miss.
     """
-    classed, size = probabilities.any(axis=1), probabilities.shape[1]
+    classed = probabilities.any(axis=1)
+    size = probabilities.shape[1]
     cells = truth[classed] * size + probabilities[classed].argmax(axis=1)
     return np.bincount(cells, minlength=size**2).reshape(size, size)
 
@@ -37,7 +38,8 @@ def recalls(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
 def precision_recall_f1(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
     """A row of each, with a column for each class. A share of nothing is 0."""
     counts = confusion(truth, probabilities)
-    named, present = counts.sum(axis=0), np.bincount(truth, minlength=len(counts))
+    named = counts.sum(axis=0)
+    present = np.bincount(truth, minlength=len(counts))
     return counts.diagonal() / np.maximum([named, present, (named + present) / 2], 0.5)
 
 
@@ -71,7 +73,8 @@ def interval(
     score: Callable[[Labels, Probabilities], float], truth: Labels, probabilities: Probabilities
 ) -> list[float]:
     """A score's 95% bootstrap interval, resampling the sources."""
-    random, size = np.random.default_rng(0), len(truth)
+    random = np.random.default_rng(0)
+    size = len(truth)
     # The interval of a large sample is narrow, and needs fewer draws to be as exact.
     resamples = np.clip(_RESAMPLES**2 // size, _RESAMPLES // 10, _RESAMPLES)
     draws = (random.integers(size, size=size) for _ in range(resamples))
@@ -98,7 +101,8 @@ def proportion(outcomes: Any) -> dict[str, Any]:
     """The share of true `outcomes`, with Wilson's 95% interval. Empty if there are none."""
     from astropy.stats import binom_conf_interval  # Slow to import, and report does not need it.
 
-    count, total = int(np.count_nonzero(outcomes)), len(outcomes)
+    count = int(np.count_nonzero(outcomes))
+    total = len(outcomes)
     if not total:
         return {}
     bounds = binom_conf_interval(count, total, 0.95, "wilson").clip(0, 1).round(4).tolist()
@@ -112,8 +116,11 @@ def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> dict[str, Any
     """
     from scipy.stats import binomtest  # Slow to import, and seldom needed.
 
-    wins, losses, total = int((first & ~second).sum()), int((second & ~first).sum()), len(first)
-    lead, split = (wins - losses) / (total + 2), (wins + losses + 2) / (total + 2)
+    wins = int((first & ~second).sum())
+    losses = int((second & ~first).sum())
+    total = len(first)
+    lead = (wins - losses) / (total + 2)
+    split = (wins + losses + 2) / (total + 2)
     margin = 1.959964 * np.sqrt((split - lead**2) / (total + 2))
     return {
         "sources": total,

@@ -46,7 +46,8 @@ def _reliability(axes: Axes, scores: dict[str, Any]) -> None:
 
 
 def _coverage(axes: Axes, scores: dict[str, Any]) -> None:
-    rows, chance = scores["coverage"], 1 / len(scores["classes"])
+    rows = scores["coverage"]
+    chance = 1 / len(scores["classes"])
     levels = [max(row["threshold"], chance) for row in rows]
     for name, label in (("coverage", "Share of rows kept"), ("accuracy", "Accuracy of those")):
         axes.plot(levels, [row[name] for row in rows], ".-", label=label)
@@ -56,7 +57,8 @@ def _coverage(axes: Axes, scores: dict[str, Any]) -> None:
 
 
 def _fractions(axes: Axes, fractions: dict[str, Any]) -> None:
-    classes, places = list(fractions["classes"].values()), np.arange(len(fractions["classes"]))
+    classes = list(fractions["classes"].values())
+    places = np.arange(len(fractions["classes"]))
     axes.bar(
         places - 0.2,
         [c["fraction"] for c in classes],
@@ -76,7 +78,9 @@ def _fractions(axes: Axes, fractions: dict[str, Any]) -> None:
 
 
 def _by_bin(axes: Axes, by: dict[str, Any], score: str, title: str) -> None:
-    bins, names, lines = by["bins"], list(by["bins"][0]["classes"]), []
+    bins = by["bins"]
+    names = list(by["bins"][0]["classes"])
+    lines = []
     for number, name in enumerate(names):
         cells = [one["classes"][name] for one in bins]
         shares = np.array([cell[score] for cell in cells], float)

@@ -24,13 +24,15 @@ def compare(rows: ResultTable, other: ResultTable, truth: Truth) -> dict[str, An
     shared = np.append(other.counted, False)[theirs]
     if not shared.any():
         raise RadioclfError(f"{other.name} has a class for none of the sources that you labelled")
-    ours, theirs = ours[shared], theirs[shared]
+    ours = ours[shared]
+    theirs = theirs[shared]
     wanted = np.array([said[row] for row in ours.tolist()])
 
     def is_right(table: ResultTable, which: NDArray[np.intp]) -> NDArray[np.bool_]:
         return np.array(table.classes)[table.labels[which]] == wanted
 
-    first, second = is_right(rows, ours), is_right(other, theirs)
+    first = is_right(rows, ours)
+    second = is_right(other, theirs)
     unseen = ~rows.in_training[ours] & ~other.in_training[theirs]
     return metrics.paired(first, second) | {
         "results": other.name,

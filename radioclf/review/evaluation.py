@@ -163,13 +163,15 @@ def _by_class(
 
     A score that would be a share of nothing is None.
     """
-    right, predicted = metrics.is_right(truth, probabilities), probabilities.argmax(axis=1)
+    right = metrics.is_right(truth, probabilities)
+    predicted = probabilities.argmax(axis=1)
     draws = metrics.plausible_confusions(metrics.confusion(truth, probabilities))
     f1_draws = 2 * draws.diagonal(axis1=1, axis2=2) / (draws.sum(axis=1) + draws.sum(axis=2))
     precision, recall, f1 = metrics.precision_recall_f1(truth, probabilities).tolist()
     classes = {}
     for label, name in enumerate(names):
-        called, real = right[predicted == label], right[truth == label]
+        called = right[predicted == label]
+        real = right[truth == label]
         taken = np.append(called, np.zeros(np.count_nonzero(strays == label), bool))
         classes[name] = {
             "labelled": len(real),
@@ -187,7 +189,8 @@ def _by_class(
 
 def _reliability(truth: Labels, probabilities: Probabilities) -> list[dict[str, Any]]:
     """In each band of confidence: its mean, and the share that is right."""
-    confidence, right = probabilities.max(axis=1), metrics.is_right(truth, probabilities)
+    confidence = probabilities.max(axis=1)
+    right = metrics.is_right(truth, probabilities)
     bands = np.digitize(confidence, _BAND_EDGES)
     return [
         {"confidence": round(float(confidence[bands == band].mean()), 4)}

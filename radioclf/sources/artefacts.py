@@ -27,7 +27,8 @@ _EXTREME_BOXES = (3, 9)
 
 
 def island_features(islands: Islands) -> Features:
-    rows, columns = islands.rows[islands.peaks], islands.columns[islands.peaks]
+    rows = islands.rows[islands.peaks]
+    columns = islands.columns[islands.peaks]
     steps = np.array(list(map(_steps_in, islands.skies)))
     down, across = (
         np.rint(part).astype(np.intp)[islands.image] for part in (steps.imag, steps.real)

@@ -188,7 +188,8 @@ def _sorted_boxes(pixels: Map, oversampling: float) -> Map:
     """Of shape (rows, columns, `_SAMPLES`), with NaN last."""
     height, width = pixels.shape
     side = _BOX_PIXELS * max(oversampling, 0.5)
-    down, across = max(round(height / side), 1), max(round(width / side), 1)
+    down = max(round(height / side), 1)
+    across = max(round(width / side), 1)
     strips = pixels.take(_lines(height, down), 0).reshape(-1, _LINES * width)
     boxes = strips.take(_boxes_in_strip(width, across), 1, mode="wrap")
     boxes.sort()

@@ -59,7 +59,8 @@ class Islands:
         bright = BrightPixels._make(map(np.concatenate, by_column))
         above = np.flatnonzero(bright.brightness > edge_sigma * bright.rms)
         image = each.owner[above]
-        rows, columns = bright.rows[above], bright.columns[above]
+        rows = bright.rows[above]
+        columns = bright.columns[above]
         brightness = bright.brightness[above]
         rms = bright.rms[above]
         patch = connected(image * _STRIDE + rows, columns)
@@ -211,7 +212,8 @@ def _own_peaks(islands: Islands, pixels: Indices) -> Indices:
     one, slot = np.nonzero(brightness[peak[around]] > brightness[peak, None])
     other = around[one, slot]
     saddle = np.minimum(brightness[one], brightness[other])
-    lower, higher = peak[one], peak[other]
+    lower = peak[one]
+    higher = peak[other]
     least = np.maximum(
         _SADDLE_SIGMA * islands.rms[pixels[lower]], _SADDLE_SHARE * brightness[lower]
     )
@@ -234,13 +236,15 @@ def connected(rows: Indices, columns: Indices) -> Indices:
     # Each run of pixels touches a range of those in the next row.
     low = last.searchsorted(first + _STRIDE - 1)
     touching = Ragged(first.searchsorted(last + _STRIDE + 1, "right") - low)
-    one, other = touching.owner, touching.ranges(low)
+    one = touching.owner
+    other = touching.ranges(low)
     root = np.arange(len(runs))
     while len(one):
         np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
         root = _roots(root)
         is_apart = root[one] != root[other]
-        one, other = root[one[is_apart]], root[other[is_apart]]
+        one = root[one[is_apart]]
+        other = root[other[is_apart]]
     is_root = root == np.arange(len(root))
     patch_of_root = is_root.cumsum() - 1
     return runs.spread(patch_of_root[root])

@@ -19,10 +19,12 @@ def outlines(segments: Segments) -> list[list[Complex]]:
     for aperture in segments.aperture.each.split(segments.aperture.xy):
         corner = complex(aperture.real.min() - 1, aperture.imag.min() - 1)
         inside = aperture - corner
-        rows, columns = inside.imag.astype(np.intp), inside.real.astype(np.intp)
+        rows = inside.imag.astype(np.intp)
+        columns = inside.real.astype(np.intp)
         mask = np.zeros((rows.max() + 2, columns.max() + 2))
         mask[rows, columns] = 1
-        x, y = np.arange(mask.shape[1]) + corner.real, np.arange(len(mask)) + corner.imag
+        x = np.arange(mask.shape[1]) + corner.real
+        y = np.arange(len(mask)) + corner.imag
         found.append(traced(x, y, mask, [0.5]))
     return found
 

@@ -46,10 +46,12 @@ class Pairs:
         some = np.arange(len(parts)) if some is None else some
         one, other = _within_reach(parts, some, reach)
         is_brighter = parts.flux[one] >= parts.flux[other]
-        first, second = np.where(is_brighter, one, other), np.where(is_brighter, other, one)
+        first = np.where(is_brighter, one, other)
+        second = np.where(is_brighter, other, one)
         expected = _expected(np.abs(parts.centre[first] - parts.centre[second]), parts.flux[second])
         order = expected.argsort(kind="stable")[: np.count_nonzero(expected < _MOST_EXPECTED)]
-        first, second = first[order], second[order]
+        first = first[order]
+        second = second[order]
         kept = (_ranks(np.column_stack([first, second])) < _NEIGHBOURS).all(axis=1)
         return cls(parts, first[kept], second[kept])
 
@@ -70,7 +72,8 @@ class Pairs:
         return is_faint & (self._gap > _BESIDE_ARCSEC)
 
     def features(self) -> Features:
-        first, second = self.parts[self.first], self.parts[self.second]
+        first = self.parts[self.first]
+        second = self.parts[self.second]
         step = second.middle - first.middle
         toward = np.exp(1j * np.angle(step))
         beyond_first, beyond_second, between = self._triples()

@@ -52,7 +52,8 @@ def pixel_records(
 def runs(pixels: Complex, shape: tuple[int, int]) -> Indices:
     """Number the pixels that are on an image row by row, and give each run's start and length."""
     height, width = shape
-    rows, columns = pixels.imag.astype(np.int64), pixels.real.astype(np.int64)
+    rows = pixels.imag.astype(np.int64)
+    columns = pixels.real.astype(np.int64)
     is_inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
     cells = np.unique((rows * width + columns)[is_inside])
     starts = np.flatnonzero(np.diff(cells, prepend=-2) != 1)

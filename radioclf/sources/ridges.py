@@ -187,7 +187,8 @@ def _curve(points: Points) -> Complex:
 
 def _bends(nodes: Complex, is_unbroken: NDArray[np.bool_]) -> tuple[Real, NDArray[np.object_]]:
     """Measure the angle between each one's ends, seen from its corner, and name its shape."""
-    start, end = nodes[:, :2].mean(axis=1), nodes[:, -2:].mean(axis=1)
+    start = nodes[:, :2].mean(axis=1)
+    end = nodes[:, -2:].mean(axis=1)
     aside = ((nodes - start[:, None]) / (end - start + 1e-9)[:, None]).imag[:, 1:-1]
     is_s = np.minimum(aside.max(axis=1), -aside.min(axis=1)) > _S_SHARE
     may_be_corner = _FROM_MIDDLE[1:-1] <= _CORNER_NODES

@@ -41,7 +41,8 @@ class Canvas:
         each = pixels.each
         x = pixels.xy.real.astype(np.intp)
         y = pixels.xy.imag.astype(np.intp)
-        left, top = each.min(x) - margin, each.min(y) - margin
+        left = each.min(x) - margin
+        top = each.min(y) - margin
         self._rows = Ragged(each.max(y) + margin + 1 - top)
         self.shape = self._rows.counts.sum(), (each.max(x) + margin + 1 - left).max()
         self._corners = left + 1j * (top - self._rows.starts)
@@ -170,7 +171,8 @@ class Segments:
 
     def read(self, source: Indices, xy: Complex) -> NDArray[np.float32]:
         """Read the pixels nearest to a row of places for each `source`. NaN is no data."""
-        rows, columns = np.rint(xy.imag).astype(np.intp), np.rint(xy.real).astype(np.intp)
+        rows = np.rint(xy.imag).astype(np.intp)
+        columns = np.rint(xy.real).astype(np.intp)
         return self._islands.read(self.image[source], rows, columns)
 
     def around(self, source: Indices, xy: Complex) -> NDArray[np.float32]:

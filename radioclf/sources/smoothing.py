@@ -77,7 +77,8 @@ def _cells(sky: Sky) -> Map:
     cells = np.empty((down, across), np.float32)
     step = BAND_PIXELS // (across * side**2) + 1
     for top in range(0, down, step):
-        start, stop = top * side, min(top + step, down) * side
+        start = top * side
+        stop = min(top + step, down) * side
         rows = slice(max(start - rim, 0), min(stop + rim, down * side))
         sigmas = (cutout.pixels[rows] / sky.rms.over(rows))[:, : across * side]
         stands_out = (sigmas > _BLANKED_SIGMA) | (sigmas < -_BLANKED_SIGMA)
@@ -117,7 +118,8 @@ def _stripe_filter(power: Map) -> Map:
 @lru_cache
 def _neighbourhoods() -> tuple[Map, Map]:
     """Make the matrices that average each frequency with those beside it, down and across."""
-    down, across = np.eye(_FRAME), np.eye(_FINEST)
+    down = np.eye(_FRAME)
+    across = np.eye(_FINEST)
     down = 2 * down + np.roll(down, 1, axis=0) + np.roll(down, -1, axis=0)
     across[:, 1:-1] = (2 * across[:, 1:-1] + across[:, :-2] + across[:, 2:]) / 4
     return (down / 4).astype(np.float32), across.astype(np.float32)

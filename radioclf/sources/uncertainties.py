@@ -60,7 +60,8 @@ def scatter_of_sums(sky: Sky, centre: complex, area: int) -> float:
     near = sky.cutout.square(centre, survey.cutout_pixels / 2)
     pixels = sky.cutout.pixels[near]
     ones = np.ones(side, np.float32)
-    down, across = pixels.shape[0] // side, pixels.shape[1] // side
+    down = pixels.shape[0] // side
+    across = pixels.shape[1] // side
     strips = ones @ pixels[: down * side, : across * side].reshape(down, side, across * side)
     block_sums = strips.reshape(-1, side) @ ones
     top, left = (lines.start + side // 2 for lines in near)

@@ -27,7 +27,9 @@ class Batches(keras.utils.PyDataset):
         turns = range(ROTATIONS if rotations else 1)
         self._images = sparse.vstack([sample.images @ _turn(turn, side) for turn in turns], "csr")
         self._labels = np.tile(sample.labels, len(turns))
-        self._side, self._seed, self._size = side, seed, rotations * len(sample)
+        self._side = side
+        self._seed = seed
+        self._size = rotations * len(sample)
         self._order = np.arange(len(sample))
         if rotations:
             self.draw(0)
@@ -55,7 +57,8 @@ def _turn(turn: int, side: int) -> sparse.csr_array:
     middle = (FIRST.cutout_pixels - 1) / 2
     rows, columns = np.mgrid[central(side), central(side)].reshape(2, -1) - middle
     origin = (columns + 1j * rows) * np.exp(2j * np.pi * turn / ROTATIONS) + middle * (1 + 1j)
-    x, y = origin.real.round(9), origin.imag.round(9)
+    x = origin.real.round(9)
+    y = origin.imag.round(9)
     column = np.floor(x).astype(int) + np.array([[0], [1], [0], [1]])
     row = np.floor(y).astype(int) + np.array([[0], [0], [1], [1]])
     weight = ((1 - abs(x - column)) * (1 - abs(y - row))).astype(np.float32)

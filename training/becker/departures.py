@@ -13,7 +13,8 @@ _PAPER_SOURCES = (1328, 14093)
 
 def departures(plan: Plan) -> dict[str, str]:
     """A short name for each, and a sentence."""
-    profile, timing = plan.profile, plan.profile.timing
+    profile = plan.profile
+    timing = plan.profile.timing
     budgets = [profile.budget(key, name) for key in plan.keys for name in EXPERIMENTS]
     have = (
         f"{len(plan.mlrg):,} of MLRG's {_PAPER_SOURCES[0]:,} sources and {len(plan.murg):,} of "

@@ -50,7 +50,8 @@ class Plan:
             log.info("Fetching the cutouts that are not in the cache: hours, the first time.")
             mlrg, murg = (samples.fetched(sources, remote) for sources in (ma.mlrg(), ma.murg()))
         else:
-            mlrg, murg = samples.stood_in(ma.mlrg()), samples.stood_in(ma.murg())
+            mlrg = samples.stood_in(ma.mlrg())
+            murg = samples.stood_in(ma.murg())
         return cls(request, profile, keys, seeds, mlrg, murg)
 
     @property

@@ -74,11 +74,14 @@ def has_converged(history: Record) -> bool:
 
 def learning_rate(initial: float, losses: list[float]) -> float:
     """After epochs with these validation losses: halved whenever three in a row gained nothing."""
-    rate, best, waited = initial, math.inf, 0
+    rate = initial
+    best = math.inf
+    waited = 0
     for loss in losses:
         best, waited = (loss, 0) if loss < best - 0.001 else (best, waited + 1)
         if waited == 3:
-            rate, waited = rate / 2, 0
+            rate = rate / 2
+            waited = 0
     return rate
 
 
@@ -140,7 +143,8 @@ def _train(name: str, key: str, budget: Budget, split: Split, seed: int, folder:
         part: (sample.labels, network.predict(Batches(sample, budget.side), verbose=0))
         for part, sample in ({"valid": split.valid} | split.tests).items()
     }
-    train, valid = split.train, split.valid
+    train = split.train
+    valid = split.valid
     data = f"{len(train):,} (and {len(valid):,} for validation) {train.origin}."
     saved = Checkpoint(folder).save(network, predictions, train.positions, valid.positions, data)
     return saved | {"history": history}

@@ -12,7 +12,8 @@ from training.reproduction.summary import spread
 
 Columns = Mapping[str, tuple[str, Callable[[float], str]]]
 
-_WHOLE, _PERCENT = "{:,.0f}".format, "{:.1%}".format
+_WHOLE = "{:,.0f}".format
+_PERCENT = "{:.1%}".format
 _TABLE_9: Columns = {
     "Classification": ("recognition_rank", _WHOLE),
     "Computational": ("computational_rank", _WHOLE),

@@ -32,7 +32,8 @@ def reproduce(request: Request) -> Record:
 
 def _export(plan: Plan, name: str, keys: list[str]) -> None:
     log.info("Exporting %s", name)
-    networks, profile = " + ".join(ARCHITECTURES[key].name for key in keys), plan.request.profile
+    networks = " + ".join(ARCHITECTURES[key].name for key in keys)
+    profile = plan.request.profile
     export_checkpoints(
         [plan.checkpoint("murg", key, plan.seeds[0]) for key in keys],
         plan.request.out / "models" / name,

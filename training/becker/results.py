@@ -62,7 +62,8 @@ def _one_seed(plan: Plan, seed: int, computation: Record) -> Record:
     """What the paper concludes from its means, for this seed alone."""
     table = _table(plan, seed, "murg", computation)
     truth, probabilities = _skaai_net(plan, seed)
-    right, confidence = metrics.is_right(truth, probabilities), probabilities.max(axis=1)
+    right = metrics.is_right(truth, probabilities)
+    confidence = probabilities.max(axis=1)
     return {
         "ranking": list(rank(table)),
         "correlations": correlations(table),

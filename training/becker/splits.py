@@ -48,6 +48,7 @@ def _draw(sample: Sample, quota: tuple[int, int], seed: int) -> tuple[Sample, Sa
     for label in range(len(CLASSES)):
         rows = random.permutation(np.flatnonzero(free & (sample.labels == label)))
         train, valid = quota if len(rows) > sum(quota) else (round(s * len(rows)) for s in _SHARES)
-        part[rows[:train]], part[rows[train : train + valid]] = "train", "valid"
+        part[rows[:train]] = "train"
+        part[rows[train : train + valid]] = "valid"
     parts = (sample[np.flatnonzero(part == name)] for name in ("train", "valid", "test"))
     return next(parts), next(parts), next(parts)

@@ -19,7 +19,8 @@ _COLUMNS = {
     "MURG Random Split": ("murg", "murg"),
 }
 _ENSEMBLES = {"ENA": "ENA: all", "SKN": "SKAAI Net: the top four"}
-_CHEAPEST, _WINNERS = {"MCRG", "RGZ", "H"}, {"CXP", "MCRG", "RGZ"}
+_CHEAPEST = {"MCRG", "RGZ", "H"}
+_WINNERS = {"CXP", "MCRG", "RGZ"}
 
 Finding = tuple[str, str, str]
 

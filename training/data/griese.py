@@ -71,7 +71,8 @@ class Galaxy:
     @property
     def in_noise(self) -> Cutout:
         """With simulated noise under the clip, which the runtime needs to find it."""
-        clipped, noise = self.in_sigmas, np.minimum(_simulated_noise(), CLIP_SIGMA - 0.1)
+        clipped = self.in_sigmas
+        noise = np.minimum(_simulated_noise(), CLIP_SIGMA - 0.1)
         pixels = np.where(self.pixels, clipped.pixels, noise)
         return replace(clipped, pixels=pixels, brightness=Brightness(1e3 * FIRST.rms_jy))
 

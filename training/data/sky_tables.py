@@ -63,7 +63,8 @@ def mirabest_labels(datasets: tuple[str, ...] = ("first_raw", "first_sky")) -> T
     names = [name for dataset in datasets for name in catalogs.names(f"{dataset}/mirabest")]
     fields = (field for dataset in datasets for field in fields_of(dataset))
     centres = [field.centre for field in fields if field.side == FIRST.cutout_pixels]
-    index, rows = SkyIndex(centres), []
+    index = SkyIndex(centres)
+    rows = []
     for found in filter(None, map(_MIRABEST_NAME.fullmatch, names)):
         kind, doubt, subclass, ra, dec, z, size = found.groups()
         centre = centres[index.nearest((float(ra), float(dec)), np.inf)[0]]

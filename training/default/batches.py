@@ -17,7 +17,8 @@ _WARPED_FROM_ARCSEC = 9
 
 class Batches:
     def __init__(self, recipe: Recipe, data: TrainingSet, targets: NDArray[np.float32]) -> None:
-        self.recipe, self.targets = recipe, targets
+        self.recipe = recipe
+        self.targets = targets
         self.specimens = [example.specimen for example in data.examples]
         self.kinds = [
             (rows, chances.cumsum(), recipe.batch[kind])

@@ -34,10 +34,12 @@ class RealNoise:
 
     def raised(self) -> Cutout:
         """Centre a peak of the noise, in a patch where that is higher than it is measured to be."""
-        sky, chance = self._patch(200), self.chance
+        sky = self._patch(200)
+        chance = self.chance
         smoothed = ndimage.uniform_filter(sky, chance.one_of((1, 3, 5)))[75:125, 75:125]
         row, column = np.unravel_index(smoothed.argmax(), smoothed.shape)
-        sky, distance = sky[row:, column:][:151, :151], np.hypot(*np.mgrid[-75:76, -75:76])
+        sky = sky[row:, column:][:151, :151]
+        distance = np.hypot(*np.mgrid[-75:76, -75:76])
         gain = np.clip(chance.uniform(5, 8) / max(sky[distance < 3].max(), 1), 1.3, 2.4) - 1
         return _cutout(sky * (1 + gain / (1 + (distance / chance.uniform(6, 20)) ** 4)))
 
@@ -59,7 +61,8 @@ def unclipped(galaxy: Galaxy) -> Sigmas:
 
 def shrunk(image: Sigmas, scale: float) -> Sigmas:
     """Show it `scale` times as large in the same beam, at the same surface brightness."""
-    width, side = max(_BEAM_SIGMA * (1 - scale**2) ** 0.5, 0.35), round(len(image) * scale)
+    width = max(_BEAM_SIGMA * (1 - scale**2) ** 0.5, 0.35)
+    side = round(len(image) * scale)
     places = (np.arange(len(image)) - (len(image) - 1) / 2) * scale + (side - 1) / 2
     shares = np.exp(-0.5 * ((np.arange(side)[:, None] - places) / width) ** 2)
     shares = np.where(shares > 1e-4, shares / shares.sum(axis=1).max(), 0).astype(np.float32)

@@ -32,8 +32,10 @@ UNKNOWN = -1
 _PLAIN_ARCSEC = 18
 RESOLVED_ARCSEC = 2 * FIRST.beam_arcsec
 # The catalogues call a barely resolved source FRII where sharper images have shown it double.
-_POINT_ARCSEC, _STUDIED_SIGMA = 4, 50
-_FAINTEST_SIGMA, _BRIGHTEST_SIGMA = 8, 300
+_POINT_ARCSEC = 4
+_STUDIED_SIGMA = 50
+_FAINTEST_SIGMA = 8
+_BRIGHTEST_SIGMA = 300
 _OWN_GALAXY_PIXELS = 50
 
 
@@ -74,7 +76,9 @@ class Fold:
     """Its examples owe nothing to another fold, not even their noise."""
 
     def __init__(self, recipe: Recipe, galaxies: list[Galaxy], fields: list[SkyField]) -> None:
-        self.recipe, self.galaxies, self.number = recipe, galaxies, galaxies[0].fold or 0
+        self.recipe = recipe
+        self.galaxies = galaxies
+        self.number = galaxies[0].fold or 0
         self.chance = Chance(np.random.PCG64(self.number))
         index = SkyIndex([galaxy.position for galaxy in galaxies])
         own = [field for field in fields if index.nearest(field.centre)[0] >= 0]
@@ -96,8 +100,10 @@ class Fold:
         return RealNoise(self.chance, list(map(specimens.noise_of, whole)))
 
     def _galaxy(self, number: int) -> Iterator[Example]:
-        galaxy, raw = self.galaxies[number], self.raw.get(number)
-        images, sigmas = [galaxy.in_noise], [unclipped(galaxy)]
+        galaxy = self.galaxies[number]
+        raw = self.raw.get(number)
+        images = [galaxy.in_noise]
+        sigmas = [unclipped(galaxy)]
         if raw:
             sky = Sky.of(raw)
             images.append(raw)
@@ -108,7 +114,8 @@ class Fold:
             frii = {"FRI": 0, "FRII": 1}.get(published_type(galaxy.position), UNKNOWN)
 
         def example(found: Specimen, is_copy: bool, is_raw: int) -> Example:
-            target, kind = _galaxy_target(galaxy.label, frii, found), CLASSES[galaxy.label]
+            target = _galaxy_target(galaxy.label, frii, found)
+            kind = CLASSES[galaxy.label]
             return Example(found, target, kind, self.number, number, is_copy, bool(is_raw))
 
         yield from (example(one, False, is_raw) for is_raw, one in originals.items())
@@ -125,7 +132,9 @@ class Fold:
     def _copy(
         self, image: specimens.Sigmas, original: Specimen, size: float, is_raw: bool
     ) -> tuple[Cutout, float]:
-        chance, peak, scale = self.chance, original.peak_sigma, 1.0
+        chance = self.chance
+        peak = original.peak_sigma
+        scale = 1.0
         brightest = min(peak * (1 if is_raw else 1.3), _BRIGHTEST_SIGMA)
         if size > 24 and chance.happens(self.recipe.shrunk):
             image = shrunk(image, scale := chance.uniform(max(0.5, 24 / size), 1))
@@ -144,7 +153,8 @@ class Fold:
             for one in specimens.negated(field):
                 yield Example(one, _ARTEFACT, "artefact", self.number)
             for one in specimens.listed(field, is_blind):
-                near, is_point = (one.position, 4 + one.size_arcsec / 2), one.size_arcsec < 5.4
+                near = (one.position, 4 + one.size_arcsec / 2)
+                is_point = one.size_arcsec < 5.4
                 if sure.nearest(*near)[0] >= 0:
                     target = Target(COMPACT, 0, 1) if is_point else Target(unfamiliar=UNKNOWN)
                     yield Example(one, target, "real", self.number)

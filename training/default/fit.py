@@ -33,7 +33,8 @@ log = logging.getLogger(__name__)
 
 STEPS_BETWEEN_SAVES = 250
 
-_SECONDS_A_STEP, _TEACHER_SECONDS_A_STEP = 0.02, 0.35
+_SECONDS_A_STEP = 0.02
+_TEACHER_SECONDS_A_STEP = 0.35
 
 
 def job(recipe: Recipe, data: TrainingSet, held_out: int | None, folder: Path) -> Job:
@@ -69,7 +70,8 @@ def _train(
     network = small_network(recipe.width, recipe.dropout)
     network.compile(optimizer(recipe), partial(_loss, recipe))
     _fit(network, Batches(recipe, train, targets), recipe.steps, seed, folder)
-    network, predictions = answering(network), {}
+    network = answering(network)
+    predictions = {}
     if valid:
         probabilities = network.predict(views_of(one.specimen for one in valid), verbose=0)
         truth = np.array([one.target.label for one in valid])
@@ -94,7 +96,8 @@ def _taught(recipe: Recipe, data: TrainingSet, seed: int, folder: Path) -> NDArr
     rate = schedule(recipe.teacher_steps, recipe.teacher_learning_rate)
     teacher.compile(keras.optimizers.AdamW(rate, weight_decay=0.05), partial(_loss, recipe))
     _fit(teacher, Batches(recipe, data, data.targets), recipe.teacher_steps, seed, folder)
-    targets, classes = data.targets.copy(), len(CLASSES)
+    targets = data.targets.copy()
+    classes = len(CLASSES)
     galaxies = (n for n, one in enumerate(data.examples) if one.kind in (*CLASSES, "simulated"))
     for rows in batched(galaxies, 64):
         logits = teacher.predict_on_batch(views_of(data.examples[n].specimen for n in rows))
@@ -108,7 +111,8 @@ def _fit(network: keras.Model, batches: Batches, steps: int, seed: int, folder: 
     progress = Progress(folder, state_of(network))
     for start in range(progress.restore().get("steps", 0), steps, STEPS_BETWEEN_SAVES):
         # Seeded by the step, so that a resumed run does not see its first examples again.
-        stream, count = batches.stream((seed, start)), min(STEPS_BETWEEN_SAVES, steps - start)
+        stream = batches.stream((seed, start))
+        count = min(STEPS_BETWEEN_SAVES, steps - start)
         loss = sum(network.train_on_batch(*next(stream)) for _ in range(count)) / count
         progress.save({"steps": start + count})
         log.info("%s: step %d of %d, loss %.3f", folder, start + count, steps, loss)
@@ -116,7 +120,8 @@ def _fit(network: keras.Model, batches: Batches, steps: int, seed: int, folder: 
 
 def _loss(recipe: Recipe, targets: Any, logits: Any) -> Any:
     """Cross-entropy over the classes, and for each other output alone, where a target is known."""
-    classes, smoothing = len(CLASSES), recipe.label_smoothing
+    classes = len(CLASSES)
+    smoothing = recipe.label_smoothing
     wanted = targets[:, :classes] * (1 - smoothing) + smoothing / classes
     of_classes = -wanted * ops.log_softmax(logits[:, :classes])
     of_flags = ops.softplus(logits[:, classes:]) - (targets * logits)[:, classes:]

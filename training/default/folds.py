@@ -12,7 +12,8 @@ from training.data import griese
 
 def fold_models(ensemble: Path, work: Path, folds: range = griese.FOLDS) -> list[Path]:
     """Writes a model folder for each fold under `work`."""
-    card, everything = Card.load(ensemble), TrainedOn.load(ensemble).positions
+    card = Card.load(ensemble)
+    everything = TrainedOn.load(ensemble).positions
     folders = [work / "models" / f"fold{fold}" for fold in folds]
     for fold, folder in zip(folds, folders, strict=True):
         folder.mkdir(parents=True, exist_ok=True)
@@ -21,7 +22,8 @@ def fold_models(ensemble: Path, work: Path, folds: range = griese.FOLDS) -> list
         unseen = TrainedOn(one.position for one in griese.training_galaxies() if one.fold == fold)
         is_unseen = unseen.has(everything, 0)
         TrainedOn(at for at, out in zip(everything, is_unseen, strict=True) if not out).save(folder)
-        digest, words = hashlib.sha256(weights).hexdigest(), f"Trained without fold {fold}."
+        digest = hashlib.sha256(weights).hexdigest()
+        words = f"Trained without fold {fold}."
         own = replace(card, name=folder.name, description=words, sha256=digest, reference=None)
         own.save(folder)
     return folders

@@ -37,7 +37,8 @@ def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jo
     run_jobs([fit.job(recipe, data, fold, folder) for fold, folder in folders.items()], jobs)
     *members, whole = map(Checkpoint, folders.values())
     examples = views_of(one.specimen for one in data.examples[:: len(data.examples) // 250 + 1])
-    default, ensemble = onnx_of([whole], examples), onnx_of(members, examples)
+    default = onnx_of([whole], examples)
+    ensemble = onnx_of(members, examples)
     fields = _card_fields(recipe, whole, _out_of_fold(ensemble, data))
     for name, weights, description in (
         ("default", default, "One network, trained on all five folds."),
@@ -47,9 +48,11 @@ def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jo
 
 
 def _out_of_fold(ensemble: bytes, data: TrainingSet) -> Predictions:
-    truth, raw = [], []
+    truth = []
+    raw = []
     for number, fold in enumerate(data.positions):
-        network, valid = OnnxCnn(member_of(ensemble, number)), data.as_published(fold)
+        network = OnnxCnn(member_of(ensemble, number))
+        valid = data.as_published(fold)
         inputs = views_of(one.specimen for one in valid)
         raw.append(network.run(inputs, MIRROR_BELOW)["probabilities"])
         truth += [one.target.label for one in valid]

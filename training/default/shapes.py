@@ -24,7 +24,8 @@ def blob(chance: Chance, arcsec: float) -> Image:
 
 def close_pair(chance: Chance, arcsec: float) -> Image:
     """Two points so far apart."""
-    xy, step = _grid(arcsec + 12), arcsec / 2 * chance.direction()
+    xy = _grid(arcsec + 12)
+    step = arcsec / 2 * chance.direction()
     first, second = (0.5 ** (2 * abs(xy + s * step) / FIRST.beam_arcsec) ** 2 for s in (1, -1))
     return _unit(first + chance.uniform(0.2, 1) * second)
 
@@ -72,10 +73,14 @@ def radio_galaxy(chance: Chance, length: float, is_frii: bool, bend_deg: float) 
         hot_spot = chance.log_uniform(0.05, 4) * chance.happens(0.85)
     else:
         profile = (along - chance.uniform(0, 0.25)) / chance.uniform(0.2, 0.6)
-        core, hot_spot = chance.log_uniform(0.02, 3), 0
-    places, widths, fluxes = [np.zeros(1)], [np.zeros(1)], [np.full(1, core)]
+        core = chance.log_uniform(0.02, 3)
+        hot_spot = 0
+    places = [np.zeros(1)]
+    widths = [np.zeros(1)]
+    fluxes = [np.full(1, core)]
     for side in (1, -1):
-        reach, gain = length * chance.uniform(0.7, 1.2) * along, chance.log_uniform(0.6, 1.6)
+        reach = length * chance.uniform(0.7, 1.2) * along
+        gain = chance.log_uniform(0.6, 1.6)
         wander = chance.normal(0, 0.02 * roughness, len(along)).cumsum()
         turn = np.radians(bend_deg / 2) * along**curving + wander
         arm = reach * (side * np.cos(turn) + 1j * np.sin(turn))
@@ -84,7 +89,8 @@ def radio_galaxy(chance: Chance, length: float, is_frii: bool, bend_deg: float) 
         widths += [widening * (0.7 * length * np.sqrt(1.15 - along) if is_frii else reach)]
         widths += [chance.uniform(0, 1.5, 1)]
         fluxes += [gain * flux / flux.sum(), gain * hot_spot * 2 ** chance.uniform(-1, 1, 1)]
-    xy, flux = np.concatenate(places) * chance.direction(), np.concatenate(fluxes)
+    xy = np.concatenate(places) * chance.direction()
+    flux = np.concatenate(fluxes)
     width = np.hypot(np.concatenate(widths), FIRST.beam_arcsec / FWHM_PER_SIGMA)
     steps = _grid(1.5 * length + 10)[0].real[:, None]
     down, across = (np.exp(-0.5 * ((steps - at) / width) ** 2) + 1e-20 for at in (xy.imag, xy.real))
@@ -93,9 +99,11 @@ def radio_galaxy(chance: Chance, length: float, is_frii: bool, bend_deg: float) 
 
 def winged(chance: Chance) -> Image:
     """A double, with a fainter pair of wings across it."""
-    length, turn = chance.log_uniform(18, 60), np.exp(1j * np.radians(chance.uniform(50, 130)))
+    length = chance.log_uniform(18, 60)
+    turn = np.exp(1j * np.radians(chance.uniform(50, 130)))
     xy = _grid(1.6 * length + 10) * chance.direction() / length
-    lobes, wings = abs(xy.real) + 1j * xy.imag, xy * turn / chance.uniform(0.7, 1.2)
+    lobes = abs(xy.real) + 1j * xy.imag
+    wings = xy * turn / chance.uniform(0.7, 1.2)
     width = chance.uniform(0.12, 0.25)
     image = np.exp(-(((lobes.real - 0.6) / 0.4) ** 2) - (lobes.imag / width) ** 2)
     image += chance.log_uniform(0.3, 8) * np.exp(-((abs(lobes - 0.9) * length / 3) ** 2))

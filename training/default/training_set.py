@@ -63,7 +63,8 @@ class TrainingSet:
         kind, galaxy, is_copy, is_raw, size, peak = map(
             np.array, zip(*map(_facts, self.examples), strict=True)
         )
-        band, found = np.digitize(peak, _SIGMA_EDGES), {}
+        band = np.digitize(peak, _SIGMA_EDGES)
+        found = {}
         # The FRIIs are far brighter than the others, and can always be dimmed to match.
         is_faint_class = (galaxy >= 0) & ~np.isin(kind, [CLASSES[COMPACT], CLASSES[FRII]])
         wanted = np.bincount(band, is_faint_class * np.where(is_copy, 1, 6))

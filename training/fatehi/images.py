@@ -71,10 +71,12 @@ def load(task: str, sizes: tuple[int, int] | None, imagenet: Path | None) -> Ima
     if sizes is None:
         return _imagenet(imagenet) if task == "imagenet" else _cifar(task)
     whole = _stored_subset(task) if has_subset(task) else load(task, None, imagenet)
-    train, valid = whole.shards[0](), whole.valid
+    train = whole.shards[0]()
+    valid = whole.valid
     if task == "imagenet":
         train, valid = (part.at(part.labels < _IMAGENET_SUBSET_CLASSES) for part in (train, valid))
-    train, valid = train.balanced(sizes[0]), valid.balanced(sizes[1])
+    train = train.balanced(sizes[0])
+    valid = valid.balanced(sizes[1])
     origin = f"{len(train.labels):,} training and {len(valid.labels):,} validation images"
     return ImageSet(f"{origin} of {whole.origin}", [lambda: train], valid)
 
@@ -108,7 +110,8 @@ def _imagenet(folder: Path | None) -> ImageSet:
 def _shard(path: Path) -> Images:
     """A row is the red plane, the green and the blue. Labels count from 1."""
     with np.load(path) as stored:
-        pixels, labels = stored["data"], stored["labels"]
+        pixels = stored["data"]
+        labels = stored["labels"]
     if pixels.shape[1:] != (3 * 64 * 64,):
         raise RadioclfError(f"{path} does not hold images of 64 x 64 pixels")
     return Images(pixels.reshape(-1, 3, 64, 64).transpose(0, 2, 3, 1), labels - 1)
@@ -121,7 +124,8 @@ def _subset_path(task: str) -> Path:
 def _stored_subset(task: str) -> ImageSet:
     if task == "imagenet":
         with zipfile.ZipFile(_subset_path(task)) as archive:
-            train, valid = _jpegs(archive, "train"), _jpegs(archive, "test")
+            train = _jpegs(archive, "train")
+            valid = _jpegs(archive, "test")
         return ImageSet(f"{TINY_IMAGENET}, as a stand-in", [lambda: train], valid)
     with np.load(_subset_path(task)) as stored:
         train, valid = (Images(stored[f"x_{p}"], stored[f"y_{p}"]) for p in ("train", "test"))

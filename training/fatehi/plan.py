@@ -108,7 +108,8 @@ class Plan:
 
     def jobs(self) -> list[Job]:
         """The folds are the radio comparison's repeats, so it takes no notice of the seeds."""
-        subsets, imagenet = self.profile.subsets, self.request.imagenet
+        subsets = self.profile.subsets
+        imagenet = self.request.imagenet
         return [
             pairs.job(pair, self.pair_folder(pair, seed), subsets.get(pair), imagenet, seed)
             for pair in self.pairs

@@ -48,7 +48,9 @@ class Contender:
         loss, accuracy = map(float, self.network.train_on_batch(*batch))
         seconds = time.perf_counter() - start
         if not self._has_stepped:
-            self._has_stepped, self.compile_seconds, seconds = True, seconds, 0.0
+            self._has_stepped = True
+            self.compile_seconds = seconds
+            seconds = 0.0
         return seconds, loss, accuracy
 
     def predictions(self, valid: Iterable[Batch]) -> Predictions:
@@ -85,7 +87,8 @@ def race(
     progress = Progress(folder, [each for one in pair.values() for each in state_of(one.network)])
     notes = progress.restore()
     for role, (history, compile_seconds) in notes.get("contenders", {}).items():
-        pair[role].history, pair[role].compile_seconds = history, compile_seconds
+        pair[role].history = history
+        pair[role].compile_seconds = compile_seconds
     order = list(pair)
     for epoch in range(notes.get("epochs", 0), epochs):
         steps: dict[str, list[tuple[float, float, float]]] = {role: [] for role in pair}

@@ -125,7 +125,8 @@ def _default(
     """With its own views, warps and optimiser, but only the labelled images and their classes."""
     recipe = Recipe(steps=steps, batch=dict.fromkeys(CLASSES, 8))
     logits = small_network(recipe.width, recipe.dropout)
-    data, held_out = TrainingSet(_as_published(train), {}), _as_published(valid)
+    data = TrainingSet(_as_published(train), {})
+    held_out = _as_published(valid)
     source = default_batches.Batches(recipe, data, data.targets)
 
     def batches(epoch: int) -> Iterable[Batch]:

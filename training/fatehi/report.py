@@ -78,7 +78,8 @@ def _radio(page: Page, results: Record) -> None:
     )
     _questions(page, results["radio"])
     for key, pair in results["radio"].items():
-        title, budget = summary.title(key, pair), pair["budget"]
+        title = summary.title(key, pair)
+        budget = pair["budget"]
         crop = f", on the central {budget['side']} pixels" if budget["side"] else ""
         caption = f"{title}: {budget['steps']} steps an epoch{crop}. Folds: {pair['repeats']}."
         page.figure(f"radio-{key}", caption, figures.seven_charts(pair, "Trainable twin"))

@@ -34,7 +34,8 @@ class Job:
         """Refuses a folder, finished or not, that was begun with other settings."""
         if not (self.folder / RECORD_FILE).exists():
             return False
-        stored, wanted = read_record(self.folder)["settings"], json.loads(json.dumps(self.settings))
+        stored = read_record(self.folder)["settings"]
+        wanted = json.loads(json.dumps(self.settings))
         if changed := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
             raise UsageError(
                 f"{self.folder} was made with other settings ({', '.join(changed)}): "
@@ -70,7 +71,8 @@ def run_jobs(jobs: Sequence[Job], processes: int) -> None:
     with training_pool(processes) as pool:
         running = {pool.submit(job.run): job for job in waiting}
         for done, finished in enumerate(as_completed(running), 1):
-            guessed, taken = guessed + running[finished].seconds, taken + finished.result()
+            guessed = guessed + running[finished].seconds
+            taken = taken + finished.result()
             log.info(
                 "finished %s (%d of %d, up to %s left)",
                 *(running[finished].name, done, len(waiting)),

@@ -9,9 +9,11 @@ from typing import Any
 import keras
 from keras import ops
 
-_MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.999
+_MOMENTUM = 0.9
+_SQUARE_MOMENTUM = 0.999
 # A polynomial that drives singular values towards 1, and how often it is applied.
-_NEWTON_SCHULZ, _ITERATIONS = (3.4445, -4.775, 2.0315), 4
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 4
 # Adam's steps have about this size, so that one learning rate serves both.
 _STEP_RMS = 0.2
 

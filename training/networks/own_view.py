@@ -27,7 +27,8 @@ def small_network(width: int, dropout: float) -> keras.Model:
 
 def answering(network: keras.Model) -> keras.Model:
     """With the outputs that the runtime reads. The embedding has unit length."""
-    logits, pooled = network.output, network.get_layer("pool").output
+    logits = network.output
+    pooled = network.get_layer("pool").output
     outputs = {
         "probabilities": ops.softmax(logits[:, : len(CLASSES)]),
         "doubts": ops.sigmoid(logits[:, len(CLASSES) : -1]),

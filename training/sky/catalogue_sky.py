@@ -24,7 +24,8 @@ def catalogue_fields(count: int) -> Iterator[Cutout]:
     """Each row that is not likely to be a sidelobe is drawn as its fitted Gaussian."""
     rows = table("catalogue_patch.csv.gz")
     rows = rows[rows["p(S)"] < 0.5]
-    places, sky = coordinates(rows), SkyIndex(coordinates(rows))
+    places = coordinates(rows)
+    sky = SkyIndex(coordinates(rows))
     ras, decs = (
         np.arange(axis.min() + _STEP_DEG, axis.max() - _STEP_DEG, _STEP_DEG) for axis in places.T
     )

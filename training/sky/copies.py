@@ -35,7 +35,8 @@ def blank_skies(cutouts: list[Cutout]) -> list[Cutout]:
 
 def dimmed(cutout: Cutout, factor: float, blank: Cutout) -> Cutout:
     """Scale a field down, and make its noise up again with that of another."""
-    margin, side = (len(blank.pixels) - len(cutout.pixels)) // 2, len(cutout.pixels)
+    margin = (len(blank.pixels) - len(cutout.pixels)) // 2
+    side = len(cutout.pixels)
     middle = blank.pixels[margin:, margin:][:side, :side]
     noise = middle * np.float32(np.sqrt(1 - factor**2) * cutout.rms / blank.rms)
     return replace(cutout, pixels=np.float32(factor) * cutout.pixels + noise)

@@ -32,7 +32,8 @@ def fit() -> None:
 def on_hosts(fields: list[SkyField]) -> list[Cutout]:
     """Take the widest field of each galaxy that has a host, with that as its position."""
     hosts = [source.position for source in ma.murg() + ma.mlrg()]
-    index, found = SkyIndex(hosts), {}
+    index = SkyIndex(hosts)
+    found = {}
     for cutout in cutouts(sorted(fields, key=lambda field: field.side)):
         if (row := index.nearest(cutout.position, 4)[0]) >= 0:
             found[row] = replace(cutout, position=hosts[row], centre=cutout.pixel_of(hosts[row]))
@@ -40,7 +41,8 @@ def on_hosts(fields: list[SkyField]) -> list[Cutout]:
 
 
 def fit_cores(galaxies: list[Cutout]) -> OddsRule:
-    random, blanks = np.random.default_rng(0), blank_skies(galaxies)
+    random = np.random.default_rng(0)
+    blanks = blank_skies(galaxies)
     copies = [
         dimmed(one, 8 ** -random.random(), blanks[random.integers(len(blanks))])
         for one in galaxies * _COPIES

@@ -36,7 +36,8 @@ Shape = tuple[list[Blob], float, float]
 def coverage(cutouts: list[Cutout]) -> dict[str, Any]:
     """For each column, the share of its 68% intervals that hold the truth: in all, and by kind."""
     done = list(trials(cutouts, np.random.default_rng(0)))
-    kinds, scores = np.array([trial.kind for trial in done]), {}
+    kinds = np.array([trial.kind for trial in done])
+    scores = {}
     for number, (value, error) in enumerate(ERRORS.items()):
         pulls = np.array(
             [(one.found[value][0] - one.truth[number]) / one.found[error][0] for one in done]
@@ -97,7 +98,8 @@ def _double(random: Generator) -> Shape:
 
 def _arms(random: Generator) -> Shape:
     """A core with two straight, widening arms, bent by up to 120 degrees."""
-    bend, length = random.uniform(0, 120), random.uniform(20, 50)
+    bend = random.uniform(0, 120)
+    length = random.uniform(20, 50)
     ends = [cmath.rect(length * random.uniform(0.8, 1.2), np.radians(a)) for a in (0, 180 - bend)]
     blobs = [(end * step, 2 + 8 * step, 1) for end in ends for step in np.linspace(0.1, 1, 10)]
     return [(0, 0, 1), *blobs], max(abs(ends[0] - ends[1]), *map(abs, ends)), bend

@@ -37,15 +37,18 @@ def fit(
     # The rules in use must outlast a fit that turns out worse.
     if any(odds.FOLDER.glob(f"*-{version}.json")):
         raise UsageError(f"there is a version {version} already: choose a higher one")
-    real, simulated = cutouts(sky_fields(set_aside=False)), list(catalogue_fields(CATALOGUE_FIELDS))
+    real = cutouts(sky_fields(set_aside=False))
+    simulated = list(catalogue_fields(CATALOGUE_FIELDS))
     finder = replace(CATALOGUE_FINDER, diffuse_rule=f"diffuse-{version}")
     if artefacts:
         log.info("Fitting the rule for artefacts to %d fields", len(real))
         finder = replace(finder, artefact_rule=f"artefacts-{version}")
         save(finder.artefact_rule, fit_artefacts(real, simulated[::4]))
     log.info("Fitting the rule for diffuse islands")
-    random, chosen = np.random.default_rng(0), with_sizes(real)
-    dimmed, planted = list(dimmed_fields(chosen, 3, random)), list(halos(real, random))
+    random = np.random.default_rng(0)
+    chosen = with_sizes(real)
+    dimmed = list(dimmed_fields(chosen, 3, random))
+    planted = list(halos(real, random))
     save(finder.diffuse_rule, fit_diffuse(chosen, dimmed, planted, finder))
     log.info("Fitting the rule of association")
     blind = [Field(cutout, 0) for cutout in simulated]

@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from radioclf.sources.odds import Features, OddsRule
 
-FITS, UNITS = 4, 6
+FITS = 4
+UNITS = 6
 PENALTY = 0.7
 
 Real = NDArray[np.float64]
@@ -38,7 +39,8 @@ def fit_odds(cases: list[Cases]) -> OddsRule:
     is_real = about[:, 0] > 0
     limits = np.percentile(values[is_real], [0.1, 99.9], axis=0)
     values = values.clip(*limits)
-    mean, scale = values[is_real].mean(axis=0), values[is_real].std(axis=0).clip(0.1)
+    mean = values[is_real].mean(axis=0)
+    scale = values[is_real].std(axis=0).clip(0.1)
     inputs = np.column_stack([(values - mean) / scale, np.ones(len(values))])
 
     lines, units, heights = zip(*(_fit(inputs, about, seed) for seed in range(FITS)), strict=True)
@@ -58,7 +60,8 @@ def fit_odds(cases: list[Cases]) -> OddsRule:
 
 
 def _fit(inputs: Real, about: Real, seed: int) -> tuple[Real, Real, Real]:
-    size, (is_real, weights, known) = inputs.shape[1], about.T
+    size = inputs.shape[1]
+    is_real, weights, known = about.T
 
     def unpacked(flat: Real) -> tuple[Real, Real, Real]:
         return flat[:size], flat[size:-UNITS].reshape(size, UNITS), flat[-UNITS:]

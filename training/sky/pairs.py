@@ -16,11 +16,14 @@ from training.sky.scenes import Scene, moved
 # The catalogue has 20% more pairs of points 40" to 60" apart than an even sky would.
 CLUSTERING = 1.2
 # A field's own galaxy was chosen for being extended. As a neighbour, the sky has far fewer such.
-CHOSEN_AS_NEIGHBOUR, CHOSEN_AS_FIRST = 0.08, 0.6
+CHOSEN_AS_NEIGHBOUR = 0.08
+CHOSEN_AS_FIRST = 0.6
 # Two mistakes would ruin a galaxy's measurements, so they weigh more than their chance alone:
 # taking in a stray point beyond its end, and taking two galaxies for the lobes of one.
-STRAYS, STRAY_WEIGHT = 5, 0.06
-TWINS, TWIN_WEIGHT = 10, 0.45
+STRAYS = 5
+STRAY_WEIGHT = 0.06
+TWINS = 10
+TWIN_WEIGHT = 0.45
 DIMMED_WEIGHT = 1.5
 
 
@@ -43,7 +46,8 @@ def all_cases(chosen: list[Scene], dimmed: list[Scene], blind: list[Scene]) -> l
 
 def _real(scene: Scene) -> Iterator[Cases]:
     for parts, is_new in scene.stages:
-        pairs, is_galaxy = Pairs.among(parts), scene.is_galaxy(parts)
+        pairs = Pairs.among(parts)
+        is_galaxy = scene.is_galaxy(parts)
         kept = _is_new(pairs, is_new)
         known = is_galaxy[pairs.first] & is_galaxy[pairs.second]
         yield _cases(pairs, kept, _weights(scene, pairs))._replace(is_real=True, known=known[kept])
@@ -53,8 +57,10 @@ def _known(scenes: list[Scene]) -> Iterator[Cases]:
     """Within each galaxy, and between it and what lies far outside its published size."""
     for scene in scenes:
         for parts, is_new in scene.stages:
-            pairs, is_galaxy = Pairs.among(parts), scene.is_galaxy(parts)
-            is_far, kept = abs(parts.centre) > 0.8 * scene.size + 20, _is_new(pairs, is_new)
+            pairs = Pairs.among(parts)
+            is_galaxy = scene.is_galaxy(parts)
+            is_far = abs(parts.centre) > 0.8 * scene.size + 20
+            kept = _is_new(pairs, is_new)
             is_own = is_galaxy[pairs.first] & is_galaxy[pairs.second]
             is_other = (
                 is_galaxy[pairs.first] & is_far[pairs.second]
@@ -82,7 +88,8 @@ def _overlaid(scenes: list[Scene], times: int, random: Generator) -> Iterator[Ca
         shift = complex(*random.uniform(-slide, slide, 2))
         density = CLUSTERING * (slide / other.reach) ** 2 / times
         for number in range(max(len(scene.stages), len(other.stages))):
-            under, over = scene.stage(number), other.stage(number)
+            under = scene.stage(number)
+            over = other.stage(number)
             places = over.parts.centre + shift
             inside = np.maximum(abs(places.real), abs(places.imag)) < scene.reach
             is_new = np.append(under.is_new, over.is_new[inside])
@@ -99,7 +106,8 @@ def _overlaid(scenes: list[Scene], times: int, random: Generator) -> Iterator[Ca
 def _strays(scenes: list[Scene], points: Components, random: Generator) -> Iterator[Cases]:
     """Lone points, put beyond the end of each field's galaxy."""
     for scene in scenes * STRAYS:
-        galaxy, point = scene.galaxy, points[random.integers(len(points), size=1)]
+        galaxy = scene.galaxy
+        point = points[random.integers(len(points), size=1)]
         turn = np.angle(galaxy.stretch[0]) / 2 + np.pi * random.integers(2) + random.normal(0, 0.3)
         arm = (galaxy.length[0] / 2 + random.uniform(20, 90)) * np.exp(1j * turn)
         point = moved(point, galaxy.middle[0] + arm - point.centre[0])

@@ -66,7 +66,8 @@ def _strays(cutouts: list[Cutout], random: np.random.Generator) -> Iterator[bool
     fluxes = np.asarray(catalogue["Fpeak"][(catalogue["Maj"] < 4) & (catalogue["p(S)"] < 0.1)])
     for cutout in cutouts:
         if (galaxy := source_at(cutout)).size:
-            centre, body = galaxy.centre[0], segments_of(galaxy).body
+            centre = galaxy.centre[0]
+            body = segments_of(galaxy).body
             arm = (body.xy - centre)[abs(body.xy - centre).argmax()]
             place = centre + arm * (1 + random.uniform(30, 70) / FIRST.pixel_arcsec / abs(arm))
             if abs(place - cutout.centre) < FIRST.cutout_pixels / 2 - 10:
@@ -102,7 +103,8 @@ def _flux_error(cutout: Cutout, blobs: list[Blob]) -> tuple[float, float]:
 
 def _bend_error(cutout: Cutout, core: complex, random: np.random.Generator) -> float:
     """For a core with two straight, widening arms of 20" to 50", bent by up to 120 degrees."""
-    bend, turn = random.uniform(0, 120), random.uniform(0, 360)
+    bend = random.uniform(0, 120)
+    turn = random.uniform(0, 360)
     length = random.uniform(20, 50) / FIRST.pixel_arcsec
     arms = [
         cmath.rect(length * random.uniform(0.8, 1.2), np.radians(a))

@@ -16,7 +16,8 @@ from training.data import griese
 from training.data.fields import SkyField
 from training.data.sky_tables import coordinates
 
-LONE_ARCSEC, BLIND_ARCSEC = 60, 120
+LONE_ARCSEC = 60
+BLIND_ARCSEC = 120
 
 
 def classifier_on(fields: list[SkyField], model: str | Path = "default") -> Classifier:
@@ -43,7 +44,8 @@ def by_blind_model(models: list[Path], fields: list[SkyField]) -> list[tuple[Pat
     places = [field.centre for field in fields]
     known = griese.training_galaxies()
     match = SkyIndex([one.position for one in known]).nearest(places)
-    groups, seen = defaultdict(list), set()
+    groups = defaultdict(list)
+    seen = set()
     for field, row in zip(fields, match.tolist(), strict=True):
         if row < 0 or row not in seen:
             groups[models[-1 if row < 0 else known[row].fold or 0]].append(field)

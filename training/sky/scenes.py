@@ -60,7 +60,8 @@ class Scene:
             real = parts[parts.reliability > finder.min_reliability]
             return moved(real, -cutout.centre * FIRST.pixel_arcsec)
 
-        parts, reach = passing(cutout.pixels), len(cutout.pixels) / 2 * FIRST.pixel_arcsec
+        parts = passing(cutout.pixels)
+        reach = len(cutout.pixels) / 2 * FIRST.pixel_arcsec
         first = Stage(parts, np.ones(len(parts), bool))
         return cls([first], passing(-cutout.pixels), reach, is_chosen, field.size)
 

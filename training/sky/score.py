@@ -31,7 +31,8 @@ def score(
     fields = sky_fields(set_aside=not tuning)
     classifier = classifier_on(fields)
     centres = SkyIndex([field.centre for field in fields])
-    rows, galaxies = classified(classifier, table("components.csv")), table("mirabest_labels.csv")
+    rows = classified(classifier, table("components.csv"))
+    galaxies = table("mirabest_labels.csv")
     galaxies = galaxies[centres.nearest(coordinates(galaxies)) >= 0]
     found = classifier.survey().table.filled(0)
     scores = {
@@ -106,7 +107,8 @@ def _catalogue_rows(rows: Table, found: Table, centres: SkyIndex) -> Scores:
 
 
 def _counts(rows: Table) -> Scores:
-    ok, artefacts = np.sum(rows["status"] == "ok"), has(rows, Flag.ARTEFACT).sum()
+    ok = np.sum(rows["status"] == "ok")
+    artefacts = has(rows, Flag.ARTEFACT).sum()
     return {"rows": len(rows), "ok": int(ok), "artefact": int(artefacts)}
 
 

@@ -39,7 +39,8 @@ class Sample(NamedTuple):
 
 def scores(fold_models: list[Path]) -> Scores:
     classifier = Classifier(fold_models[0], images=[field.path for field in all_fields()])
-    models, mirabest = list(map(Model, fold_models)), table("mirabest_labels.csv")
+    models = list(map(Model, fold_models))
+    mirabest = table("mirabest_labels.csv")
     types = _sample(mirabest[mirabest["fr"] != "Hybrid"], "fr", classifier, models)
     tails = _sample(table("tail_labels.csv"), "label", classifier, models)
     centres = Table(rows=[field.centre for field in all_fields()], names=("ra", "dec"))
@@ -83,7 +84,8 @@ def _sample(rows: Table, column: str, classifier: Classifier, models: list[Model
 
 def _right(sample: Sample, most: int | None = None, seed: int = 0) -> list[bool]:
     """Each fold is classified by a head on its own network, from labels in the other folds."""
-    random, right = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    right = []
     for fold, features in enumerate(sample.features):
         held = sample.folds == fold
         by_class = (np.flatnonzero(~held & (sample.labels == label)) for label in (0, 1))
@@ -95,7 +97,8 @@ def _right(sample: Sample, most: int | None = None, seed: int = 0) -> list[bool]
 
 def _neighbours(tails: Sample, others: Sample) -> Scores:
     """The share of tailed galaxies among each one's likest, and among them and the `others`."""
-    is_other, shares = ~np.isin(others.groups, tails.groups), []
+    is_other = ~np.isin(others.groups, tails.groups)
+    shares = []
     for fold, (own, rest) in enumerate(zip(tails.features, others.features, strict=True)):
         embeddings = np.vstack([own, rest[is_other]])[:, :-SHAPE_FEATURES].astype(np.float32)
         for row in np.flatnonzero(tails.folds == fold):

@@ -25,7 +25,8 @@ _UNRESOLVED_ARCSEC = 2
 
 
 def scores(model: Path, fields: list[SkyField]) -> Scores:
-    classifier, centres = results.classifier_on(fields, model), SkyIndex([f.centre for f in fields])
+    classifier = results.classifier_on(fields, model)
+    centres = SkyIndex([f.centre for f in fields])
     catalogue = table("components.csv")
     # The runtime would flag a sidelobe on the catalogue's word.
     asked = catalogue["ra", "dec", "Maj", "Fint"]
@@ -35,7 +36,8 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
     is_point = (rows["Maj"] < _UNRESOLVED_ARCSEC) & ~has(rows, Flag.TRUNCATED)
     points = rows[results.lone_rows(rows, centres) & is_point]
     is_real = (rows["p(S)"] < 0.1) & (centres.nearest(coordinates(rows), results.BLIND_ARCSEC) < 0)
-    false, found = results.negated_survey(fields, model), classifier.survey().table.filled(0)
+    false = results.negated_survey(fields, model)
+    found = classifier.survey().table.filled(0)
     places = np.column_stack([found["ra_deg"], found["dec_deg"]])
     lone = coordinates(rows[results.lone_rows(rows, centres) & (rows["Fint"] > 2)])
     oks = [np.count_nonzero(some["status"] == "ok") for some in (false, found)]

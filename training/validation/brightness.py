@@ -22,7 +22,8 @@ _BRIGHT_SIGMA = 80
 def scores(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
     """Compare each copy with its original, which needs no labels."""
     copies = dimmed_copies(models, fields)
-    is_ok, is_same = copies["status"] == "ok", copies["label"] == copies["original"]
+    is_ok = copies["status"] == "ok"
+    is_same = copies["label"] == copies["original"]
     is_resolved = ~np.isin(copies["label"], POINT_LIKE)
     found = {
         "ok_is_other_class": proportion(~is_same[is_ok]),
@@ -41,14 +42,17 @@ def scores(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
 
 def dimmed_copies(models: list[Path], fields: list[SkyField]) -> Table:
     """Classify copies of the bright `ok` galaxies, at each of `SIGMAS`."""
-    blanks, random, parts = blank_skies(cutouts(fields)), np.random.default_rng(0), []
+    blanks = blank_skies(cutouts(fields))
+    random = np.random.default_rng(0)
+    parts = []
     for model, own in by_blind_model(models, fields):
         rows = at_centres(model, own)
         bright = np.flatnonzero((rows["status"] == "ok") & (peak_sigmas(rows) > _BRIGHT_SIGMA))
         with tempfile.TemporaryDirectory() as folder:
             copies = []
             for row in bright:
-                (cutout,), header = cutouts([own[row]]), own[row].read()[1]
+                (cutout,) = cutouts([own[row]])
+                header = own[row].read()[1]
                 for sigma in SIGMAS:
                     factor = sigma / peak_sigmas(rows)[row]
                     copy = dimmed(cutout, factor, blanks[random.integers(len(blanks))])

@@ -16,7 +16,8 @@ OFFSET_ARCSEC = 15
 
 
 def scores(fold_models: list[Path]) -> dict[str, Any]:
-    classifiers, galaxies = list(map(Classifier, fold_models)), griese.training_galaxies()
+    classifiers = list(map(Classifier, fold_models))
+    galaxies = griese.training_galaxies()
     index = SkyIndex([galaxy.position for galaxy in galaxies])
     outcomes: dict[str, list[bool]] = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -35,7 +36,8 @@ def scores(fold_models: list[Path]) -> dict[str, Any]:
 def _on_the_galaxy(
     trial: Trial, galaxy: griese.Galaxy, classifier: Classifier
 ) -> dict[str, list[bool]]:
-    label, truth = trial.plain.label, CLASSES[galaxy.label]
+    label = trial.plain.label
+    truth = CLASSES[galaxy.label]
     clipped = CLASSES[griese.predict(classifier.model, [galaxy]).argmax()]
     lobes = trial.on_each_lobe() if truth == "FRII" else []
     return {

@@ -15,8 +15,10 @@ from training.data import griese
 
 
 def scores(fold_models: list[Path]) -> dict[str, Any]:
-    galaxies, models = griese.training_galaxies(), list(map(Model, fold_models))
-    truth, folds = griese.labels(galaxies), np.array([galaxy.fold for galaxy in galaxies])
+    galaxies = griese.training_galaxies()
+    models = list(map(Model, fold_models))
+    truth = griese.labels(galaxies)
+    folds = np.array([galaxy.fold for galaxy in galaxies])
     probabilities = np.empty((len(galaxies), len(CLASSES)))
     for fold, model in enumerate(models):
         own = [galaxy for galaxy in galaxies if galaxy.fold == fold]

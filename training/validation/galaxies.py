@@ -37,7 +37,8 @@ def classified(models: list[Path], fields: list[SkyField], mirabest: Table) -> T
 
     for name, known in (("curated", griese.training_galaxies()), ("ma", ma.murg() + ma.mlrg())):
         rows[name] = matched([one.position for one in known], [CLASSES[one.label] for one in known])
-    at, is_tailed = coordinates(mirabest), np.isin(mirabest["subclass"], _TAILS)
+    at = coordinates(mirabest)
+    is_tailed = np.isin(mirabest["subclass"], _TAILS)
     rows["mirabest"] = matched(at, np.where(is_tailed, "Bent", mirabest["fr"]))
     rows["mirabest_fr"] = matched(at, mirabest["fr"])
     rows["published"] = matched(at, mirabest["size_arcsec"], 0)
@@ -64,7 +65,8 @@ def scores(rows: Table) -> Scores:
 def extents(rows: Table) -> Scores:
     """Whether galaxies are found whole, against the sizes of Miraghaei & Best (2017)."""
     rows = rows[rows["published"] > 0]
-    published, is_ok = rows["published"], rows["status"] == "ok"
+    published = rows["published"]
+    is_ok = rows["status"] == "ok"
     ratio = rows["las_arcsec"] / published
     is_lost = np.isin(rows["label"], ["", *POINT_LIKE]) | has(rows, Flag.ARTEFACT)
     is_near = abs(ratio - 1) <= 0.3
@@ -80,7 +82,8 @@ def extents(rows: Table) -> Scores:
 
 
 def _rightness(rows: Table, truth: str) -> Scores:
-    right, is_ok = np.asarray(rows["label"] == rows[truth]), np.asarray(rows["status"] == "ok")
+    right = np.asarray(rows["label"] == rows[truth])
+    is_ok = np.asarray(rows["status"] == "ok")
     return {
         "right": proportion(right),
         "ok": proportion(is_ok),
@@ -99,7 +102,8 @@ def _binned(rows: Table, column: str) -> Scores:
 def _fr_types(rows: Table) -> Scores:
     """A galaxy that gets no type counts as wrong."""
     rows = rows[np.isin(rows["mirabest_fr"], ["FRI", "FRII"])]
-    right, is_frii = rows["fr_type"] == rows["mirabest_fr"], rows["mirabest_fr"] == "FRII"
+    right = rows["fr_type"] == rows["mirabest_fr"]
+    is_frii = rows["mirabest_fr"] == "FRII"
     is_faint = rows["peak_sigma"] < _FAINT_SIGMA
     return {
         "right": proportion(right),

@@ -18,12 +18,15 @@ from training.sky.results import has
 
 DENSITY_A_SQUARE_DEGREE = 10_000
 
-_SIDE_ARCSEC, _DRAWS, _STRAYS = 400, 5, 8
+_SIDE_ARCSEC = 400
+_DRAWS = 5
+_STRAYS = 8
 
 
 def scores(model: Path, fields: list[SkyField]) -> dict[str, Any]:
     true = [cutout.position for cutout in on_hosts(fields)]
-    classifier, random = results.classifier_on(fields, model), np.random.default_rng(0)
+    classifier = results.classifier_on(fields, model)
+    random = np.random.default_rng(0)
     found = classifier.classify_catalogue(Table(rows=true, names=("ra", "dec")))
     rows = found.table.filled(0)
     to_core, to_centre = (

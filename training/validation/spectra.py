@@ -36,7 +36,9 @@ _SURVEYS = {
 }
 # Gaussians of equal flux: the offsets of their centres, and their FWHM, in arcseconds.
 _SHAPES = (((0,), 0), ((0,), 10), ((-9, 9), 5))
-_BRIGHT_MJY, _FAINT_MJY, _RMS_MJY = 400, 20, 0.15
+_BRIGHT_MJY = 400
+_FAINT_MJY = 20
+_RMS_MJY = 0.15
 
 
 class _Planted(NamedTuple):
@@ -49,7 +51,8 @@ class _Planted(NamedTuple):
 
 def scores(fields: list[SkyField], count: int = 150) -> dict[str, Any]:
     """Plant so many bright sources at each beam, and as many faint ones."""
-    random, tables = np.random.default_rng(0), {}
+    random = np.random.default_rng(0)
+    tables = {}
     in_first = list(islice(_noises(one.path for one in fields if one.side == 300), 4 * count))
     for name, survey in _SURVEYS.items():
         noises = in_first[::-1]
@@ -98,14 +101,16 @@ def _image(source: _Planted, noise: Cutout, survey: Survey) -> fits.PrimaryHDU:
     # Noise of the other surveys keeps its own beam, which differs from image to image.
     if noise.survey.name != FIRST.name:
         survey = replace(survey, beam=noise.beam, pixel_arcsec=noise.survey.pixel_arcsec)
-    side, (major, minor, pa_deg) = len(noise.pixels), survey.beam
+    side = len(noise.pixels)
+    major, minor, pa_deg = survey.beam
     steps = (np.arange(side) - (side - 1) / 2) * survey.pixel_arcsec
     east_north = np.add.outer(1j * steps, -steps)[..., None] - source.offsets
     turned = east_north * np.exp(-1j * np.radians(90 - pa_deg)) * FWHM_PER_SIGMA
     along, across = np.hypot([major, minor], source.width)
     shape = np.exp(-((turned.real / along) ** 2 + (turned.imag / across) ** 2) / 2).mean(axis=2)
     mjy = source.mjy * (survey.mhz / FIRST.mhz) ** source.alpha
-    header, degrees = first_header(source.position, (side, side)), survey.pixel_arcsec / 3600
+    header = first_header(source.position, (side, side))
+    degrees = survey.pixel_arcsec / 3600
     header.update(SURVEY=survey.name or "planted", BUNIT="mJy/beam", RESTFRQ=1e6 * survey.mhz)
     header.update(CDELT1=-degrees, CDELT2=degrees, BMAJ=major / 3600, BMIN=minor / 3600, BPA=pa_deg)
     pixels = noise.pixels + shape * mjy * major * minor / (along * across)
@@ -113,7 +118,8 @@ def _image(source: _Planted, noise: Cutout, survey: Survey) -> fits.PrimaryHDU:
 
 
 def _summary(rows: Table) -> dict[str, Any]:
-    bright, faint = rows[rows["is_bright"]], rows[~rows["is_bright"]]
+    bright = rows[rows["is_bright"]]
+    faint = rows[~rows["is_bright"]]
     faint = faint[~np.ma.getmaskarray(faint["miss"])]
     return {
         "within_0_05": proportion(np.ma.filled(bright["miss"] <= 0.05, False)),

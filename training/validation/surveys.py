@@ -55,7 +55,8 @@ def _epochs(model: Path, folder: Path) -> dict[str, Any]:
         Classifier(model).classify_images(epoch).table.filled(0)
         for epoch in zip(*by_source.values(), strict=True)
     )
-    is_same, is_ok = one["label"] == other["label"], _would_be_ok(one) & _would_be_ok(other)
+    is_same = one["label"] == other["label"]
+    is_ok = _would_be_ok(one) & _would_be_ok(other)
     return {
         "same_label": proportion(is_same[(one["label"] != "") | (other["label"] != "")]),
         "ok_in_both": proportion(is_ok),
@@ -72,7 +73,8 @@ def _nvss_fluxes(model: Path, fields: list[SkyField], nvss: Path) -> dict[str, A
         Classifier(model).classify_images([f.path for f in own.values()]), images=nvss
     ).table
     ratios = rows["compared_flux_mjy"].filled(0) / np.array(list(published.values()))[list(own)]
-    is_covered, is_clean = rows["compared_survey"] != "", rows["compared_flags"] == ""
+    is_covered = rows["compared_survey"] != ""
+    is_clean = rows["compared_flags"] == ""
     return proportion(abs(ratios - 1)[is_covered & is_clean] <= 0.1) | {
         "median_ratio": round(float(np.median(ratios[is_covered & is_clean])), 3),
         "flagged": proportion(~is_clean[is_covered]),
@@ -81,7 +83,8 @@ def _nvss_fluxes(model: Path, fields: list[SkyField], nvss: Path) -> dict[str, A
 
 def _moved(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
     """Compare `ok` FIRST galaxies with their copies in a wider beam, and in fresh noise of it."""
-    random, parts = np.random.default_rng(0), defaultdict(list)
+    random = np.random.default_rng(0)
+    parts = defaultdict(list)
     for model, own in by_blind_model(models, [f for f in fields if f.side == FIRST.cutout_pixels]):
         rows = at_centres(model, own)
         kept = np.flatnonzero(rows["status"] == "ok")
@@ -93,7 +96,8 @@ def _moved(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
     found = {}
     for survey, some in parts.items():
         rows = vstack(some, metadata_conflicts="silent")
-        is_same, is_ok = rows["label"] == rows["original"], _would_be_ok(rows)
+        is_same = rows["label"] == rows["original"]
+        is_ok = _would_be_ok(rows)
         found[f"{survey.beam_arcsec:g} arcsec"] = {
             "same_label": proportion(is_same),
             "ok": proportion(is_ok),
@@ -103,7 +107,8 @@ def _moved(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
 
 
 def _copy(field: SkyField, survey: Survey, path: Path, random: np.random.Generator) -> SkyField:
-    (cutout,), header = cutouts([field]), field.read()[1]
+    (cutout,) = cutouts([field])
+    header = field.read()[1]
     wider = replace(
         survey, pixel_arcsec=FIRST.pixel_arcsec * survey.beam_arcsec / FIRST.beam_arcsec
     )
@@ -111,7 +116,8 @@ def _copy(field: SkyField, survey: Survey, path: Path, random: np.random.Generat
     noise = ndimage.gaussian_filter(
         random.normal(size=moved.pixels.shape), 3 / FWHM_PER_SIGMA / 2**0.5
     )
-    degrees, side = wider.pixel_arcsec / 3600, len(noise)
+    degrees = wider.pixel_arcsec / 3600
+    side = len(noise)
     header.update(CDELT1=-degrees, CDELT2=degrees, CRPIX1=side / 2 + 0.5, CRPIX2=side / 2 + 0.5)
     header.update(SURVEY="copy", BMAJ=3 * degrees, BMIN=3 * degrees)
     fits.writeto(path, (moved.pixels + noise * cutout.rms / noise.std()).astype("f"), header)

@@ -33,7 +33,8 @@ class Trial:
     """Alters one field, saves it as FITS in `scratch`, and classifies that."""
 
     def __init__(self, field: SkyField, classifier: Classifier, scratch: Path, seed: int) -> None:
-        self._classifier, (self._pixels, header) = classifier, field.read()
+        self._classifier = classifier
+        self._pixels, header = field.read()
         self._path = scratch / "trial.fits"
         self._random = np.random.default_rng(seed)
         keys = ("CTYPE*", "CRVAL*", "CRPIX*", "CDELT*", "SURVEY*", "BUNIT*")

@@ -45,7 +45,8 @@ def _best_angles(segments: Segments, sources: Indices, knots: Knots) -> Real:
     lengths = abs(arms)
     misses = _misses(arms, knots.weight)
     source, corner, one_end, other_end = _plausible_arms(lengths, knots.on_ridge)
-    one, other = (source, corner, one_end), (source, corner, other_end)
+    one = (source, corner, one_end)
+    other = (source, corner, other_end)
     angles = np.degrees(abs(np.angle(-arms[one] * arms[other].conj())))
     misfit = np.minimum(misses[one], misses[other]).sum(axis=1)
     straight_misfit = misses.sum(axis=3).min(axis=(1, 2))[source]

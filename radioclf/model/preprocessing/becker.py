@@ -46,11 +46,13 @@ def _frame(cutout: Cutout) -> NDArray[np.float64]:
     """300 x 300 pixels round the position, as SkyView lays them out, and 0 where data lack."""
     pixels, centre = _upright(cutout)
     frame = np.zeros((FRAME_PIXELS, FRAME_PIXELS))
-    into, out_of = [], []
+    into = []
+    out_of = []
     for middle, length in zip(centre, pixels.shape, strict=True):
         # The slack keeps rounding error from tipping a position on a pixel's centre either way.
         start = math.floor(middle - (FRAME_PIXELS - 1) / 2 + 0.51)
-        first, stop = max(start, 0), min(start + FRAME_PIXELS, length)
+        first = max(start, 0)
+        stop = min(start + FRAME_PIXELS, length)
         out_of.append(slice(first, stop))
         into.append(slice(first - start, stop - start))
     frame[tuple(into)] = pixels[tuple(out_of)]
@@ -66,7 +68,8 @@ def _upright(cutout: Cutout) -> tuple[NDArray[np.float32], tuple[float, float]]:
     """
     pixels = cutout.pixels
     to_sky = cutout.to_sky
-    row, column = cutout.centre.imag, cutout.centre.real
+    row = cutout.centre.imag
+    column = cutout.centre.real
     if abs(to_sky[0, 1]) > abs(to_sky[0, 0]):
         pixels = pixels.T
         to_sky = to_sky[:, ::-1]

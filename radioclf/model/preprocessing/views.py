@@ -105,7 +105,8 @@ def draw(batch: Emissions, poses: Poses, side: int) -> Images:
     """
     cells = 2 * side + 2
     turned = batch.xy * (2 / (poses.axis * poses.zoom)).astype(np.complex64)[batch.source]
-    x, y = turned.real, np.where(poses.mirrored[batch.source], -turned.imag, turned.imag)
+    x = turned.real
+    y = np.where(poses.mirrored[batch.source], -turned.imag, turned.imag)
     inside = np.maximum(abs(x), abs(y)) < (cells - 1) / 2 - 0.01
     (right, column), (up, row) = (np.modf(along[inside] + (cells - 1) / 2) for along in (x, y))
     cell = (batch.source[inside] * cells + row.astype(np.intp)) * cells + column.astype(np.intp)
