@@ -122,18 +122,25 @@ def write_simulated(folder: Path, count: int) -> list[Path]:
 def hardware() -> dict[str, Any]:
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    names = [_after_colon(line) for line in lines if line.startswith("model name")]
     return {
         "cpu": names[0] if names else platform.processor() or platform.machine(),
         "usable_cores": usable_cores(),
         "cores": os.cpu_count(),
         "gpus": [
-            file.read_text().split("\n")[0].partition(":")[2].strip()
+            _after_colon(file.read_text())
             for file in sorted(Path("/proc/driver/nvidia/gpus").glob("*/information"))
         ],
         "system": f"{platform.system()} {platform.machine()}",
         "onnxruntime": runtime.version,
     }
+
+
+def _after_colon(text: str) -> str:
+    """Read the value on the first line of a file in /proc."""
+    line, _, _ = text.partition("\n")
+    _, _, value = line.partition(":")
+    return value.strip()
 
 
 def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float], NDArray]:
@@ -152,12 +159,11 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         times.append(time.perf_counter())
         skies = list(map(Sky.of, cutouts))
         times.append(time.perf_counter())
-        found = [
-            sources_at(
-                segmentation, np.arange(len(images)), np.array([cutouts[n].centre for n in images])
-            )[1]
-            for segmentation, images in searched(enumerate(skies), {})
-        ]
+        found = []
+        for segmentation, images in searched(enumerate(skies), {}):
+            centres = np.array([cutouts[n].centre for n in images])
+            _, sources = sources_at(segmentation, np.arange(len(images)), centres)
+            found.append(sources)
         times.append(time.perf_counter())
         for sources in (one for one in found if one.size):
             shown = inputs_for(sources, classifier.model.card)

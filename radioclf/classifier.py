@@ -185,11 +185,9 @@ class Classifier:
         result = self._classify(Target(as_hdus(path, header, self._beam)))
         if header is not None or hasattr(path, "writeto"):
             return result
-        places = [
-            "group_id",
-            *(name for name in result.cells if name.endswith(("ra_deg", "dec_deg"))),
-        ]
-        return result.with_cells(source_name="", **dict.fromkeys(places))
+        # A bare array is nowhere on the sky.
+        positions = {name: None for name in result.cells if name.endswith(("ra_deg", "dec_deg"))}
+        return result.with_cells(source_name="", group_id=None, **positions)
 
     def classify_images(
         self,
@@ -288,7 +286,8 @@ class Classifier:
 
             if components and output and Path(components).resolve() == output.resolve():
                 raise UsageError("the components need a file of their own")
-            table, folder = (Path(one) if one else None for one in (components, masks))
+            table = Path(components) if components else None
+            folder = Path(masks) if masks else None
             measured = MeasuredOutputs(self._images, table, folder, overwrite)
         subimages = self._images.subimages()
         unreadable = list(map(str, self._images.unreadable))

@@ -19,9 +19,9 @@ Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 MOST_PEAKS = 12
-# One image of a source beats another if its noise is lower by this factor, and it has data over
-# as much of the sky nearby, or over this share.
+# One image of a source beats another if its noise is lower by this factor.
 DEEPER = 1.4
+# It must also have data over as much of the sky nearby, or over this share.
 ENOUGH_SKY = 0.7
 SAME_POSITION_ARCSEC = 1.0
 # Two images of one source agree on its peak to this share.
@@ -37,8 +37,9 @@ _CELLS_IN_DEC = 249_000
 
 def group_ids(peaks: Coordinates) -> NDArray[np.int64]:
     """Number each source by the cell of sky that its brightest peak is in."""
-    band = ((1 + np.sin(np.radians(peaks[:, 1]))) / 2 * _CELLS_IN_DEC).astype(np.int64)
-    return 1 + band * _CELLS_IN_RA + (peaks[:, 0] / 360 * _CELLS_IN_RA).astype(np.int64)
+    ra, dec = peaks.T
+    band = ((1 + np.sin(np.radians(dec))) / 2 * _CELLS_IN_DEC).astype(np.int64)
+    return 1 + band * _CELLS_IN_RA + (ra / 360 * _CELLS_IN_RA).astype(np.int64)
 
 
 class Views(NamedTuple):
@@ -74,9 +75,22 @@ def views_of(sources: SourceTable, runs_off: NDArray[np.bool_]) -> Numbers:
     centres = zip(cutouts, sources["centre"].tolist(), strict=True)
     is_first, near, far = np.transpose([cutout.coverage(centre) for cutout, centre in centres])
     beam = np.full(sources.size, cutouts[0].survey.beam_arcsec)
-    shown = is_first, near, sources["components"], far, sources["rms_mjy"], runs_off, beam
-    place = sources["size_arcsec"] / 2 + beam, sources["source_ra_deg"], sources["source_dec_deg"]
-    return np.column_stack([*shown, *place, [cutout.position for cutout in cutouts]])
+    image_ra, image_dec = np.array([cutout.position for cutout in cutouts]).T
+    views = Views(
+        is_first=is_first,
+        near=near,
+        components=sources["components"],
+        far=far,
+        noise=sources["rms_mjy"],
+        runs_off=runs_off.astype(float),
+        beam=beam,
+        reach=sources["size_arcsec"] / 2 + beam,
+        ra=sources["source_ra_deg"],
+        dec=sources["source_dec_deg"],
+        image_ra=image_ra,
+        image_dec=image_dec,
+    )
+    return np.column_stack(views)
 
 
 def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices) -> Indices:
@@ -87,31 +101,44 @@ def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices)
     that joins two sources cannot lose one.
     """
     views = Views(*rows_of_views.T)
-    brightest = SkyIndex(peaks[:, 0])
-    owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
-    at_peak, other = brightest.within(peaks[owner, slot], views.beam[owner])
-    cut = np.flatnonzero(views.runs_off)
-    whole, inside = SkyIndex(peaks[cut, 0]).within(
-        np.column_stack([views.ra, views.dec]), views.reach
-    )
-    one = np.append(owner[at_peak], whole)
-    other = np.append(other, cut[inside])
-    seen_in = np.column_stack([views.image_ra, views.image_dec, images])
-    one, other = np.array([one, other])[:, (seen_in[one] != seen_in[other]).any(axis=1)]
-
-    is_deep = np.ones(len(peaks), bool)
-    is_as_good = views.near[one] >= np.minimum(views.near[other], ENOUGH_SKY)
-    is_as_good &= views.runs_off[one] <= views.runs_off[other]
-    is_as_good &= views.is_first[one] >= views.is_first[other]
-    is_deep[other[is_as_good & (DEEPER * views.noise[one] < views.noise[other])]] = False
-    ranks = -views.far, -views.components, -views.near, ~is_deep, -views.is_first
-    place = np.lexsort((views.image_ra, views.image_dec, *ranks)).argsort()
+    one, other = _pairs_on_one_source(views, peaks, images)
+    place = _ranking(views, one, other)
     best = np.arange(len(peaks))
     in_turn = place[one].argsort(kind="stable")
     for better, worse in zip(one[in_turn].tolist(), other[in_turn].tolist(), strict=True):
         if best[better] == better and best[worse] == worse and place[worse] > place[better]:
             best[worse] = better
     return best
+
+
+def _pairs_on_one_source(
+    views: Views, peaks: Coordinates, images: Indices
+) -> tuple[Indices, Indices]:
+    """Pair each detection with those from other views that it could take in."""
+    brightest = peaks[:, 0]
+    owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
+    at_peak, sharing = SkyIndex(brightest).within(peaks[owner, slot], views.beam[owner])
+    cut = np.flatnonzero(views.runs_off)
+    centres = np.column_stack([views.ra, views.dec])
+    whole, inside = SkyIndex(brightest[cut]).within(centres, views.reach)
+    one = np.append(owner[at_peak], whole)
+    other = np.append(sharing, cut[inside])
+    seen_in = np.column_stack([views.image_ra, views.image_dec, images])
+    is_other_view = (seen_in[one] != seen_in[other]).any(axis=1)
+    return one[is_other_view], other[is_other_view]
+
+
+def _ranking(views: Views, one: Indices, other: Indices) -> Indices:
+    """Give each detection its place, from 0 for the best."""
+    is_as_good = views.near[one] >= np.minimum(views.near[other], ENOUGH_SKY)
+    is_as_good &= views.runs_off[one] <= views.runs_off[other]
+    is_as_good &= views.is_first[one] >= views.is_first[other]
+    is_deeper = DEEPER * views.noise[one] < views.noise[other]
+    is_shallow = np.zeros(len(views.noise), bool)
+    is_shallow[other[is_as_good & is_deeper]] = True
+    # The last key counts most.
+    keys = -views.far, -views.components, -views.near, is_shallow, -views.is_first
+    return np.lexsort((views.image_ra, views.image_dec, *keys)).argsort()
 
 
 class Places(NamedTuple):
@@ -143,9 +170,8 @@ def source_of_rows(places: Places) -> Indices:
         _SAME_CENTRE_ARCSEC / 2 - np.where(has_centre, _SAME_CENTRE_SLACK, places.offset),
     )
     reach = np.full(len(rows), SAME_POSITION_ARCSEC / 2)
-    return connected(
-        by_group, by_centre, linked(np.where(placed, 0, np.nan), places.position, reach)
-    )
+    by_position = linked(np.where(placed, 0, np.nan), places.position, reach)
+    return connected(by_group, by_centre, by_position)
 
 
 def kept_apart(places: Places, is_edited: NDArray[np.bool_]) -> Places:
@@ -202,7 +228,8 @@ def find_rows(asked: Places, among: Places) -> Indices:
     reach = asked.size + asked.offset
     for row in np.flatnonzero((found < 0) & np.isfinite(reach)):
         near = np.array(sky.around(asked.position[row], reach[row]), np.intp)
-        if len(near := near[among.peak[near] == asked.peak[row]]):
+        near = near[among.peak[near] == asked.peak[row]]
+        if len(near):
             found[row] = near[arcsec_between(asked.position[row], among.position[near]).argmin()]
     return found
 
@@ -218,8 +245,9 @@ def clusters(size: int, one: Indices, other: Indices) -> Indices:
     from scipy.sparse import coo_array, csgraph  # Slow to import, and classify does not need it.
 
     graph = coo_array((np.ones(len(one), bool), (one, other)), (size, size))
-    numbers = csgraph.connected_components(graph, directed=False)[1]
-    return np.unique(numbers, return_index=True)[1][numbers]
+    _, cluster = csgraph.connected_components(graph, directed=False)
+    _, first = np.unique(cluster, return_index=True)
+    return first[cluster]
 
 
 def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
@@ -235,7 +263,8 @@ def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
     if not len(rows):
         return leaders
     # Along a fourth axis, each key has a sky of its own.
-    skies = 10 * _FARTHEST_ARCSEC * np.unique(keys[rows], return_inverse=True)[1]
+    _, key_number = np.unique(keys[rows], return_inverse=True)
+    skies = 10 * _FARTHEST_ARCSEC * key_number
     points = np.column_stack([unit_vectors(positions[rows]) / ARCSEC, skies])
     reach = reach[rows].clip(max=_FARTHEST_ARCSEC)
     # A tree cannot divide equal points, and would compare each with all the others.
@@ -248,7 +277,9 @@ def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
 
     tree = KDTree(points)
     radii = reach + reach.max()
-    is_free = tree.query(points, [2], distance_upper_bound=2 * _FARTHEST_ARCSEC)[0][:, 0] <= radii
+    # Each point's nearest is itself, so its neighbour is the second.
+    to_neighbour, _ = tree.query(points, k=[2], distance_upper_bound=2 * _FARTHEST_ARCSEC)
+    is_free = to_neighbour.ravel() <= radii
     for index in np.flatnonzero(is_free):
         if is_free[index]:
             near = np.array(tree.query_ball_point(points[index], radii[index]))

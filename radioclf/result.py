@@ -44,10 +44,11 @@ class Result:
 
     @classmethod
     def of_row(cls, table: "SourceTable", row: int, classes: Classes) -> Self:
-        cells = {
-            name: column.type(cell) if (cell := table[name][row]) == cell else None
-            for name, column in result_columns(classes).items()
-        }
+        cells = {}
+        for name, column in result_columns(classes).items():
+            cell = table[name][row]
+            is_nan = cell != cell
+            cells[name] = None if is_nan else column.type(cell)
         embedding = table[EMBEDDING][row] if EMBEDDING in table and cells["label"] else None
         return cls(cells, classes, embedding, bool(table["is_final"][row]))
 
@@ -84,9 +85,9 @@ class Result:
     @property
     def centre(self) -> Position | None:
         """That of the source."""
-        ra = self.source_ra_deg
-        dec = self.source_dec_deg
-        return None if ra is None else Position(ra, dec)
+        if self.source_ra_deg is None:
+            return None
+        return Position(self.source_ra_deg, self.source_dec_deg)
 
     @property
     def facts(self) -> str:
@@ -94,12 +95,10 @@ class Result:
         facts = []
         if self.flux_mjy is not None:
             facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
-        if (size := self.las_arcsec) is not None:
-            facts.append(
-                f'{size} ± {self.las_err_arcsec}" at {self.pa_deg:.0f}°'
-                if size
-                else f'unresolved (under {self.las_limit_arcsec}")'
-            )
+        if self.las_arcsec:
+            facts.append(f'{self.las_arcsec} ± {self.las_err_arcsec}" at {self.pa_deg:.0f}°')
+        elif self.las_arcsec is not None:
+            facts.append(f'unresolved (under {self.las_limit_arcsec}")')
         if self.bend_deg is not None:
             facts.append(f"bent by {self.bend_deg:.0f} ± {self.bend_err_deg:.0f}°")
         if self.fr_type and self.label not in (self.fr_type, "Compact"):

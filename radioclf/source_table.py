@@ -173,7 +173,8 @@ def distinct_rows(*columns: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]
     numbers: dict[tuple[Any, ...], int] = {}
     keys = zip(*(column.tolist() for column in columns), strict=True)
     which = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
-    return np.unique(which, return_index=True)[1], which
+    _, first = np.unique(which, return_index=True)
+    return first, which
 
 
 def objects(values: Iterable[Any]) -> NDArray[np.object_]:

@@ -63,7 +63,7 @@ def _show(adapted: "Adapted") -> None:
 
     headings = ["adapted", "parent"] if parent else ["adapted"]
     table = new_table("% right", "sources", *headings, numbers_from=1)
-    models = list(filter(None, [own, parent]))
+    models = [own, parent] if parent else [own]
     for name in card.classes:
         cells = (_share(one["recall"][name]) for one in models)
         table.add_row(plain(name), f"{own['recall'][name]['of']:,}", *cells)

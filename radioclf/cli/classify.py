@@ -108,10 +108,8 @@ def classify(
         given = {"name": name}
         result = classifier.classify_name(name)
     else:
-        ra = str(ra)
-        dec = str(dec)
-        given = {"ra": ra, "dec": dec}
-        result = classifier.classify_position(ra, dec, columns.ra_unit)
+        given = {"ra": str(ra), "dec": str(dec)}
+        result = classifier.classify_position(given["ra"], given["dec"], columns.ra_unit)
     seconds = time.perf_counter() - started
     if output:
         classifier.tabulate(result, **given).deliver(output, overwrite)

@@ -54,11 +54,9 @@ def show_readings(result: Result, heading: str) -> None:
 def show_source(result: Result, heading: str) -> None:
     """One source's class, probabilities and status."""
     style = _STYLES.get(result.status, "")
-    where = (
-        f"{heading}: {result.position}"
-        if heading and result.position
-        else heading or result.position
-    )
+    where = heading or result.position
+    if heading and result.position:
+        where = f"{heading}: {result.position}"
     out.print(plain(where), soft_wrap=True)
     verdict = f"{result.label}  ({result.status})" if result.label else result.status
     out.print(plain(f"  {verdict}", f"bold {style}"))

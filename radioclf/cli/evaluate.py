@@ -194,18 +194,16 @@ def _fractions(fractions: dict[str, Any]) -> Table:
         headings.append("corrected %")
     table = new_table(*headings, numbers_from=1)
     for name, row in fractions["classes"].items():
-        corrected = fractions["quotable"] and (
-            f"{100 * row['corrected']:.1f} ({percent_range(row['interval'])})"
-        )
-        table.add_row(
-            plain(name),
+        cells = [
             f"{row['count']:,}/{fractions['sources']:,}",
             f"{100 * row['fraction']:.1f}",
             percent_range(row["bounds"]),
             f"{row['labelled']:,}",
             f"{row['final']:,}",
-            *filter(None, [corrected]),
-        )
+        ]
+        if fractions["quotable"]:
+            cells.append(f"{100 * row['corrected']:.1f} ({percent_range(row['interval'])})")
+        table.add_row(plain(name), *cells)
     return table
 
 

@@ -20,6 +20,7 @@ def with_position_as_options(arguments: list[str], take_values: Container[str]) 
         if not (index and arguments[index - 1] in take_values) and not os.path.exists(word)
         if angle_in(word.rstrip(","))
     ]
+    # Each angle is one word, or three if it is sexagesimal.
     if len(loose) not in (2, 6) or {"--ra", "--dec"} & set(arguments):
         return arguments
     words = [arguments[index].rstrip(",") for index in loose]

@@ -54,9 +54,11 @@ def _verify(folders: list[Path], gpu: bool, as_json: bool) -> None:
         checks.append({"name": folder.name, "ok": True, "message": message})
     if as_json:
         print(json.dumps(checks, indent=1))
-    for check in [] if as_json else checks:
-        line = f"{'ok' if check['ok'] else 'FAILED':7}{check['name']}: {check['message']}"
-        out.print(plain(line, "" if check["ok"] else "red"), soft_wrap=True)
+    else:
+        for check in checks:
+            verdict = "ok" if check["ok"] else "FAILED"
+            line = f"{verdict:7}{check['name']}: {check['message']}"
+            out.print(plain(line, "" if check["ok"] else "red"), soft_wrap=True)
     if not all(check["ok"] for check in checks):
         raise Exit(1)
 

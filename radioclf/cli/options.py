@@ -38,10 +38,11 @@ def _ra_unit(word: str) -> RaUnit:
         raise UsageError(f"--ra-unit must be deg or hour, not {word!r}") from None
 
 
-_where, _table, _model, _network, _speed = (
-    partial(value, rich_help_panel=panel)
-    for panel in ("One position", "Catalogues", "Model", "Network", "Speed")
-)
+_where = partial(value, rich_help_panel="One position")
+_table = partial(value, rich_help_panel="Catalogues")
+_model = partial(value, rich_help_panel="Model")
+_network = partial(value, rich_help_panel="Network")
+_speed = partial(value, rich_help_panel="Speed")
 
 Ra = Annotated[str | None, _where("RA", "Degrees, or 0.0585h, 00:03:30.7, 00h03m30.7s.")]
 Dec = Annotated[str | None, _where("DEC", "Degrees, or -00:27:56.")]

@@ -55,8 +55,10 @@ def search(
     table = from_astropy(search_first(centre, radius_deg, box_deg, max_rows, network))
     if output:
         write_table(table, destination, {"catalog": CATALOGUE})
-    if as_json or not output:
-        (write_json if as_json else write_csv)(table, sys.stdout)
+    if as_json:
+        write_json(table, sys.stdout)
+    elif not output:
+        write_csv(table, sys.stdout)
     terminal.note(f"FIRST components round {centre}: {len(table):,}.")
 
 

@@ -39,10 +39,9 @@ class Mask:
 
     def __init__(self, cutout: Cutout, pixels: Complex, other: Beam, grown: float = GROWTH) -> None:
         self._width = max(cutout.beam.major_arcsec, other.major_arcsec)
-        bounds = np.array(
-            [pixels.real.min() + pixels.real.max(), pixels.imag.min() + pixels.imag.max()]
-        )
-        self.centre = cutout.position_at(complex(*bounds / 2))
+        low = complex(pixels.real.min(), pixels.imag.min())
+        high = complex(pixels.real.max(), pixels.imag.max())
+        self.centre = cutout.position_at((low + high) / 2)
         offsets = tangent.offsets_of(cutout.coordinates_at(pixels), self.centre)
         kernel = math.sqrt(self._width**2 - cutout.beam.minor_arcsec**2)
         # With any less, the mask's grid would have holes between the pixels.
@@ -65,26 +64,27 @@ class Mask:
 
     def _smoothed_for(self, beam: Beam) -> Real:
         side = len(self._spectrum)
-        spectrum = self._spectrum
         cycles = (fft.rfftfreq(side) + 1j * fft.fftfreq(side)[:, None]) / self._step
         cycles *= cmath.rect(1, math.radians(beam.pa_deg - 90))
-        along, across = (self._width**2 - np.square(beam[:2])) / FWHM_PER_SIGMA**2
+        along = (self._width**2 - beam.major_arcsec**2) / FWHM_PER_SIGMA**2
+        across = (self._width**2 - beam.minor_arcsec**2) / FWHM_PER_SIGMA**2
         blur = np.exp(-2 * np.pi**2 * (along * cycles.real**2 + across * cycles.imag**2))
-        return fft.irfft2(spectrum * blur, (side, side))
+        return fft.irfft2(self._spectrum * blur, (side, side))
 
     def over(self, sky: Sky, pixels: Complex | None = None) -> Sum:
         """Sum some pixels of an image or, by default, all of them."""
         cutout = sky.cutout
-        middle = sky.cutout.pixel_of(self.centre)
+        middle = cutout.pixel_of(self.centre)
         if pixels is None:
             half = math.ceil(self.reach / cutout.survey.pixel_arcsec)
             steps = np.arange(-half, half + 1)
             pixels = np.add.outer(1j * steps, steps).ravel() + np.round(middle)
         weights = self.weights(cutout.beam, _offsets(cutout, pixels, middle, self.centre))
-        pixels = pixels[weights > _LEAST_WEIGHT]
-        weights = weights[weights > _LEAST_WEIGHT]
+        is_under = weights > _LEAST_WEIGHT
+        pixels = pixels[is_under]
+        weights = weights[is_under]
         if not len(pixels):
-            return Sum(0, 0, 0)
+            return Sum(flux=0, error=0, blank=0)
         where = pixels.imag, pixels.real
         values = ndimage.map_coordinates(cutout.pixels, where, float, order=0, cval=np.nan)
         total = weights.sum()
@@ -101,5 +101,6 @@ class Mask:
 
 def _offsets(cutout: Cutout, pixels: Complex, middle: complex, centre: Position) -> Complex:
     """Over so little sky, the steps at the middle hold everywhere."""
-    steps = tangent.offsets_of(cutout.coordinates_at(middle + np.array([10, 10j])), centre) / 10
-    return (pixels - middle).real * steps[0] + (pixels - middle).imag * steps[1]
+    ten_pixels_off = cutout.coordinates_at(middle + np.array([10, 10j]))
+    x_step, y_step = tangent.offsets_of(ten_pixels_off, centre) / 10
+    return (pixels - middle).real * x_step + (pixels - middle).imag * y_step

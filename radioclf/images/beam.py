@@ -18,7 +18,8 @@ def stated_beam(cards: Cards, beams_table: Callable[[], Any]) -> Beam | None:
         # Zero and -1 stand for "unknown".
         if 0 < major < math.inf and 0 < minor < math.inf:
             if minor > major:
-                major, minor, angle = minor, major, angle + 90
+                major, minor = minor, major
+                angle += 90
             return Beam(round(major, 4), round(minor, 4), angle % 180)
     return None
 

@@ -14,7 +14,8 @@ Places = NDArray[np.complex128]
 _PLAIN_AXES = {("RA---TAN", "DEC--TAN"), ("RA---SIN", "DEC--SIN")}
 _REFERENCE = ("CRPIX1", "CRPIX2", "CRVAL1", "CRVAL2")
 _SCALES = ("CDELT1", "CDELT2")
-_CD, _PC = ([f"{name}{row}_{column}" for row in "12" for column in "12"] for name in ("CD", "PC"))
+_CD = ["CD1_1", "CD1_2", "CD2_1", "CD2_2"]
+_PC = ["PC1_1", "PC1_2", "PC2_1", "PC2_2"]
 _NOT_GEOMETRY = {"CTYPE1", "CTYPE2", "RADESYS", "RADECSYS", "EQUINOX", "EPOCH", "LATPOLE"}
 _DEFAULTS = {"CROTA1": 0, "CROTA2": 0, "LONPOLE": 180, "PV2_1": 0, "PV2_2": 0}
 

@@ -145,7 +145,8 @@ def _sources(
             Catalogue.of_sheet(sheets[0], columns), truth, codes, check_labels
         )
         rows = ResultTable(embedder.classify(catalogue), paths_of(table))
-    check_labels(labels := standing_labels(rows, truth, codes))
+    labels = standing_labels(rows, truth, codes)
+    check_labels(labels)
     return LabelledSources.of(rows, labels, embedder)
 
 
@@ -160,7 +161,8 @@ def _labelled_rows(
     if others or Path(column).is_file():
         return catalogue
     cells = as_text(catalogue.table[find_column(catalogue.table, column)]).to_pylist()
-    check_labels(labels := own_labels(cells, codes))
+    labels = own_labels(cells, codes)
+    check_labels(labels)
     return catalogue.take(np.flatnonzero(labels))
 
 

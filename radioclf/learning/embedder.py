@@ -66,7 +66,7 @@ class Embedder:
         """Classify the sources of the `wanted` rows, which must have positions."""
         originals = self.originals(rows)
         job = partial(_embedded, originals, rows.coordinates, self._pipeline)
-        whole = Embedded([], [], [], {})
+        whole = Embedded(rows=[], results=[], surveys=[], problems={})
         for part in over_rows(job, originals, wanted.tolist(), self.workers, self.progress):
             whole.rows.extend(part.rows)
             whole.results.extend(part.results)
@@ -102,7 +102,7 @@ class Embedder:
 def _embedded(
     originals: Originals, positions: Coordinates, pipeline: Pipeline, rows: list[int]
 ) -> Embedded:
-    done = Embedded([], [], [], {})
+    done = Embedded(rows=[], results=[], surveys=[], problems={})
     for found in originals.search(rows, done.problems):
         for row in found.rows[found.number < 0].tolist():
             done.problems[row] = NoSource(f"there is no source at {positions[row].tolist()} now")

@@ -46,5 +46,6 @@ class KeptEmbeddings:
         return None
 
     def save(self, embeddings: Embeddings) -> None:
-        np.savez(stream := io.BytesIO(), embeddings=embeddings, stamps=np.array(self._stamps, str))
+        stream = io.BytesIO()
+        np.savez(stream, embeddings=embeddings, stamps=np.array(self._stamps, str))
         self._cache.put(self._key, stream.getvalue())

@@ -72,7 +72,7 @@ class LabelledSources:
             rows=seen.take(sources),
             names=[agreed[source] for source in sources],
             surveys={again.surveys[source] for source in sources},
-            left_out=dict(+left_out),
+            left_out={why: count for why, count in left_out.items() if count},
         )
 
     @cached_property

@@ -41,8 +41,9 @@ def scores_of(sources: LabelledSources, probabilities: Probabilities, parent: Ca
     if (theirs := _parents(sources, parent)) is not None:
         both = np.stack([probabilities, theirs], axis=1)
         lead = metrics.interval(_lead, labels, both)
+        least_lead, _ = lead
         scores["parent"] = metrics.summary(labels, theirs, classes) | {"lead_interval": lead}
-        scores["beats_parent"] = lead[0] > 0
+        scores["beats_parent"] = least_lead > 0
     return scores
 
 
@@ -69,8 +70,10 @@ def warnings_of(scores: Scores, parent: Card) -> list[str]:
             f"The parent was trained on {scores['seen_by_parent']:,} of these sources, which "
             "flatters every score that counts them."
         )
-    name, weakest = min(own["recall"].items(), key=lambda item: item[1]["interval"][0])
-    if weakest["interval"][0] < _WEAK_RECALL:
+    least_recall = {name: min(recall["interval"]) for name, recall in own["recall"].items()}
+    name = min(least_recall, key=least_recall.__getitem__)
+    if least_recall[name] < _WEAK_RECALL:
+        weakest = own["recall"][name]
         found.append(
             f"{name} most needs more labels: {weakest['count']:,} of its {weakest['of']:,} were "
             "recognised."
@@ -111,4 +114,5 @@ def _parents(sources: LabelledSources, parent: Card) -> Probabilities | None:
 
 
 def _lead(labels: metrics.Labels, both: NDArray[np.float64]) -> float:
-    return metrics.mpca(labels, both[:, 0]) - metrics.mpca(labels, both[:, 1])
+    own, parents = both.swapaxes(0, 1)
+    return metrics.mpca(labels, own) - metrics.mpca(labels, parents)

@@ -126,7 +126,9 @@ class Card:
 
 def stored_survey(survey: Survey) -> dict[str, Any]:
     """Write a survey as an entry of a card's ``surveys``."""
-    widths = survey.beam[:2] if survey.is_beam_known else (0, 0)
+    widths = (
+        (survey.beam.major_arcsec, survey.beam.minor_arcsec) if survey.is_beam_known else (0, 0)
+    )
     return dict(zip(_SURVEY_KEYS, (survey.name, *widths, survey.mhz), strict=True))
 
 

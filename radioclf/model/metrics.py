@@ -12,6 +12,8 @@ Labels = NDArray[np.intp]
 Probabilities = NDArray[np.float64]
 
 _RESAMPLES = 2000
+# A normal variable is within so many sigma 95% of the time.
+_Z_95 = 1.959964
 
 
 def confusion(truth: Labels, probabilities: Probabilities) -> NDArray[np.intp]:
@@ -54,18 +56,15 @@ def mpca(truth: Labels, probabilities: Probabilities) -> float:
 
 def brier(truth: Labels, probabilities: Probabilities) -> float:
     """The squared error, summed over the classes."""
-    return float(
-        np.square(probabilities - np.eye(probabilities.shape[1])[truth]).sum(axis=1).mean()
-    )
+    one_hot = np.eye(probabilities.shape[1])[truth]
+    return float(np.square(probabilities - one_hot).sum(axis=1).mean())
 
 
 def calibration_error(truth: Labels, probabilities: Probabilities, bins: int = 15) -> float:
     """The mean gap between confidence and accuracy, over equally wide bins of confidence."""
     confidence = probabilities.max(axis=1)
-    gaps = np.bincount(
-        np.minimum(confidence * bins, bins - 1).astype(int),
-        is_right(truth, probabilities) - confidence,
-    )
+    bin_of = np.minimum(confidence * bins, bins - 1).astype(int)
+    gaps = np.bincount(bin_of, weights=is_right(truth, probabilities) - confidence)
     return float(abs(gaps).sum() / len(truth))
 
 
@@ -120,8 +119,8 @@ def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> dict[str, Any
     losses = int((second & ~first).sum())
     total = len(first)
     lead = (wins - losses) / (total + 2)
-    split = (wins + losses + 2) / (total + 2)
-    margin = 1.959964 * np.sqrt((split - lead**2) / (total + 2))
+    discordant = (wins + losses + 2) / (total + 2)
+    margin = _Z_95 * np.sqrt((discordant - lead**2) / (total + 2))
     return {
         "sources": total,
         "accuracy": float(first.mean()),

@@ -41,8 +41,11 @@ def bins_of(
         found = _by_text(column, cells, keep)
     else:
         found = _by_number(values, DEFAULT_BINS if bins is None else bins, keep)
-    rest = ~np.any([np.zeros_like(keep), *(one.inside for one in found)], axis=0)
-    return [one for one in (*found, Bin("(in no bin)", None, rest)) if one.inside[keep].any()]
+    rest = np.ones_like(keep)
+    for one in found:
+        rest &= ~one.inside
+    found.append(Bin("(in no bin)", None, rest))
+    return [one for one in found if one.inside[keep].any()]
 
 
 def parse_bins(text: str) -> int | list[float]:

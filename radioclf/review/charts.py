@@ -10,6 +10,7 @@ from radioclf.drawing.plot import draw_confusion, save_figure
 from radioclf.system.output import Output
 
 _BINNED = {"recall": "Completeness", "purity": "Purity"}
+_BAR_WIDTH = 0.4
 
 
 def save_charts(scores: dict[str, Any], output: Output) -> None:
@@ -58,19 +59,14 @@ def _coverage(axes: Axes, scores: dict[str, Any]) -> None:
 
 def _fractions(axes: Axes, fractions: dict[str, Any]) -> None:
     classes = list(fractions["classes"].values())
-    places = np.arange(len(fractions["classes"]))
-    axes.bar(
-        places - 0.2,
-        [c["fraction"] for c in classes],
-        0.4,
-        color="0.75",
-        label="The model's labels",
-    )
+    places = np.arange(len(classes))
+    counted = [one["fraction"] for one in classes]
+    axes.bar(places - _BAR_WIDTH / 2, counted, _BAR_WIDTH, color="0.75", label="The model's labels")
     if fractions["quotable"]:
-        corrected = [c["corrected"] for c in classes]
-        errors = abs(np.transpose([c["interval"] for c in classes]) - corrected)
+        corrected = [one["corrected"] for one in classes]
+        errors = abs(np.transpose([one["interval"] for one in classes]) - corrected)
         label = f"Corrected, from {fractions['sample']:,}"
-        axes.bar(places + 0.2, corrected, 0.4, yerr=errors, label=label)
+        axes.bar(places + _BAR_WIDTH / 2, corrected, _BAR_WIDTH, yerr=errors, label=label)
     axes.set_xticks(places, list(fractions["classes"]), parse_math=False)
     axes.set_title(f"Fractions of {fractions['sources']:,} sources")
     axes.margins(y=0.2)
@@ -79,7 +75,7 @@ def _fractions(axes: Axes, fractions: dict[str, Any]) -> None:
 
 def _by_bin(axes: Axes, by: dict[str, Any], score: str, title: str) -> None:
     bins = by["bins"]
-    names = list(by["bins"][0]["classes"])
+    names = list(bins[0]["classes"])
     lines = []
     for number, name in enumerate(names):
         cells = [one["classes"][name] for one in bins]

@@ -21,6 +21,7 @@ def compare(rows: ResultTable, other: ResultTable, truth: Truth) -> dict[str, An
     }
     ours = np.array(sorted(said), np.intp)
     theirs = sources_at(rows.take(ours), other)
+    # A source that the other lacks is at -1, which picks the False on the end.
     shared = np.append(other.counted, False)[theirs]
     if not shared.any():
         raise RadioclfError(f"{other.name} has a class for none of the sources that you labelled")

@@ -16,9 +16,9 @@ _Z_SQUARED = 1.959964**2
 # A stratum that can expect fewer in the sample joins the largest. To go by how many it did get
 # would bias the estimate against the classes that happened to come up short.
 _FEWEST = 5
-# A sample carries a figure once it is this large, which keeps the bias under a point, and no
-# interval is wider than this.
+# A sample carries a figure once it is this large, which keeps the bias under a point.
 FEWEST_TO_QUOTE = 30
+# Nor may any of its intervals be wider than this.
 WIDEST_TO_QUOTE = 0.2
 
 
@@ -39,14 +39,16 @@ def among_galaxies(
     reviewers made of what the model did not count.
     """
     seen = sampled.sum(axis=1)
-    real = seen - sampled[:, -1]
+    sampled_galaxies = sampled[:, :-1]
+    labelled_galaxies = labelled[:, :-1]
+    real = sampled_galaxies.sum(axis=1)
     usual_share = real.sum() / seen.sum() if seen.any() else 1
     real_share = np.where(seen > 0, real / np.maximum(seen, 1), usual_share)
     unlabelled = sizes - labelled.sum(axis=1)
     # A stratum with sources left to label must not pass for one that is known whole.
     unseen = np.maximum(np.floor(unlabelled * real_share + 0.5), np.minimum(unlabelled, 1))
-    galaxies = labelled[:, :-1].sum(axis=1) + unseen.astype(int)
-    if not (found := estimate(galaxies, sampled[:, :-1], labelled[:, :-1])):
+    galaxies = labelled_galaxies.sum(axis=1) + unseen.astype(int)
+    if not (found := estimate(galaxies, sampled_galaxies, labelled_galaxies)):
         return None
     total = galaxies.sum()
     return Estimate._make((total * shares + added) / (total + added.sum()) for shares in found)
@@ -66,7 +68,10 @@ def estimate(sizes: NDArray, sampled: NDArray, labelled: NDArray) -> Estimate | 
     known = labelled.sum(axis=0)
     total = sizes.sum()
     if whole.all():
-        return Estimate(*[known / total] * 3) if total else None
+        if not total:
+            return None
+        share = known / total
+        return Estimate(share, low=share, high=share)
     if not sampled[~whole].any():
         return None
     open_sizes = np.where(whole, 0, sizes)
@@ -74,14 +79,15 @@ def estimate(sizes: NDArray, sampled: NDArray, labelled: NDArray) -> Estimate | 
     counts = pools @ sampled
     seen = counts.sum(axis=1, keepdims=True)
     # In a pool, the model's labels stand in for the strata that the sample has too few of.
-    short = open_sizes - sampled.sum(axis=1) * ((pools @ sizes / seen[:, 0]) @ pools)
-    sizes = (pools @ sizes)[:, None]
+    pool_sizes = (pools @ sizes)[:, None]
+    sampling_weights = (pool_sizes / seen).ravel() @ pools
+    short = open_sizes - sampled.sum(axis=1) * sampling_weights
     shares = counts / seen
     # A share's variance is this times share * (1 - share) / size. It is 0 once all are seen.
-    spread = sizes * (sizes - seen) / (seen * np.maximum(sizes - 1, 1))
-    middle = labelled[whole].sum(axis=0) + (sizes * shares).sum(axis=0)
-    low = middle - _fall(sizes, shares, spread)
-    high = middle + _fall(sizes, 1 - shares, spread)
+    spread = pool_sizes * (pool_sizes - seen) / (seen * np.maximum(pool_sizes - 1, 1))
+    middle = labelled[whole].sum(axis=0) + (pool_sizes * shares).sum(axis=0)
+    low = middle - _fall(pool_sizes, shares, spread)
+    high = middle + _fall(pool_sizes, 1 - shares, spread)
     middle[: len(short)] += short
 
     # Labels outside the sample say nothing of the other sources, but they do set limits.
@@ -115,7 +121,8 @@ def more_to_quote(sample: int, sources: int, undecided: int, widest: float) -> i
 def _pools(sizes: NDArray, seen: NDArray) -> NDArray[np.bool_]:
     """For each pool, which strata are in it. Those of no size are in none."""
     is_thin = (seen == 0) | (seen.sum() * sizes < _FEWEST * sizes.sum())
-    into = np.where(is_thin, np.where(seen > 0, sizes, 0).argmax(), np.arange(len(seen)))
+    largest = np.where(seen > 0, sizes, 0).argmax()
+    into = np.where(is_thin, largest, np.arange(len(seen)))
     return (np.unique(into)[:, None] == into) & (sizes > 0)
 
 

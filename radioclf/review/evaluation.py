@@ -86,9 +86,10 @@ def evaluate(
         return _headline(given.labels[keep], rows.probabilities[keep]) if keep.any() else None
 
     def in_full(subset: np.ndarray) -> dict[str, Any]:
-        pair = given.labels[scored & subset], rows.probabilities[scored & subset]
-        classes = _by_class(*pair, rows.classes, rows.labels[strays & subset])
-        return _headline(*pair) | {"classes": classes}
+        labels = given.labels[scored & subset]
+        probabilities = rows.probabilities[scored & subset]
+        classes = _by_class(labels, probabilities, rows.classes, rows.labels[strays & subset])
+        return _headline(labels, probabilities) | {"classes": classes}
 
     labels = given.labels[scored]
     probabilities = rows.probabilities[scored]
@@ -137,7 +138,8 @@ def _repeated(rows: ResultTable, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     placed = placed[np.argsort(~rows.counted[placed], kind="stable")]
     repeated = np.zeros(len(rows), bool)
     repeated[placed] = True
-    repeated[placed[np.unique(rows.coordinates[placed], axis=0, return_index=True)[1]]] = False
+    _, first = np.unique(rows.coordinates[placed], axis=0, return_index=True)
+    repeated[placed[first]] = False
     return repeated
 
 
@@ -176,11 +178,11 @@ def _by_class(
         classes[name] = {
             "labelled": len(real),
             "precision": precision[label] if len(called) else None,
-            "precision_interval": metrics.proportion(called)["interval"] if len(called) else None,
+            "precision_interval": metrics.proportion(called).get("interval"),
             "purity": float(taken.mean()) if len(taken) else None,
-            "purity_interval": metrics.proportion(taken)["interval"] if len(taken) else None,
+            "purity_interval": metrics.proportion(taken).get("interval"),
             "recall": recall[label] if len(real) else None,
-            "recall_interval": metrics.proportion(real)["interval"] if len(real) else None,
+            "recall_interval": metrics.proportion(real).get("interval"),
             "f1": f1[label] if len(real) else None,
             "f1_interval": metrics.spread(f1[label], f1_draws[:, label]) if len(real) else None,
         }

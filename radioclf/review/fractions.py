@@ -85,7 +85,7 @@ class _Review(NamedTuple):
             if Flag.ARTEFACT not in texts(one.measured, "flags")[0]:
                 artefacts.discard(source)
             for lobe in one.joined:
-                records[lobe] = Record((Decision(lobe, NOT_REAL, "", 0, ""),))
+                records[lobe] = Record((Decision(lobe, NOT_REAL, sample="", time=0, origin=""),))
         other = other_name(rows.classes)
         unreviewed = Record()
         galaxies = {
@@ -108,16 +108,20 @@ def class_fractions(truth: Truth, edited: Sequence[Remeasured] = ()) -> dict[str
 
     # The outcomes are the classes, then Other, and then no galaxy at all.
     size = len(rows.classes)
-    outcome_of = {name: label for label, name in enumerate(rows.classes)} | {NOT_REAL: size + 1}
-    outcomes = {row: outcome_of.get(one.label, size) for row, one in decisions.items()}
+    other = size
+    not_real = size + 1
+    outcome_of = {name: label for label, name in enumerate(rows.classes)} | {NOT_REAL: not_real}
+    outcomes = {row: outcome_of.get(one.label, other) for row, one in decisions.items()}
     final = {row: outcomes.get(row, label) for row, label in galaxies.items()}
-    sampled, labelled = np.zeros((2, size, size + 2), int)
+    labelled = np.zeros((size, not_real + 1), int)
+    sampled = np.zeros_like(labelled)
     for row in decisions.keys() & drawn:
         labelled[rows.labels[row], outcomes[row]] += 1
-        sampled[rows.labels[row], outcomes[row]] += row in sample
+        if row in sample:
+            sampled[rows.labels[row], outcomes[row]] += 1
 
     def tally(labels: Any) -> np.ndarray:
-        return np.bincount(np.fromiter(labels, np.intp), minlength=size + 1)
+        return np.bincount(np.fromiter(labels, np.intp), minlength=other + 1)
 
     added = tally(final[row] for row in final.keys() - set(drawn))
     found = among_galaxies(tally(rows.labels[drawn])[:size], sampled, labelled, added)
@@ -129,7 +133,7 @@ def class_fractions(truth: Truth, edited: Sequence[Remeasured] = ()) -> dict[str
     doubtful = total - int(sure.sum())
     yours = tally(outcomes[row] for row in galaxies if row in outcomes)
     finals = tally(final.values())
-    names = [*rows.classes, other_name(rows.classes)] if found or finals[size] else rows.classes
+    names = [*rows.classes, other_name(rows.classes)] if found or finals[other] else rows.classes
     classes = {}
     for label, name in enumerate(names if total else ()):
         classes[name] = {

@@ -22,6 +22,7 @@ def packed(picture: Picture) -> dict[str, Any]:
     rows = bounds(has_data.any(axis=1))
     columns = bounds(has_data.any(axis=0))
     shades = picture.shade(picture.sigmas[rows, columns])
+    height, width = shades.shape
     step = picture.pixel_arcsec
     corner = picture.middle + picture.reach * (1 + 1j) - step * complex(columns.start, rows.start)
     # As lists, since a page may hold a million. partsOf in edits.js names the entries.
@@ -31,7 +32,7 @@ def packed(picture: Picture) -> dict[str, Any]:
     ]
     return {
         "url": _data_url(shades),
-        "box": [*_pair(corner), *(round(step * side, 2) for side in shades.shape[::-1])],
+        "box": [*_pair(corner), round(step * width, 2), round(step * height, 2)],
         "reach": round(picture.reach, 2),
         "frame": round(picture.frame, 1),
         "isWide": bool(picture.is_wide),
@@ -69,8 +70,10 @@ def _pair(place: complex) -> list[float]:
 def _svg_path(curves: Curves) -> str:
     if not curves:
         return ""
-    points = np.rint(-CURVE_STEPS_PER_ARCSEC * np.concatenate(curves).view(float)).astype(int)
+    xy = np.concatenate(curves).view(float).reshape(-1, 2)
+    points = np.rint(-CURVE_STEPS_PER_ARCSEC * xy).astype(int)
     # Every step is relative, even that to the start of the next curve.
-    points[2:] -= points[:-2].copy()
+    points[1:] -= points[:-1].copy()
+    # A curve of one point takes a step of no length.
     form = "".join("m%d %dl" + ("%+d%+d" * (len(curve) - 1) or "0 0") for curve in curves)
-    return (form % tuple(points.tolist())).replace("+", " ")
+    return (form % tuple(points.ravel().tolist())).replace("+", " ")

@@ -128,10 +128,13 @@ def _is_figure(output: Path, pictures: int | None) -> bool:
             f"{output} must end in .html for the page, or .pdf for a figure. For a catalogue, use "
             "radioclf export"
         )
-    kind, least, most = ("figure", 1, MAX_PANELS) if suffix == ".pdf" else ("page", 0, MAX_PICTURES)
-    if pictures is not None and pictures not in range(least, most + 1):
-        raise UsageError(f"a {kind} holds {least} to {most:,} pictures")
-    return suffix == ".pdf"
+    is_figure = suffix == ".pdf"
+    if pictures is not None:
+        if is_figure and pictures not in range(1, MAX_PANELS + 1):
+            raise UsageError(f"a figure holds 1 to {MAX_PANELS:,} pictures")
+        if not is_figure and pictures not in range(MAX_PICTURES + 1):
+            raise UsageError(f"a page holds 0 to {MAX_PICTURES:,} pictures")
+    return is_figure
 
 
 def _usual_order(rows: ResultTable) -> str:

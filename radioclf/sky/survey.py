@@ -132,8 +132,13 @@ FIRST = Survey(
     scale_error=0.05,
     # The VLA sees the southern sky foreshortened. FIRST's notes give 6.8" for the far south, but
     # bright points there are narrower than that, and its catalogue uses 6.4".
-    other_beams=((SkyBox(0, 360, -90, 4 + 33 / 60 + 21 / 3600), Beam(6.4, 5.4)),),
-    footprint=(SkyBox(98.9, 266.5, -8.15, 64.75), SkyBox(-54.8, 59.7, -11.45, 15.4)),
+    other_beams=(
+        (SkyBox(west=0, east=360, south=-90, north=4 + 33 / 60 + 21 / 3600), Beam(6.4, 5.4)),
+    ),
+    footprint=(
+        SkyBox(west=98.9, east=266.5, south=-8.15, north=64.75),
+        SkyBox(west=-54.8, east=59.7, south=-11.45, north=15.4),
+    ),
     services=(SKYVIEW, FIRST_SERVER),
     skyview_name="VLA FIRST (1.4 GHz)",
     credit="Becker, White & Helfand 1995",
@@ -146,7 +151,7 @@ VLASS = Survey(
     rms_jy=0.15e-3,
     scale_error=0.05,
     largest_arcsec=30,
-    footprint=(SkyBox(0, 360, -40, 90),),
+    footprint=(SkyBox(west=0, east=360, south=-40, north=90),),
     services=(CADC,),
     credit="Lacy et al. 2020",
 )
@@ -157,7 +162,7 @@ LOTSS = Survey(
     mhz=144,
     rms_jy=0.083e-3,
     scale_error=0.1,
-    footprint=(SkyBox(0, 360, -3, 90),),
+    footprint=(SkyBox(west=0, east=360, south=-3, north=90),),
     services=(LOFAR,),
     credit="Shimwell et al. 2017",
     download_credit="DR3, Shimwell et al. 2026",
@@ -169,7 +174,7 @@ NVSS = Survey(
     mhz=1400,
     rms_jy=0.45e-3,
     scale_error=0.03,
-    footprint=(SkyBox(0, 360, -40, 90),),
+    footprint=(SkyBox(west=0, east=360, south=-40, north=90),),
     services=(SKYVIEW,),
     skyview_name="NVSS",
     credit="Condon et al. 1998",

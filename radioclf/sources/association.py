@@ -111,7 +111,7 @@ def rounds(parts: Components, rule: OddsRule, finder: Finder) -> Iterator[Round]
         joins = _mutual_favourites(pairs, probability, finder.min_association)
         leader = np.arange(len(parts))
         leader[pairs.second[joins]] = pairs.first[joins]
-        group = np.unique(leader, return_inverse=True)[1]
+        _, group = np.unique(leader, return_inverse=True)
         yield Round(pairs, probability, joins, group)
         if not len(joins):
             return

@@ -66,7 +66,8 @@ class Smooth(NamedTuple):
 
     def over(self, rows: slice = slice(None)) -> Map:
         """The values in some whole rows."""
-        box = _between_boxes(self.height, len(self.strips))[0][rows]
+        boxes, _ = _between_boxes(self.height, len(self.strips))
+        box = boxes[rows]
         near = slice(box[0], box[-1] + 2)
         return _shares(self.height, len(self.strips))[rows, near] @ self.strips[near]
 

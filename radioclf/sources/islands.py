@@ -192,7 +192,7 @@ class Islands:
 
 def deblended(islands: Islands, some: Indices) -> tuple[Islands, Indices]:
     """Split some islands at the saddles between their peaks. Also gives each part's island."""
-    pixels = islands.pixels.pick(some)[1]
+    _, pixels = islands.pixels.pick(some)
     pixels = pixels[islands.cells[pixels].argsort()]
     peak = islands.pixels.spread(islands.peaks)
     peak[pixels] = pixels[_own_peaks(islands, pixels)]

@@ -108,7 +108,8 @@ def sources_at(
 def source_at(cutout: Cutout) -> SourceTable:
     """Find the source at a cutout's position: one row, or none. May raise `Unclassifiable`."""
     segmentation = Segmentation([Sky.of(cutout)], finder.CATALOGUE_FINDER)
-    return sources_at(segmentation, np.zeros(1, np.intp), np.array([cutout.centre]))[1]
+    _, source = sources_at(segmentation, np.zeros(1, np.intp), np.array([cutout.centre]))
+    return source
 
 
 def is_on_source(

@@ -74,9 +74,9 @@ def _with_summary(readme: str, path: Path) -> str:
 def _with_entry(readme: str, name: str, entry: str) -> str:
     start, stop = next(_SUMMARY.finditer(readme)).span(1)
     own_entry = re.compile(rf"^ ?{re.escape(name)} .*\n(?:  +\S.*\n)*", re.MULTILINE)
-    old = own_entry.search(readme, start, stop)
-    start, stop = old.span() if old else (stop, stop)
-    return readme[:start] + entry + readme[stop:]
+    if old := own_entry.search(readme, start, stop):
+        return readme[: old.start()] + entry + readme[old.end() :]
+    return readme[:stop] + entry + readme[stop:]
 
 
 def _entry(name: str, length: int | str, records: int | str, explanation: str) -> str:
