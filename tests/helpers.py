@@ -100,7 +100,8 @@ def made_up_results(truth, recall=0.85, seed=0):
     labels = np.where(right, truth, (truth + random.integers(1, 4, size)) % 4)
     confidence = (0.4 + 0.6 * random.beta(np.where(right, 5, 2), 2)).round(4)
     table = Table({"id": np.arange(size), "mine": np.array(CLASSES, "U12")[truth]})
-    table["ra_deg"], table["dec_deg"] = 120 + table["id"] % 500 / 4, table["id"] // 500 / 4
+    table["ra_deg"] = 120 + table["id"] % 500 / 4
+    table["dec_deg"] = table["id"] // 500 / 4
     table["status"] = np.where(confidence >= 0.8, "ok", "uncertain")
     table["label"] = np.array(CLASSES)[labels]
     for label, column in enumerate(PROBABILITY_COLUMNS):

@@ -20,7 +20,9 @@ MAKE_UP = np.array([0.4, 0.27, 0.17, 0.06, 0.1])
 ALSO_DECIDED = {
     "nothing": lambda labels, confidence: [],
     "the 30 most doubtful": lambda labels, confidence: np.argsort(confidence)[:30],
-    "the top 60 Bent": lambda labels, confidence: np.argsort(-confidence * (labels == 3))[:60],
+    "the top 60 Bent": lambda labels, confidence: np.argsort(np.where(labels == 3, -confidence, 0))[
+        :60
+    ],
     "all Bent": lambda labels, confidence: np.flatnonzero(labels == 3),
 }
 
@@ -103,7 +105,7 @@ def table():
 def decided(table, sample, others=()):
     """Save what a page of `table` would."""
     saved = table[list(dict.fromkeys([*sample, *others]))]["ra_deg", "dec_deg", "mine"]
-    saved["random_sample"] = [DRAWN * (number < len(sample)) for number in range(len(saved))]
+    saved["random_sample"] = [DRAWN if number < len(sample) else "" for number in range(len(saved))]
     saved.rename_column("mine", "reviewed_label")
     saved.write("decisions.csv", overwrite=True)
     return "decisions.csv"
@@ -170,7 +172,8 @@ def test_fractions_are_offered_only_once_the_sample_can_carry_them(cli, table):
 
 
 def test_a_small_table_can_be_quoted_once_it_is_all_labelled(table):
-    table, drawn = table[:12], draw(read_results(table[:12]))
+    table = table[:12]
+    drawn = draw(read_results(table))
     assert "Decide about 2 more" in fractions(table, decided(table, drawn[:10]))["note"]
     assert fractions(table, decided(table, drawn))["quotable"]
 

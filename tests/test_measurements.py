@@ -68,7 +68,8 @@ def test_the_size_of_a_gaussian_is_its_width_with_no_jump(mjy):
 @pytest.mark.parametrize("label", ["FRI", "FRII", "Bent"])
 def test_a_size_does_not_grow_with_the_flux(label, size):
     blobs = np.array(SHAPES[label]())
-    offsets, widths, shares = blobs[:, 0] * toward(60, size), *blobs[:, 1:].real.T
+    offsets = blobs[:, 0] * toward(60, size)
+    widths, shares = blobs[:, 1:].real.T
     faint, bright = (
         measured(zip(offsets, widths * size, mjy * shares / shares.sum(), strict=True)).las_arcsec
         for mjy in (20, 1000)
@@ -98,7 +99,8 @@ def test_the_bend_between_two_arms(bend, pa_deg):
 def test_a_mirrored_image_gives_the_same_angle_on_the_sky():
     hdu = field("FRII", angle_deg=30)
     plain = Classifier().classify_image(hdu)
-    hdu.data, hdu.header["CDELT1"] = hdu.data[:, ::-1], -hdu.header["CDELT1"]
+    hdu.data = hdu.data[:, ::-1]
+    hdu.header["CDELT1"] *= -1
     assert Classifier().classify_image(hdu).pa_deg == plain.pa_deg == pytest.approx(120, abs=2)
 
 

@@ -48,7 +48,8 @@ def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
     expected = classifier.classify_image(hdu).probabilities
     wcs = WCS(hdu.header)
     flipped = hdu.header.copy()
-    flipped["CDELT1"], flipped["CDELT2"] = -flipped["CDELT1"], -flipped["CDELT2"]
+    flipped["CDELT1"] *= -1
+    flipped["CDELT2"] *= -1
     for stored in ((hdu.data[::-1, ::-1], flipped), (hdu.data.T, wcs.swapaxes(0, 1))):
         # Becker et al.'s models see 255 levels, and rounding can tip a pixel from one to the next.
         slack = 2e-3 if classifier.model.card.centring == "central-peak-1" else 2e-4

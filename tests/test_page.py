@@ -49,7 +49,8 @@ def test_one_card_for_each_group_and_the_least_confident_first(demo, results):
 def test_a_picture_has_north_up_and_east_left_however_the_file_is_stored():
     hdu = field("Compact")
     hdu.data += np.roll(hdu.data, (20, -10), (0, 1)) * 2
-    hdu.data, hdu.header["CDELT1"] = hdu.data[:, ::-1], -hdu.header["CDELT1"]
+    hdu.data = hdu.data[:, ::-1]
+    hdu.header["CDELT1"] *= -1
     write_report(Classifier().classify_images(saved(hdu)), "report.html")
     picture = sources("report.html")[0]["picture"]
     pixels = np.asarray(

@@ -105,7 +105,9 @@ def test_a_stopped_survey_goes_on_and_workers_change_nothing(mosaic, cli, monkey
     def interrupt(done, total):
         raise KeyboardInterrupt
 
-    one_by_one = schedule.Schedule(1, 1, 1, 9, tasks_per_process=1)
+    one_by_one = schedule.Schedule(
+        chunk_tasks=1, threads=1, processes=1, most_chunks=9, tasks_per_process=1
+    )
     monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: one_by_one)
     classifier = Classifier(images=tiles(mosaic))
     whole = classifier.survey("whole.csv")
@@ -130,7 +132,9 @@ def test_masks_and_components_cost_no_second_search_also_in_workers_or_after_a_s
         masks = [fits.getdata(path).tolist() for path in sorted(Path(name).glob("*.fits"))]
         return read_csv(f"{name}.csv"), read_csv(f"{name}-parts.csv"), masks
 
-    one_by_one = schedule.Schedule(1, 1, 1, 9, tasks_per_process=1)
+    one_by_one = schedule.Schedule(
+        chunk_tasks=1, threads=1, processes=1, most_chunks=9, tasks_per_process=1
+    )
     monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: one_by_one)
     searches = Mock(wraps=segmentation.associate)
     monkeypatch.setattr(segmentation, "associate", searches)

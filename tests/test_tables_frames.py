@@ -21,7 +21,8 @@ EQUINOXES = {"J2000": "fk5", "B1950": "fk4", "B1900": "fk4", "J1975": "fk5"}
 
 def sexagesimal(value, separator, signed=False):
     seconds = round(abs(value) * 3600, 4)
-    sign = "-" if value < 0 else "+" * signed
+    plus = "+" if signed else ""
+    sign = "-" if value < 0 else plus
     parts = f"{seconds // 3600:02.0f}", f"{seconds % 3600 // 60:02.0f}", f"{seconds % 60:07.4f}"
     return sign + separator.join(parts)
 

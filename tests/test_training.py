@@ -92,7 +92,7 @@ def test_brightness_gives_no_class_of_resolved_galaxies_away(small):
     found = [one.specimen for one in small.examples]
     peaks, sizes = np.transpose([(one.peak_sigma, one.size_arcsec) for one in found])
     shares = [
-        np.average(peaks[rows] > 130, weights=chances * (sizes[rows] > 11))
+        np.average(peaks[rows] > 130, weights=np.where(sizes[rows] > 11, chances, 0))
         for rows, chances in map(small.chances(TINY).get, ("FRI", "FRII"))
     ]
     assert shares[0] == pytest.approx(shares[1], abs=0.02)

@@ -78,9 +78,13 @@ def learning_rate(initial: float, losses: list[float]) -> float:
     best = math.inf
     waited = 0
     for loss in losses:
-        best, waited = (loss, 0) if loss < best - 0.001 else (best, waited + 1)
+        if loss < best - 0.001:
+            best = loss
+            waited = 0
+        else:
+            waited += 1
         if waited == 3:
-            rate = rate / 2
+            rate /= 2
             waited = 0
     return rate
 

@@ -34,10 +34,12 @@ def _export(plan: Plan, name: str, keys: list[str]) -> None:
     log.info("Exporting %s", name)
     networks = " + ".join(ARCHITECTURES[key].name for key in keys)
     profile = plan.request.profile
+    made_by = f"python -m training.reproduce becker --profile {profile}"
+    if plan.request.bfloat16:
+        made_by += " --bfloat16"
     export_checkpoints(
         [plan.checkpoint("murg", key, plan.seeds[0]) for key in keys],
         plan.request.out / "models" / name,
         f"{networks}, from the MURG Random Split of Becker et al. 2021, profile {profile}.",
-        command=f"python -m training.reproduce becker --profile {profile}"
-        + " --bfloat16" * plan.request.bfloat16,
+        command=made_by,
     )

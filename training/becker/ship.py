@@ -60,7 +60,9 @@ def ship(
     }
     chosen = {name: [candidates[key]] for name, key in WINNERS.items()}
     chosen["skaai"] = best_on_validation(candidates.values())
-    made_by = "python -m training.becker.ship" + " --bfloat16" * bfloat16
+    made_by = "python -m training.becker.ship"
+    if bfloat16:
+        made_by += " --bfloat16"
     for name, members in chosen.items():
         description = _description([member.settings["architecture"] for member in members])
         choice = {"candidates_validation_mpca": scores} if len(members) > 1 else {}

@@ -48,7 +48,7 @@ def _networks(results: Record) -> Table:
 
     def row(key: str, name: str, budget: str = "", speed: str = "") -> list[str]:
         scores = (
-            spread(entry[part]["mpca_of_each"]) + "\\*" * (not entry.get("converged", True))
+            spread(entry[part]["mpca_of_each"]) + ("" if entry.get("converged", True) else "\\*")
             for experiment, part in _COLUMNS.values()
             for entry in [entries[experiment][key]]
         )

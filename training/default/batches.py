@@ -46,8 +46,9 @@ class Batches:
         """Stretch along a random direction, and tilt the brightness across the source."""
         is_warped = (chance.random(batch.size) < self.recipe.warped) & (sizes > _WARPED_FROM_ARCSEC)
         turns = np.exp(2j * np.pi * chance.random((2, batch.size)))
-        stretch, tilt = chance.normal(0, (0.06, 0.25), (batch.size, 2)).T * is_warped
-        scale, power = np.exp(chance.uniform((-0.13, -0.16), 0.16, (batch.size, 2)).T * is_warped)
+        stretch, tilt = np.where(is_warped, chance.normal(0, (0.06, 0.25), (batch.size, 2)).T, 0)
+        logarithms = chance.uniform((-0.13, -0.16), 0.16, (batch.size, 2)).T
+        scale, power = np.exp(np.where(is_warped, logarithms, 0))
         stretch, slope = (
             one.astype(np.complex64)[batch.source]
             for one in (stretch * turns[0], turns[1] / np.maximum(sizes / 5, 4))

@@ -53,8 +53,9 @@ class RealNoise:
 def unclipped(galaxy: Galaxy) -> Sigmas:
     """Drop a clipped image's specks of noise, and give its islands the skirts that were cut off."""
     sigmas = galaxy.in_sigmas.pixels
-    islands = ndimage.label(sigmas, np.ones((3, 3)))[0]
-    sigmas = sigmas * (np.bincount(islands.ravel())[islands] > _SPECK_PIXELS)
+    islands, _ = ndimage.label(sigmas, np.ones((3, 3)))
+    island_pixels = np.bincount(islands.ravel())[islands]
+    sigmas = np.where(island_pixels > _SPECK_PIXELS, sigmas, 0)
     skirts = 1.1 * ndimage.gaussian_filter(np.minimum(sigmas, 6), 1.1)
     return np.where(sigmas, sigmas, np.minimum(skirts, 2.6)).astype(np.float32)
 

@@ -25,7 +25,10 @@ from training.default.chance import Chance
 from training.default.copies import RealNoise, peak_within, shrunk, unclipped
 from training.default.recipe import Recipe
 
-COMPACT, FRI, FRII, BENT = map(CLASSES.index, ("Compact", "FRI", "FRII", "Bent"))
+COMPACT = CLASSES.index("Compact")
+FRI = CLASSES.index("FRI")
+FRII = CLASSES.index("FRII")
+BENT = CLASSES.index("Bent")
 UNKNOWN = -1
 
 # Above this a labelled galaxy shows its shape, and below it some do and some do not.
@@ -140,7 +143,8 @@ class Fold:
             image = shrunk(image, scale := chance.uniform(max(0.5, 24 / size), 1))
             peak = float(np.clip(peak_within(image, size * scale), 1, peak))
         gain = chance.log_uniform(min(_FAINTEST_SIGMA, 0.8 * brightest), brightest) / peak
-        return self._noise.under(image * gain, size, own_noise=gain * scale * is_raw), scale
+        own_noise = gain * scale if is_raw else 0.0
+        return self._noise.under(image * gain, size, own_noise=own_noise), scale
 
     def _real_sky(self) -> Iterator[Example]:
         """The FIRST catalogue tells which of the other sources in the fields are real."""
@@ -210,7 +214,9 @@ class Fold:
     def _radio_galaxy(self) -> Simulated:
         """The catalogues have few faint doubles, bright jets or bent FRIIs."""
         chance = self.chance
-        length, is_frii, is_bent = chance.log_uniform(9, 60), *(chance.random(2) < (0.5, 0.35))
+        length = chance.log_uniform(9, 60)
+        is_frii = chance.happens(0.5)
+        is_bent = chance.happens(0.35)
         bend = chance.uniform(55, 150) if is_bent else chance.uniform(0, 18)
         image = shapes.radio_galaxy(chance, length, is_frii, bend)
         label = BENT if is_bent else FRII if is_frii else FRI

@@ -67,7 +67,8 @@ class TrainingSet:
         found = {}
         # The FRIIs are far brighter than the others, and can always be dimmed to match.
         is_faint_class = (galaxy >= 0) & ~np.isin(kind, [CLASSES[COMPACT], CLASSES[FRII]])
-        wanted = np.bincount(band, is_faint_class * np.where(is_copy, 1, 6))
+        counts_for = np.where(is_copy, 1, 6)
+        wanted = np.bincount(band, weights=np.where(is_faint_class, counts_for, 0))
         for name in recipe.batch:
             rows = np.flatnonzero(kind == name)
             weight = np.ones(len(rows))

@@ -26,9 +26,9 @@ class Task:
 
 
 TASKS = {
-    "cifar10": Task("CIFAR-10", 32, 10, 0.001, 40),
-    "cifar100": Task("CIFAR-100", 32, 100, 0.002, 60),
-    "imagenet": Task("ImageNet 64x64", 64, 1000, 0.001, 30),
+    "cifar10": Task("CIFAR-10", side=32, classes=10, learning_rate=0.001, epochs=40),
+    "cifar100": Task("CIFAR-100", side=32, classes=100, learning_rate=0.002, epochs=60),
+    "imagenet": Task("ImageNet 64x64", side=64, classes=1000, learning_rate=0.001, epochs=30),
 }
 
 

@@ -72,8 +72,11 @@ def _row(name: str, pair: Record) -> list[str]:
     baseline, gfnn = (np.array(pair[role]["each"]["tot_tr_ti"]) for role in ROLES)
     faster = spread(baseline / gfnn - 1)
     if theirs := published.TABLES.get(name):
-        whose = "the author's" + ", on ImageNet 64x64" * (TINY_IMAGENET in pair["data"])
-        faster += f" ({whose}: {spread([theirs[0].tot_tr_ti / theirs[1].tot_tr_ti - 1])})"
+        whose = "the author's"
+        if TINY_IMAGENET in pair["data"]:
+            whose += ", on ImageNet 64x64"
+        their_baseline, their_gfnn = theirs
+        faster += f" ({whose}: {spread([their_baseline.tot_tr_ti / their_gfnn.tot_tr_ti - 1])})"
     return [
         *(title(name, pair), str(len(pair["gfnn"]["ep_tr_ti"])), faster, both("tot_tr_ac_vl")),
         spread(_differences(pair, "tot_tr_ac_vl"), form="+.1f"),

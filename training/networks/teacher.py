@@ -50,7 +50,10 @@ def _block(x: KerasTensor, width: int, stride: int, name: str) -> KerasTensor:
 def _convolved(
     x: KerasTensor, width: int, size: int, stride: int, name: str, norm_name: str
 ) -> KerasTensor:
-    # With a stride, PyTorch pads both sides and Keras's "same" only one.
-    x, padding = (layers.ZeroPadding2D(size // 2)(x), "valid") if stride > 1 else (x, "same")
+    padding = "same"
+    if stride > 1:
+        # With a stride, PyTorch pads both sides and Keras's "same" only one.
+        x = layers.ZeroPadding2D(size // 2)(x)
+        padding = "valid"
     x = layers.Conv2D(width, size, stride, padding, use_bias=False, name=name)(x)
     return layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=norm_name)(x)

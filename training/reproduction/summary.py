@@ -28,4 +28,4 @@ def spread(values: Sequence[float], scale: float = 100, form: str = ".1f") -> st
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"

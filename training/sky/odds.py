@@ -49,13 +49,13 @@ def fit_odds(cases: list[Cases]) -> OddsRule:
     slopes = layer[:-1] / scale[:, None]
     bias = layer[-1] - mean @ slopes
     return OddsRule(
-        np.array(names),
-        limits,
-        slopes[:, 0],
-        np.array(bias[0]),
-        slopes[:, 1:],
-        bias[1:],
-        np.concatenate(heights) / FITS,
+        names=np.array(names),
+        limits=limits,
+        slopes=slopes[:, 0],
+        bias=np.array(bias[0]),
+        unit_slopes=slopes[:, 1:],
+        unit_bias=bias[1:],
+        unit_weights=np.concatenate(heights) / FITS,
     )
 
 
@@ -70,10 +70,10 @@ def _fit(inputs: Real, about: Real, seed: int) -> tuple[Real, Real, Real]:
         line, units, heights = unpacked(flat)
         hidden = np.tanh(inputs @ units)
         odds = inputs @ line + hidden @ heights
-        misfit = np.logaddexp(np.log(2), odds) - is_real * np.where(
-            known, odds, np.logaddexp(0, odds)
-        )
-        slope = weights * (expit(odds - np.log(2)) - is_real * np.where(known, 1, expit(odds)))
+        fit_if_real = np.where(known, odds, np.logaddexp(0, odds))
+        slope_if_real = np.where(known, 1, expit(odds))
+        misfit = np.logaddexp(np.log(2), odds) - np.where(is_real, fit_if_real, 0)
+        slope = weights * (expit(odds - np.log(2)) - np.where(is_real, slope_if_real, 0))
         through_units = inputs.T @ (slope[:, None] * heights * (1 - hidden**2))
         gradient = np.concatenate([slope @ inputs, through_units.ravel(), slope @ hidden])
         return weights @ misfit + PENALTY * flat @ flat / 2, gradient + PENALTY * flat

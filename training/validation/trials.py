@@ -65,7 +65,7 @@ class Trial:
         pixels = np.where((abs(offset) > 5) & (abs(offset) < 100), np.nan_to_num(self._pixels), 0)
         first = pixels.argmax()
         opposite = abs(np.angle(offset / -offset.flat[first])) < np.pi / 4
-        for index in (first, (pixels * opposite).argmax()):
+        for index in (first, np.where(opposite, pixels, 0).argmax()):
             yield self._classify(self._pixels, self._xy.flat[index])
 
     def on_empty_sky(self, point_mjy: float = 0) -> Iterator[Result]:
