@@ -130,9 +130,9 @@ def test_a_result_plots_itself_with_its_outline():
     for image in (saved(field("FRII", size_arcsec=80)), field("FRII", size_arcsec=80).data):
         result = Classifier().classify_image(image)
         figure = result.plot()
-        *outlines, ridge = [line for line in figure.axes[0].lines if len(line.get_xdata()) > 1]
+        *_, outlines, (ridge,) = [curves.get_segments() for curves in figure.axes[0].collections]
         assert len(outlines) == result.components == 3
-        assert abs(np.diff(ridge.get_xydata()[[0, -1]] @ (1, 1j))) == pytest.approx(85, abs=10)
+        assert np.linalg.norm(ridge[-1] - ridge[0]) == pytest.approx(85, abs=10)
         assert figure._repr_png_().startswith(b"\x89PNG")
 
 
