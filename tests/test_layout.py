@@ -42,6 +42,10 @@ MODULES = sorted(
 )
 
 
+def name_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
+
+
 def part_of(name):
     words = name.split(".")
     return ".".join(words[:2]) if words[0] == "radioclf" else words[0]
@@ -59,10 +63,20 @@ def imports(path):
 def test_nothing_imports_from_its_own_layer_or_a_later_one(package):
     wrong = []
     for path in (path for path in MODULES if path.is_relative_to(ROOT / package)):
-        own = part_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        own = part_of(name_of(path))
         others = {part_of(name) for name in imports(path)} - {own}
         wrong += [(path.name, other) for other in others if LEVEL.get(other, -1) >= LEVEL[own]]
     assert wrong == []
+
+
+def test_only_the_commands_import_the_review():
+    """Others may call what the API offers of it, such as ``radioclf.evaluate``."""
+    importers = {
+        part_of(name_of(path))
+        for path in MODULES
+        if "radioclf.review" in map(part_of, imports(path))
+    }
+    assert importers == {"radioclf.review", "radioclf.cli", "tests"}
 
 
 def test_the_runtime_has_few_loose_modules():
@@ -70,7 +84,7 @@ def test_the_runtime_has_few_loose_modules():
 
 
 def test_no_modules_of_the_runtime_import_each_other_in_a_circle():
-    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in MODULES}
+    modules = {name_of(path): path for path in MODULES}
     needs = {
         name: {part for one in imports(path) for part in (one, one.rpartition(".")[0])}
         for name, path in modules.items()
