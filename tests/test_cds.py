@@ -83,7 +83,8 @@ def test_a_description_is_never_taken_for_a_column_or_a_null(results_with):
     columns = {f"c{n}": Table.Column([1, 2], description=one) for n, one in enumerate(explanations)}
     final = radioclf.export(results_with(**columns), "final.dat")
     back = read("final.dat")
-    assert back.colnames == final.arrow.column_names
+    printed = final.arrow.drop_columns(["decision_record", "left_out_record"])
+    assert back.colnames == printed.column_names
     assert [back[name].tolist() for name in columns] == [[1, 2]] * 3
 
 
