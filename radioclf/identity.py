@@ -19,23 +19,27 @@ Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 MOST_PEAKS = 12
-# One image of a source beats another if its noise is lower by this factor, and it has data over
-# as much of the sky nearby, or over this share.
-DEEPER, ENOUGH_SKY = 1.4, 0.7
+# One image of a source beats another if its noise is lower by this factor.
+DEEPER = 1.4
+# It must also have data over as much of the sky nearby, or over this share.
+ENOUGH_SKY = 0.7
 SAME_POSITION_ARCSEC = 1.0
 # Two images of one source agree on its peak to this share.
 PEAK_TOLERANCE = 0.2
 
-_SAME_CENTRE_ARCSEC, _SAME_CENTRE_SLACK = 5.4, 0.5
+_SAME_CENTRE_ARCSEC = 5.4
+_SAME_CENTRE_SLACK = 0.5
 _FARTHEST_ARCSEC = 540
 # Cells of about 2", few enough to number with the 11 digits that a spreadsheet leaves alone.
-_CELLS_IN_RA, _CELLS_IN_DEC = 400_000, 249_000
+_CELLS_IN_RA = 400_000
+_CELLS_IN_DEC = 249_000
 
 
 def group_ids(peaks: Coordinates) -> NDArray[np.int64]:
     """Number each source by the cell of sky that its brightest peak is in."""
-    band = ((1 + np.sin(np.radians(peaks[:, 1]))) / 2 * _CELLS_IN_DEC).astype(np.int64)
-    return 1 + band * _CELLS_IN_RA + (peaks[:, 0] / 360 * _CELLS_IN_RA).astype(np.int64)
+    ra, dec = peaks.T
+    band = ((1 + np.sin(np.radians(dec))) / 2 * _CELLS_IN_DEC).astype(np.int64)
+    return 1 + band * _CELLS_IN_RA + (ra / 360 * _CELLS_IN_RA).astype(np.int64)
 
 
 class Views(NamedTuple):
@@ -71,9 +75,22 @@ def views_of(sources: SourceTable, runs_off: NDArray[np.bool_]) -> Numbers:
     centres = zip(cutouts, sources["centre"].tolist(), strict=True)
     is_first, near, far = np.transpose([cutout.coverage(centre) for cutout, centre in centres])
     beam = np.full(sources.size, cutouts[0].survey.beam_arcsec)
-    shown = is_first, near, sources["components"], far, sources["rms_mjy"], runs_off, beam
-    place = sources["size_arcsec"] / 2 + beam, sources["source_ra_deg"], sources["source_dec_deg"]
-    return np.column_stack([*shown, *place, [cutout.position for cutout in cutouts]])
+    image_ra, image_dec = np.array([cutout.position for cutout in cutouts]).T
+    views = Views(
+        is_first=is_first,
+        near=near,
+        components=sources["components"],
+        far=far,
+        noise=sources["rms_mjy"],
+        runs_off=runs_off.astype(float),
+        beam=beam,
+        reach=sources["size_arcsec"] / 2 + beam,
+        ra=sources["source_ra_deg"],
+        dec=sources["source_dec_deg"],
+        image_ra=image_ra,
+        image_dec=image_dec,
+    )
+    return np.column_stack(views)
 
 
 def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices) -> Indices:
@@ -83,29 +100,45 @@ def best_detections(rows_of_views: Numbers, peaks: Coordinates, images: Indices)
     `peaks`, or lies within it and at the edge of their data. That chains nothing, so a bad view
     that joins two sources cannot lose one.
     """
-    views, brightest = Views(*rows_of_views.T), SkyIndex(peaks[:, 0])
-    owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
-    at_peak, other = brightest.within(peaks[owner, slot], views.beam[owner])
-    cut = np.flatnonzero(views.runs_off)
-    whole, inside = SkyIndex(peaks[cut, 0]).within(
-        np.column_stack([views.ra, views.dec]), views.reach
-    )
-    one, other = np.append(owner[at_peak], whole), np.append(other, cut[inside])
-    seen_in = np.column_stack([views.image_ra, views.image_dec, images])
-    one, other = np.array([one, other])[:, (seen_in[one] != seen_in[other]).any(axis=1)]
-
-    is_deep = np.ones(len(peaks), bool)
-    is_as_good = views.near[one] >= np.minimum(views.near[other], ENOUGH_SKY)
-    is_as_good &= views.runs_off[one] <= views.runs_off[other]
-    is_as_good &= views.is_first[one] >= views.is_first[other]
-    is_deep[other[is_as_good & (DEEPER * views.noise[one] < views.noise[other])]] = False
-    ranks = -views.far, -views.components, -views.near, ~is_deep, -views.is_first
-    place = np.lexsort((views.image_ra, views.image_dec, *ranks)).argsort()
-    best, in_turn = np.arange(len(peaks)), place[one].argsort(kind="stable")
+    views = Views(*rows_of_views.T)
+    one, other = _pairs_on_one_source(views, peaks, images)
+    place = _ranking(views, one, other)
+    best = np.arange(len(peaks))
+    in_turn = place[one].argsort(kind="stable")
     for better, worse in zip(one[in_turn].tolist(), other[in_turn].tolist(), strict=True):
         if best[better] == better and best[worse] == worse and place[worse] > place[better]:
             best[worse] = better
     return best
+
+
+def _pairs_on_one_source(
+    views: Views, peaks: Coordinates, images: Indices
+) -> tuple[Indices, Indices]:
+    """Pair each detection with those from other views that it could take in."""
+    brightest = peaks[:, 0]
+    owner, slot = np.nonzero(np.isfinite(peaks[..., 0]))
+    at_peak, sharing = SkyIndex(brightest).within(peaks[owner, slot], views.beam[owner])
+    cut = np.flatnonzero(views.runs_off)
+    centres = np.column_stack([views.ra, views.dec])
+    whole, inside = SkyIndex(brightest[cut]).within(centres, views.reach)
+    one = np.append(owner[at_peak], whole)
+    other = np.append(sharing, cut[inside])
+    seen_in = np.column_stack([views.image_ra, views.image_dec, images])
+    is_other_view = (seen_in[one] != seen_in[other]).any(axis=1)
+    return one[is_other_view], other[is_other_view]
+
+
+def _ranking(views: Views, one: Indices, other: Indices) -> Indices:
+    """Give each detection its place, from 0 for the best."""
+    is_as_good = views.near[one] >= np.minimum(views.near[other], ENOUGH_SKY)
+    is_as_good &= views.runs_off[one] <= views.runs_off[other]
+    is_as_good &= views.is_first[one] >= views.is_first[other]
+    is_deeper = DEEPER * views.noise[one] < views.noise[other]
+    is_shallow = np.zeros(len(views.noise), bool)
+    is_shallow[other[is_as_good & is_deeper]] = True
+    # The last key counts most.
+    keys = -views.far, -views.components, -views.near, is_shallow, -views.is_first
+    return np.lexsort((views.image_ra, views.image_dec, *keys)).argsort()
 
 
 class Places(NamedTuple):
@@ -127,7 +160,8 @@ def source_of_rows(places: Places) -> Indices:
 
     Rows are linked by their group, by their sources' centres, and by their own positions.
     """
-    rows, placed = np.arange(len(places.group)), np.isfinite(places.position).all(axis=1)
+    rows = np.arange(len(places.group))
+    placed = np.isfinite(places.position).all(axis=1)
     by_group = linked(places.group, np.zeros_like(places.position), np.zeros(len(rows)))
     has_centre = np.isfinite(places.centre[:, 0])
     by_centre = linked(
@@ -136,9 +170,8 @@ def source_of_rows(places: Places) -> Indices:
         _SAME_CENTRE_ARCSEC / 2 - np.where(has_centre, _SAME_CENTRE_SLACK, places.offset),
     )
     reach = np.full(len(rows), SAME_POSITION_ARCSEC / 2)
-    return connected(
-        by_group, by_centre, linked(np.where(placed, 0, np.nan), places.position, reach)
-    )
+    by_position = linked(np.where(placed, 0, np.nan), places.position, reach)
+    return connected(by_group, by_centre, by_position)
 
 
 def kept_apart(places: Places, is_edited: NDArray[np.bool_]) -> Places:
@@ -195,7 +228,8 @@ def find_rows(asked: Places, among: Places) -> Indices:
     reach = asked.size + asked.offset
     for row in np.flatnonzero((found < 0) & np.isfinite(reach)):
         near = np.array(sky.around(asked.position[row], reach[row]), np.intp)
-        if len(near := near[among.peak[near] == asked.peak[row]]):
+        near = near[among.peak[near] == asked.peak[row]]
+        if len(near):
             found[row] = near[arcsec_between(asked.position[row], among.position[near]).argmin()]
     return found
 
@@ -211,8 +245,9 @@ def clusters(size: int, one: Indices, other: Indices) -> Indices:
     from scipy.sparse import coo_array, csgraph  # Slow to import, and classify does not need it.
 
     graph = coo_array((np.ones(len(one), bool), (one, other)), (size, size))
-    numbers = csgraph.connected_components(graph, directed=False)[1]
-    return np.unique(numbers, return_index=True)[1][numbers]
+    _, cluster = csgraph.connected_components(graph, directed=False)
+    _, first = np.unique(cluster, return_index=True)
+    return first[cluster]
 
 
 def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
@@ -228,20 +263,28 @@ def linked(keys: Numbers, positions: Coordinates, reach: Numbers) -> Indices:
     if not len(rows):
         return leaders
     # Along a fourth axis, each key has a sky of its own.
-    skies = 10 * _FARTHEST_ARCSEC * np.unique(keys[rows], return_inverse=True)[1]
+    _, key_number = np.unique(keys[rows], return_inverse=True)
+    skies = 10 * _FARTHEST_ARCSEC * key_number
     points = np.column_stack([unit_vectors(positions[rows]) / ARCSEC, skies])
     reach = reach[rows].clip(max=_FARTHEST_ARCSEC)
     # A tree cannot divide equal points, and would compare each with all the others.
     _, first, copy_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
-    leaders[rows], distinct = rows[first[copy_of]], np.sort(first)
-    rows, points, reach = rows[distinct], points[distinct], reach[distinct]
+    leaders[rows] = rows[first[copy_of]]
+    distinct = np.sort(first)
+    rows = rows[distinct]
+    points = points[distinct]
+    reach = reach[distinct]
 
-    tree, radii = KDTree(points), reach + reach.max()
-    is_free = tree.query(points, [2], distance_upper_bound=2 * _FARTHEST_ARCSEC)[0][:, 0] <= radii
+    tree = KDTree(points)
+    radii = reach + reach.max()
+    # Each point's nearest is itself, so its neighbour is the second.
+    to_neighbour, _ = tree.query(points, k=[2], distance_upper_bound=2 * _FARTHEST_ARCSEC)
+    is_free = to_neighbour.ravel() <= radii
     for index in np.flatnonzero(is_free):
         if is_free[index]:
             near = np.array(tree.query_ball_point(points[index], radii[index]))
             gaps = np.linalg.norm(points[near] - points[index], axis=1) - reach[near]
             near = near[is_free[near] & (gaps <= reach[index])]
-            leaders[rows[near]], is_free[near] = rows[index], False
+            leaders[rows[near]] = rows[index]
+            is_free[near] = False
     return leaders[leaders]

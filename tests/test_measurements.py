@@ -38,7 +38,8 @@ def toward(pa_deg, arcsec):
     ids=["faint point", "bright point", "blob", "double"],
 )
 def test_fluxes_are_unbiased_and_their_errors_honest(blobs):
-    found, mjy = [measured(blobs, seed) for seed in range(60)], sum(blob[2] for blob in blobs)
+    found = [measured(blobs, seed) for seed in range(60)]
+    mjy = sum(blob[2] for blob in blobs)
     pulls = np.array([(one.flux_mjy - mjy) / one.flux_err_mjy for one in found])
     assert np.mean([one.flux_mjy for one in found]) == pytest.approx(mjy, rel=0.03)
     assert pulls.std() == pytest.approx(1, abs=0.25)
@@ -67,7 +68,8 @@ def test_the_size_of_a_gaussian_is_its_width_with_no_jump(mjy):
 @pytest.mark.parametrize("label", ["FRI", "FRII", "Bent"])
 def test_a_size_does_not_grow_with_the_flux(label, size):
     blobs = np.array(SHAPES[label]())
-    offsets, widths, shares = blobs[:, 0] * toward(60, size), *blobs[:, 1:].real.T
+    offsets = blobs[:, 0] * toward(60, size)
+    widths, shares = blobs[:, 1:].real.T
     faint, bright = (
         measured(zip(offsets, widths * size, mjy * shares / shares.sum(), strict=True)).las_arcsec
         for mjy in (20, 1000)
@@ -97,7 +99,8 @@ def test_the_bend_between_two_arms(bend, pa_deg):
 def test_a_mirrored_image_gives_the_same_angle_on_the_sky():
     hdu = field("FRII", angle_deg=30)
     plain = Classifier().classify_image(hdu)
-    hdu.data, hdu.header["CDELT1"] = hdu.data[:, ::-1], -hdu.header["CDELT1"]
+    hdu.data = hdu.data[:, ::-1]
+    hdu.header["CDELT1"] *= -1
     assert Classifier().classify_image(hdu).pa_deg == plain.pa_deg == pytest.approx(120, abs=2)
 
 
@@ -130,7 +133,8 @@ def test_bright_points_in_the_far_south_have_the_beam_that_we_assume(data):
     """No source is narrower than the beam, so the narrowest of the bright ones show it."""
     rows = Table.read(data / "first_sky/components.csv")
     rows = rows[(rows["Maj"] < 2.5) & (rows["Fpeak"] > 100 * rows["Rms"])]
-    images, widths = LocalImages([data / "first_sky/fields", data / "first_raw"]), []
+    images = LocalImages([data / "first_sky/fields", data / "first_raw"])
+    widths = []
     for row in rows[(rows["dec"] < -2.6) & ((rows["ra"] > 285) | (rows["ra"] < 90))]:
         cutout = images.cutout(Position(row["ra"], row["dec"]))
         box = cutout.square(cutout.centre, 5)

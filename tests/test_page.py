@@ -49,7 +49,8 @@ def test_one_card_for_each_group_and_the_least_confident_first(demo, results):
 def test_a_picture_has_north_up_and_east_left_however_the_file_is_stored():
     hdu = field("Compact")
     hdu.data += np.roll(hdu.data, (20, -10), (0, 1)) * 2
-    hdu.data, hdu.header["CDELT1"] = hdu.data[:, ::-1], -hdu.header["CDELT1"]
+    hdu.data = hdu.data[:, ::-1]
+    hdu.header["CDELT1"] *= -1
     write_report(Classifier().classify_images(saved(hdu)), "report.html")
     picture = sources("report.html")[0]["picture"]
     pixels = np.asarray(
@@ -131,7 +132,8 @@ def test_the_users_own_flux_in_the_first_releases_results_is_not_shown_as_measur
 
 
 def test_the_figure_has_the_chosen_sources_with_scale_bars_and_beams(cli, results, monkeypatch):
-    pages, save = [], figure.PdfPages.savefig
+    pages = []
+    save = figure.PdfPages.savefig
     monkeypatch.setattr(
         figure.PdfPages, "savefig", lambda pdf, page, **more: pages.append(page) or save(pdf, page)
     )

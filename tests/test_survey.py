@@ -105,7 +105,9 @@ def test_a_stopped_survey_goes_on_and_workers_change_nothing(mosaic, cli, monkey
     def interrupt(done, total):
         raise KeyboardInterrupt
 
-    one_by_one = schedule.Schedule(1, 1, 1, 9, tasks_per_process=1)
+    one_by_one = schedule.Schedule(
+        chunk_tasks=1, threads=1, processes=1, most_chunks=9, tasks_per_process=1
+    )
     monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: one_by_one)
     classifier = Classifier(images=tiles(mosaic))
     whole = classifier.survey("whole.csv")
@@ -130,7 +132,9 @@ def test_masks_and_components_cost_no_second_search_also_in_workers_or_after_a_s
         masks = [fits.getdata(path).tolist() for path in sorted(Path(name).glob("*.fits"))]
         return read_csv(f"{name}.csv"), read_csv(f"{name}-parts.csv"), masks
 
-    one_by_one = schedule.Schedule(1, 1, 1, 9, tasks_per_process=1)
+    one_by_one = schedule.Schedule(
+        chunk_tasks=1, threads=1, processes=1, most_chunks=9, tasks_per_process=1
+    )
     monkeypatch.setattr(schedule.Schedule, "for_subimages", lambda *_: one_by_one)
     searches = Mock(wraps=segmentation.associate)
     monkeypatch.setattr(segmentation, "associate", searches)
@@ -172,7 +176,8 @@ def test_report_and_ds9_take_a_survey(cli, demo):
 
 
 def test_empty_sky_is_an_empty_table_and_an_unusable_image_is_named(cli):
-    blank, clipped = field(), field(position=Position(10, 30))
+    blank = field()
+    clipped = field(position=Position(10, 30))
     blank.data[:] = np.nan
     clipped.data = clipped.data.clip(0)
     outcome = cli(

@@ -21,7 +21,8 @@ from radioclf.sources.uncertainties import scatter_of_sums
 
 # The mask grows by this many times the width of the kernel that smooths the source's own image.
 GROWTH = 0.6
-_CELLS_IN_A_BEAM, _MOST_CELLS = 4, 600
+_CELLS_IN_A_BEAM = 4
+_MOST_CELLS = 600
 _LEAST_WEIGHT = 0.02
 
 
@@ -38,10 +39,9 @@ class Mask:
 
     def __init__(self, cutout: Cutout, pixels: Complex, other: Beam, grown: float = GROWTH) -> None:
         self._width = max(cutout.beam.major_arcsec, other.major_arcsec)
-        bounds = np.array(
-            [pixels.real.min() + pixels.real.max(), pixels.imag.min() + pixels.imag.max()]
-        )
-        self.centre = cutout.position_at(complex(*bounds / 2))
+        low = complex(pixels.real.min(), pixels.imag.min())
+        high = complex(pixels.real.max(), pixels.imag.max())
+        self.centre = cutout.position_at((low + high) / 2)
         offsets = tangent.offsets_of(cutout.coordinates_at(pixels), self.centre)
         kernel = math.sqrt(self._width**2 - cutout.beam.minor_arcsec**2)
         # With any less, the mask's grid would have holes between the pixels.
@@ -50,7 +50,8 @@ class Mask:
         self.reach = float(abs(offsets).max()) + growth + 1.5 * self._width
         self._step = max(self._width / _CELLS_IN_A_BEAM, 2 * self.reach / _MOST_CELLS)
         side = fft.next_fast_len(math.ceil(2 * self.reach / self._step) + 1, real=True)
-        self._middle, is_empty = side // 2, np.ones((side, side), bool)
+        self._middle = side // 2
+        is_empty = np.ones((side, side), bool)
         is_empty[tuple(np.rint(self._cells(offsets)).astype(np.intp))] = False
         self._spectrum = fft.rfft2(ndimage.distance_transform_edt(is_empty) * self._step <= growth)
         self._smoothed: dict[Beam, Real] = {}
@@ -62,27 +63,32 @@ class Mask:
         return ndimage.map_coordinates(self._smoothed[beam], self._cells(offsets), order=1)
 
     def _smoothed_for(self, beam: Beam) -> Real:
-        side, spectrum = len(self._spectrum), self._spectrum
+        side = len(self._spectrum)
         cycles = (fft.rfftfreq(side) + 1j * fft.fftfreq(side)[:, None]) / self._step
         cycles *= cmath.rect(1, math.radians(beam.pa_deg - 90))
-        along, across = (self._width**2 - np.square(beam[:2])) / FWHM_PER_SIGMA**2
+        along = (self._width**2 - beam.major_arcsec**2) / FWHM_PER_SIGMA**2
+        across = (self._width**2 - beam.minor_arcsec**2) / FWHM_PER_SIGMA**2
         blur = np.exp(-2 * np.pi**2 * (along * cycles.real**2 + across * cycles.imag**2))
-        return fft.irfft2(spectrum * blur, (side, side))
+        return fft.irfft2(self._spectrum * blur, (side, side))
 
     def over(self, sky: Sky, pixels: Complex | None = None) -> Sum:
         """Sum some pixels of an image or, by default, all of them."""
-        cutout, middle = sky.cutout, sky.cutout.pixel_of(self.centre)
+        cutout = sky.cutout
+        middle = cutout.pixel_of(self.centre)
         if pixels is None:
             half = math.ceil(self.reach / cutout.survey.pixel_arcsec)
             steps = np.arange(-half, half + 1)
             pixels = np.add.outer(1j * steps, steps).ravel() + np.round(middle)
         weights = self.weights(cutout.beam, _offsets(cutout, pixels, middle, self.centre))
-        pixels, weights = pixels[weights > _LEAST_WEIGHT], weights[weights > _LEAST_WEIGHT]
+        is_under = weights > _LEAST_WEIGHT
+        pixels = pixels[is_under]
+        weights = weights[is_under]
         if not len(pixels):
-            return Sum(0, 0, 0)
+            return Sum(flux=0, error=0, blank=0)
         where = pixels.imag, pixels.real
         values = ndimage.map_coordinates(cutout.pixels, where, float, order=0, cval=np.nan)
-        total, squares = weights.sum(), weights @ weights
+        total = weights.sum()
+        squares = weights @ weights
         area = max(round(total**2 / squares), 1)
         noise = sky.rms_at(middle) * scatter_of_sums(sky, middle, area) * math.sqrt(squares / area)
         scale = (cutout.mjy_per_unit or math.nan) / cutout.beam_pixels / cutout.survey.flux_scale
@@ -95,5 +101,6 @@ class Mask:
 
 def _offsets(cutout: Cutout, pixels: Complex, middle: complex, centre: Position) -> Complex:
     """Over so little sky, the steps at the middle hold everywhere."""
-    steps = tangent.offsets_of(cutout.coordinates_at(middle + np.array([10, 10j])), centre) / 10
-    return (pixels - middle).real * steps[0] + (pixels - middle).imag * steps[1]
+    ten_pixels_off = cutout.coordinates_at(middle + np.array([10, 10j]))
+    x_step, y_step = tangent.offsets_of(ten_pixels_off, centre) / 10
+    return (pixels - middle).real * x_step + (pixels - middle).imag * y_step

@@ -12,6 +12,8 @@ Labels = NDArray[np.intp]
 Probabilities = NDArray[np.float64]
 
 _RESAMPLES = 2000
+# A normal variable is within so many sigma 95% of the time.
+_Z_95 = 1.959964
 
 
 def confusion(truth: Labels, probabilities: Probabilities) -> NDArray[np.intp]:
@@ -19,7 +21,8 @@ def confusion(truth: Labels, probabilities: Probabilities) -> NDArray[np.intp]:
 
     A source with all-zero probabilities got no class. It is in no column, and counts as a miss.
     """
-    classed, size = probabilities.any(axis=1), probabilities.shape[1]
+    classed = probabilities.any(axis=1)
+    size = probabilities.shape[1]
     cells = truth[classed] * size + probabilities[classed].argmax(axis=1)
     return np.bincount(cells, minlength=size**2).reshape(size, size)
 
@@ -37,7 +40,8 @@ def recalls(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
 def precision_recall_f1(truth: Labels, probabilities: Probabilities) -> NDArray[np.float64]:
     """A row of each, with a column for each class. A share of nothing is 0."""
     counts = confusion(truth, probabilities)
-    named, present = counts.sum(axis=0), np.bincount(truth, minlength=len(counts))
+    named = counts.sum(axis=0)
+    present = np.bincount(truth, minlength=len(counts))
     return counts.diagonal() / np.maximum([named, present, (named + present) / 2], 0.5)
 
 
@@ -52,18 +56,15 @@ def mpca(truth: Labels, probabilities: Probabilities) -> float:
 
 def brier(truth: Labels, probabilities: Probabilities) -> float:
     """The squared error, summed over the classes."""
-    return float(
-        np.square(probabilities - np.eye(probabilities.shape[1])[truth]).sum(axis=1).mean()
-    )
+    one_hot = np.eye(probabilities.shape[1])[truth]
+    return float(np.square(probabilities - one_hot).sum(axis=1).mean())
 
 
 def calibration_error(truth: Labels, probabilities: Probabilities, bins: int = 15) -> float:
     """The mean gap between confidence and accuracy, over equally wide bins of confidence."""
     confidence = probabilities.max(axis=1)
-    gaps = np.bincount(
-        np.minimum(confidence * bins, bins - 1).astype(int),
-        is_right(truth, probabilities) - confidence,
-    )
+    bin_of = np.minimum(confidence * bins, bins - 1).astype(int)
+    gaps = np.bincount(bin_of, weights=is_right(truth, probabilities) - confidence)
     return float(abs(gaps).sum() / len(truth))
 
 
@@ -71,7 +72,8 @@ def interval(
     score: Callable[[Labels, Probabilities], float], truth: Labels, probabilities: Probabilities
 ) -> list[float]:
     """A score's 95% bootstrap interval, resampling the sources."""
-    random, size = np.random.default_rng(0), len(truth)
+    random = np.random.default_rng(0)
+    size = len(truth)
     # The interval of a large sample is narrow, and needs fewer draws to be as exact.
     resamples = np.clip(_RESAMPLES**2 // size, _RESAMPLES // 10, _RESAMPLES)
     draws = (random.integers(size, size=size) for _ in range(resamples))
@@ -98,7 +100,8 @@ def proportion(outcomes: Any) -> dict[str, Any]:
     """The share of true `outcomes`, with Wilson's 95% interval. Empty if there are none."""
     from astropy.stats import binom_conf_interval  # Slow to import, and report does not need it.
 
-    count, total = int(np.count_nonzero(outcomes)), len(outcomes)
+    count = int(np.count_nonzero(outcomes))
+    total = len(outcomes)
     if not total:
         return {}
     bounds = binom_conf_interval(count, total, 0.95, "wilson").clip(0, 1).round(4).tolist()
@@ -112,9 +115,12 @@ def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> dict[str, Any
     """
     from scipy.stats import binomtest  # Slow to import, and seldom needed.
 
-    wins, losses, total = int((first & ~second).sum()), int((second & ~first).sum()), len(first)
-    lead, split = (wins - losses) / (total + 2), (wins + losses + 2) / (total + 2)
-    margin = 1.959964 * np.sqrt((split - lead**2) / (total + 2))
+    wins = int((first & ~second).sum())
+    losses = int((second & ~first).sum())
+    total = len(first)
+    lead = (wins - losses) / (total + 2)
+    discordant = (wins + losses + 2) / (total + 2)
+    margin = _Z_95 * np.sqrt((discordant - lead**2) / (total + 2))
     return {
         "sources": total,
         "accuracy": float(first.mean()),

@@ -86,9 +86,10 @@ def evaluate(
         return _headline(given.labels[keep], rows.probabilities[keep]) if keep.any() else None
 
     def in_full(subset: np.ndarray) -> dict[str, Any]:
-        pair = given.labels[scored & subset], rows.probabilities[scored & subset]
-        classes = _by_class(*pair, rows.classes, rows.labels[strays & subset])
-        return _headline(*pair) | {"classes": classes}
+        labels = given.labels[scored & subset]
+        probabilities = rows.probabilities[scored & subset]
+        classes = _by_class(labels, probabilities, rows.classes, rows.labels[strays & subset])
+        return _headline(labels, probabilities) | {"classes": classes}
 
     labels = given.labels[scored]
     probabilities = rows.probabilities[scored]
@@ -137,7 +138,8 @@ def _repeated(rows: ResultTable, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     placed = placed[np.argsort(~rows.counted[placed], kind="stable")]
     repeated = np.zeros(len(rows), bool)
     repeated[placed] = True
-    repeated[placed[np.unique(rows.coordinates[placed], axis=0, return_index=True)[1]]] = False
+    _, first = np.unique(rows.coordinates[placed], axis=0, return_index=True)
+    repeated[placed[first]] = False
     return repeated
 
 
@@ -163,22 +165,24 @@ def _by_class(
 
     A score that would be a share of nothing is None.
     """
-    right, predicted = metrics.is_right(truth, probabilities), probabilities.argmax(axis=1)
+    right = metrics.is_right(truth, probabilities)
+    predicted = probabilities.argmax(axis=1)
     draws = metrics.plausible_confusions(metrics.confusion(truth, probabilities))
     f1_draws = 2 * draws.diagonal(axis1=1, axis2=2) / (draws.sum(axis=1) + draws.sum(axis=2))
     precision, recall, f1 = metrics.precision_recall_f1(truth, probabilities).tolist()
     classes = {}
     for label, name in enumerate(names):
-        called, real = right[predicted == label], right[truth == label]
+        called = right[predicted == label]
+        real = right[truth == label]
         taken = np.append(called, np.zeros(np.count_nonzero(strays == label), bool))
         classes[name] = {
             "labelled": len(real),
             "precision": precision[label] if len(called) else None,
-            "precision_interval": metrics.proportion(called)["interval"] if len(called) else None,
+            "precision_interval": metrics.proportion(called).get("interval"),
             "purity": float(taken.mean()) if len(taken) else None,
-            "purity_interval": metrics.proportion(taken)["interval"] if len(taken) else None,
+            "purity_interval": metrics.proportion(taken).get("interval"),
             "recall": recall[label] if len(real) else None,
-            "recall_interval": metrics.proportion(real)["interval"] if len(real) else None,
+            "recall_interval": metrics.proportion(real).get("interval"),
             "f1": f1[label] if len(real) else None,
             "f1_interval": metrics.spread(f1[label], f1_draws[:, label]) if len(real) else None,
         }
@@ -187,7 +191,8 @@ def _by_class(
 
 def _reliability(truth: Labels, probabilities: Probabilities) -> list[dict[str, Any]]:
     """In each band of confidence: its mean, and the share that is right."""
-    confidence, right = probabilities.max(axis=1), metrics.is_right(truth, probabilities)
+    confidence = probabilities.max(axis=1)
+    right = metrics.is_right(truth, probabilities)
     bands = np.digitize(confidence, _BAND_EDGES)
     return [
         {"confidence": round(float(confidence[bands == band].mean()), 4)}

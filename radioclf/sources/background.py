@@ -66,7 +66,8 @@ class Smooth(NamedTuple):
 
     def over(self, rows: slice = slice(None)) -> Map:
         """The values in some whole rows."""
-        box = _between_boxes(self.height, len(self.strips))[0][rows]
+        boxes, _ = _between_boxes(self.height, len(self.strips))
+        box = boxes[rows]
         near = slice(box[0], box[-1] + 2)
         return _shares(self.height, len(self.strips))[rows, near] @ self.strips[near]
 
@@ -188,7 +189,8 @@ def _sorted_boxes(pixels: Map, oversampling: float) -> Map:
     """Of shape (rows, columns, `_SAMPLES`), with NaN last."""
     height, width = pixels.shape
     side = _BOX_PIXELS * max(oversampling, 0.5)
-    down, across = max(round(height / side), 1), max(round(width / side), 1)
+    down = max(round(height / side), 1)
+    across = max(round(width / side), 1)
     strips = pixels.take(_lines(height, down), 0).reshape(-1, _LINES * width)
     boxes = strips.take(_boxes_in_strip(width, across), 1, mode="wrap")
     boxes.sort()

@@ -19,7 +19,8 @@ _COLUMNS = {
     "MURG Random Split": ("murg", "murg"),
 }
 _ENSEMBLES = {"ENA": "ENA: all", "SKN": "SKAAI Net: the top four"}
-_CHEAPEST, _WINNERS = {"MCRG", "RGZ", "H"}, {"CXP", "MCRG", "RGZ"}
+_CHEAPEST = {"MCRG", "RGZ", "H"}
+_WINNERS = {"CXP", "MCRG", "RGZ"}
 
 Finding = tuple[str, str, str]
 
@@ -47,7 +48,7 @@ def _networks(results: Record) -> Table:
 
     def row(key: str, name: str, budget: str = "", speed: str = "") -> list[str]:
         scores = (
-            spread(entry[part]["mpca_of_each"]) + "\\*" * (not entry.get("converged", True))
+            spread(entry[part]["mpca_of_each"]) + ("" if entry.get("converged", True) else "\\*")
             for experiment, part in _COLUMNS.values()
             for entry in [entries[experiment][key]]
         )

@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from radioclf.sources.odds import Features, OddsRule
 
-FITS, UNITS = 4, 6
+FITS = 4
+UNITS = 6
 PENALTY = 0.7
 
 Real = NDArray[np.float64]
@@ -38,7 +39,8 @@ def fit_odds(cases: list[Cases]) -> OddsRule:
     is_real = about[:, 0] > 0
     limits = np.percentile(values[is_real], [0.1, 99.9], axis=0)
     values = values.clip(*limits)
-    mean, scale = values[is_real].mean(axis=0), values[is_real].std(axis=0).clip(0.1)
+    mean = values[is_real].mean(axis=0)
+    scale = values[is_real].std(axis=0).clip(0.1)
     inputs = np.column_stack([(values - mean) / scale, np.ones(len(values))])
 
     lines, units, heights = zip(*(_fit(inputs, about, seed) for seed in range(FITS)), strict=True)
@@ -47,18 +49,19 @@ def fit_odds(cases: list[Cases]) -> OddsRule:
     slopes = layer[:-1] / scale[:, None]
     bias = layer[-1] - mean @ slopes
     return OddsRule(
-        np.array(names),
-        limits,
-        slopes[:, 0],
-        np.array(bias[0]),
-        slopes[:, 1:],
-        bias[1:],
-        np.concatenate(heights) / FITS,
+        names=np.array(names),
+        limits=limits,
+        slopes=slopes[:, 0],
+        bias=np.array(bias[0]),
+        unit_slopes=slopes[:, 1:],
+        unit_bias=bias[1:],
+        unit_weights=np.concatenate(heights) / FITS,
     )
 
 
 def _fit(inputs: Real, about: Real, seed: int) -> tuple[Real, Real, Real]:
-    size, (is_real, weights, known) = inputs.shape[1], about.T
+    size = inputs.shape[1]
+    is_real, weights, known = about.T
 
     def unpacked(flat: Real) -> tuple[Real, Real, Real]:
         return flat[:size], flat[size:-UNITS].reshape(size, UNITS), flat[-UNITS:]
@@ -67,10 +70,10 @@ def _fit(inputs: Real, about: Real, seed: int) -> tuple[Real, Real, Real]:
         line, units, heights = unpacked(flat)
         hidden = np.tanh(inputs @ units)
         odds = inputs @ line + hidden @ heights
-        misfit = np.logaddexp(np.log(2), odds) - is_real * np.where(
-            known, odds, np.logaddexp(0, odds)
-        )
-        slope = weights * (expit(odds - np.log(2)) - is_real * np.where(known, 1, expit(odds)))
+        fit_if_real = np.where(known, odds, np.logaddexp(0, odds))
+        slope_if_real = np.where(known, 1, expit(odds))
+        misfit = np.logaddexp(np.log(2), odds) - np.where(is_real, fit_if_real, 0)
+        slope = weights * (expit(odds - np.log(2)) - np.where(is_real, slope_if_real, 0))
         through_units = inputs.T @ (slope[:, None] * heights * (1 - hidden**2))
         gradient = np.concatenate([slope @ inputs, through_units.ravel(), slope @ hidden])
         return weights @ misfit + PENALTY * flat @ flat / 2, gradient + PENALTY * flat

@@ -33,7 +33,8 @@ class Trial:
     """Alters one field, saves it as FITS in `scratch`, and classifies that."""
 
     def __init__(self, field: SkyField, classifier: Classifier, scratch: Path, seed: int) -> None:
-        self._classifier, (self._pixels, header) = classifier, field.read()
+        self._classifier = classifier
+        self._pixels, header = field.read()
         self._path = scratch / "trial.fits"
         self._random = np.random.default_rng(seed)
         keys = ("CTYPE*", "CRVAL*", "CRPIX*", "CDELT*", "SURVEY*", "BUNIT*")
@@ -64,7 +65,7 @@ class Trial:
         pixels = np.where((abs(offset) > 5) & (abs(offset) < 100), np.nan_to_num(self._pixels), 0)
         first = pixels.argmax()
         opposite = abs(np.angle(offset / -offset.flat[first])) < np.pi / 4
-        for index in (first, (pixels * opposite).argmax()):
+        for index in (first, np.where(opposite, pixels, 0).argmax()):
             yield self._classify(self._pixels, self._xy.flat[index])
 
     def on_empty_sky(self, point_mjy: float = 0) -> Iterator[Result]:
