@@ -23,11 +23,13 @@ _WATCH = (
 def start_browser(name, downloads):
     programs = {"chromium": ["chromium"], "firefox": ["firefox-esr", "firefox"]}[name]
     helper = {"chromium": "chromedriver", "firefox": "geckodriver"}[name]
-    program, driver = next(filter(None, map(shutil.which, programs)), None), shutil.which(helper)
+    program = next(filter(None, map(shutil.which, programs)), None)
+    driver = shutil.which(helper)
     if not (program and driver):
         pytest.skip(f"needs {name} and {helper} on the PATH")
     options = webdriver.ChromeOptions() if name == "chromium" else webdriver.FirefoxOptions()
-    options.binary_location, options.enable_bidi = program, True
+    options.binary_location = program
+    options.enable_bidi = True
     options.add_argument("--headless")
     if name == "firefox":
         options.set_preference("network.dns.disabled", True)
@@ -58,7 +60,8 @@ class Reader:
     """Somebody at a browser, with real keys and clicks."""
 
     def __init__(self, name, downloads):
-        self.driver, self._downloads = start_browser(name, downloads), downloads
+        self.driver = start_browser(name, downloads)
+        self._downloads = downloads
         self.driver.script.pin(_WATCH)
         self.run = self.driver.execute_script
 

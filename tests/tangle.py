@@ -23,7 +23,7 @@ HEADER = "ra_deg,dec_deg,reviewer,decided_at,reviewed_label,edit,part_ra_deg,par
 def tangle():
     """Write tangle.fits, and its survey as results.csv."""
     sources = [
-        (SkyCoord(*PLACES[name], unit="deg"), mjy, *(10, 7, 90) * (name in _RESOLVED))
+        (SkyCoord(*PLACES[name], unit="deg"), mjy, *((10, 7, 90) if name in _RESOLVED else ()))
         for name, mjy in FLUXES.items()
     ]
     image = saved(replace(FIRST_LIKE, side=400).image(*sources), "tangle.fits")

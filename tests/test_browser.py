@@ -101,7 +101,8 @@ def test_keys_typed_into_a_control_stay_there(reader, table):
 def test_a_load_keeps_every_decision_and_is_one_step(reader, table):
     rename(reader.open(), FORMULA)
     reader.press("j", *"xxx")
-    mine, later = reader.verdicts(), "2999-01-01T00:00:00Z"
+    mine = reader.verdicts()
+    later = "2999-01-01T00:00:00Z"
     theirs = [(0, "Other", later, MARKUP), (1, "FRI", later, MARKUP), (5, "FRI", later, MARKUP)]
     notice = reader.load(decisions_file("theirs.csv", theirs))
     assert "conflict on 1 source." in notice
@@ -188,8 +189,10 @@ def test_the_two_rules_are_equal_on_any_decisions(reader, table):
     random = np.random.default_rng(0)
 
     def decision():
-        time, who = int(random.integers(4)), int(random.integers(5))
-        label, sample = random.choice(CLASSES[:3]), random.choice(["", "", "drawn", "declared"])
+        time = int(random.integers(4))
+        who = int(random.integers(5))
+        label = random.choice(CLASSES[:3])
+        sample = random.choice(["", "", "drawn", "declared"])
         rank = 0 if time else int(random.integers(3))
         return Decision(0, str(label), str(sample), time, "", "aBcDé"[who], who % 2 == 0, rank)
 
@@ -272,7 +275,8 @@ def test_saving_in_one_tab_has_the_decisions_of_both(reader, table):
 
 def test_saved_decisions_can_be_loaded_or_built_into_a_page(reader, table):
     reader.open().press("j", "a", "4", "x")
-    before, saved = reader.verdicts(), reader.save()
+    before = reader.verdicts()
+    saved = reader.save()
     reader.forget()
     assert reader.open().verdicts() == {}
     assert reader.load("decisions.csv") == "Loaded 3 decisions from decisions.csv."
@@ -293,9 +297,12 @@ def test_saved_decisions_can_be_loaded_or_built_into_a_page(reader, table):
 def test_decisions_follow_their_sources_through_a_sort_and_a_deleted_row(reader, table):
     # Rows 0 and 1 are one source, and 3 is an unrelated one 8" from 2.
     table["group_id"], table["peak_mjy"] = np.maximum(table["id"], 1), 2.0 + table["id"]
-    table["size_arcsec"], table["offset_arcsec"] = 5.0, 0.0
+    table["size_arcsec"] = 5.0
+    table["offset_arcsec"] = 0.0
     table["ra_deg"][[1, 3]] = table["ra_deg"][[0, 2]] + np.array([30, 8]) / 3600
-    table["size_arcsec"][:2], table["offset_arcsec"][1], table["peak_mjy"][1] = 60, 30, 2
+    table["size_arcsec"][:2] = 60
+    table["offset_arcsec"][1] = 30
+    table["peak_mjy"][1] = 2
     write_report(table, "report.html", sort="rank")
     reader.open().press("j", "x", "x", "j", "x")
     assert list(labels(reader.save())) == ["0", "2", "4"]
@@ -386,9 +393,12 @@ def test_the_page_and_evaluate_give_the_same_fractions(reader, table):
 
 @in_one_browser
 def test_the_two_estimates_are_equal_on_any_counts(reader, table):
-    random, cases, expected = np.random.default_rng(0), [], []
+    random = np.random.default_rng(0)
+    cases = []
+    expected = []
     for _ in range(400):
-        size, scale = random.integers(2, 7), random.choice([1, 4, 50, 5000])
+        size = random.integers(2, 7)
+        scale = random.choice([1, 4, 50, 5000])
         whole = random.poisson(scale * random.random((size, size + 1)) ** 3)
         labelled = random.binomial(whole, random.choice([0.01, 0.3, 1], (size, 1)))
         counts = whole.sum(axis=1), random.binomial(labelled, random.choice([0, 0.5, 1])), labelled
@@ -439,7 +449,8 @@ def test_the_slider_does_what_a_rerun_would(reader, demo, simulated):
 def test_one_source_among_thousands_is_found_by_name_position_or_the_map(reader):
     table = made_up_results(np.arange(4000) % 4)
     table["id"] = [f"GAL {number}" for number in range(4000)]
-    table["ra_deg"][777], table["dec_deg"][777] = 300.5, -0.75
+    table["ra_deg"][777] = 300.5
+    table["dec_deg"][777] = -0.75
     write_report(table, "report.html")
     reader.open()
     for text in ("gal777", "300.5, -0.75", "20:02:01 −00:45:10", "J200200.0-004500"):
@@ -524,7 +535,8 @@ def test_classes_of_any_name_stay_apart(reader):
 @in_one_browser
 def test_artefacts_have_a_card_and_are_in_no_count(reader):
     table = made_up_results(np.zeros(5, int), recall=1)
-    table["status"], table["flags"] = "uncertain", ["artefact", "artefact faint", *["crowded"] * 3]
+    table["status"] = "uncertain"
+    table["flags"] = ["artefact", "artefact faint", *["crowded"] * 3]
     write_report(table, "report.html")
     assert reader.open().texts("#counts tr")[2:] == ["uncertain33000", "artefact2"]
     assert reader.texts("article .status") == ["uncertain"] * 3 + ["artefact"] * 2

@@ -213,7 +213,8 @@ def test_the_two_verdicts_are_equal_on_any_labels_and_edits(reader, table):
 
 @in_one_browser
 def test_the_two_estimates_among_galaxies_are_equal_on_any_counts(reader, table):
-    random, cases = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    cases = []
     for _ in range(300):
         whole = random.poisson(random.choice([1, 4, 50, 5000]) * random.random((3, 5)) ** 3)
         labelled = random.binomial(whole, random.choice([0.01, 0.3, 1], (3, 1)))

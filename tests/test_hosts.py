@@ -81,7 +81,8 @@ def test_a_bystander_within_a_galaxy_gets_no_power():
 
 def test_hosts_keep_every_row_and_column_and_add_the_hosts_own(cli, optical):
     outcome = run(cli, "--magnitude", "r", "--redshift", "z")
-    rows, before = read_csv("hosts.csv"), read_csv("results.csv")
+    rows = read_csv("hosts.csv")
+    before = read_csv("results.csv")
     assert [{name: row[name] for name in before[0]} for row in rows] == before
     assert [row["host_id"] for row in rows] == [*optical["name"][:11], "", "", ""]
     assert [row["host_status"] for row in rows] == ["likely"] * 11 + ["none", "", ""]
@@ -168,7 +169,8 @@ def matching(objects):
         there = SkyCoord(objects.columns[0], objects.columns[1], unit="deg")
         arcsec = here[:, None].separation(there).arcsec
         own, other = np.nonzero(arcsec < float(form["distMaxArcsec"].get_payload()))
-        reply, stream = objects[other], io.BytesIO()
+        reply = objects[other]
+        stream = io.BytesIO()
         reply.add_columns([arcsec[own, other]], [0], ["angDist"])
         reply.add_columns(list(asked[own].columns.values()), [1, 1])
         votable.from_table(reply).to_xml(stream)
@@ -208,7 +210,8 @@ def test_sdss_keeps_its_long_ids_and_only_its_primary_objects_and_good_spectra(c
     [(Reply(status=403), 1, "banned"), (b"<html>Oops</html>", 3, "run the same command again")],
 )
 def test_a_failing_service_is_no_lack_of_hosts(cli, optical, serve, reply, requests, words):
-    server, kept = serve("XMATCH", reply), written("mine", "other.csv")
+    server = serve("XMATCH", reply)
+    kept = written("mine", "other.csv")
     outcome = run(cli, catalogue="allwise")
     assert (outcome.code, len(server.requests), words in outcome.err) == (1, requests, True)
     assert not kept.with_name("hosts.csv").exists()
@@ -245,9 +248,12 @@ def test_arrays_stay_arrays_where_a_row_has_no_host(found, optical, suffix):
 
 
 def test_a_bright_host_is_found_behind_many_fainter_objects_that_lie_nearer():
-    random, count = np.random.default_rng(0), 200
+    random = np.random.default_rng(0)
+    count = 200
     table = made_up_results(np.full(count, 2), recall=1)
-    table["las_arcsec"], table["pa_deg"], table["core_err_arcsec"] = 100.0, 90.0, 10.0
+    table["las_arcsec"] = 100.0
+    table["pa_deg"] = 90.0
+    table["core_err_arcsec"] = 10.0
     table["core_ra_deg"], table["core_dec_deg"] = table["ra_deg"], table["dec_deg"]
     offsets = random.uniform(-60, 60, (count, 300, 2))
     offsets[:, 0] = random.normal(0, (12, 5), (count, 2))

@@ -19,7 +19,11 @@ def results():
     return tangle()
 
 
-WEST, EAST, DOUBLE, NEIGHBOUR, POINT = ["west"], ["east"], ["left", "right"], ["beside"], ["point"]
+WEST = ["west"]
+EAST = ["east"]
+DOUBLE = ["left", "right"]
+NEIGHBOUR = ["beside"]
+POINT = ["point"]
 
 
 def test_with_no_decisions_each_galaxy_has_one_row_and_the_models_label(cli, demo):
@@ -37,7 +41,8 @@ def test_with_no_decisions_each_galaxy_has_one_row_and_the_models_label(cli, dem
 
 def test_edits_survive_a_rerun_and_a_second_export(results):
     assert fluxes(results) == about(WEST, EAST, DOUBLE + NEIGHBOUR, POINT)
-    merge, split = (on(results, "west"), "add", "east"), (on(results, "left"), "remove", "beside")
+    merge = (on(results, "west"), "add", "east")
+    split = (on(results, "left"), "remove", "beside")
     decisions("ana.csv", merge, split, (on(results, "west"), "FRII"))
     for table in (results, results[::-1], Classifier("ensemble", images="tangle.fits").survey()):
         final = radioclf.export(table, "final.ecsv", decisions="ana.csv", overwrite=True)
@@ -58,7 +63,8 @@ def test_a_source_that_was_compared_keeps_its_edits(results):
 
 
 def test_disagreements_are_listed_and_drop_no_galaxy(cli, results):
-    point, west = on(results, "point"), on(results, "west")
+    point = on(results, "point")
+    west = on(results, "west")
     decisions("ana.csv", (point, "FRI"), (west, "FRII"), (on(results, "east"), "artefact"))
     decisions("ben.csv", (point, "Compact"), (west, "artefact"))
     outcome = cli("export", "results.csv", "--decisions", "ana.csv", "ben.csv", "--json")
@@ -89,7 +95,9 @@ def test_a_row_that_was_asked_for_keeps_its_own_cells_when_edited(results):
 @pytest.mark.parametrize("name", ["final.mrt", "final.dat"])
 def test_astropy_reads_the_cds_table_back_unchanged(results, demo, name):
     table = Table.read(demo.catalogue)
-    table["z"], table["my note"], table["count"] = 0.123456789, "it's 5% \\ e", 2**40
+    table["z"] = 0.123456789
+    table["my note"] = "it's 5% \\ e"
+    table["count"] = 2**40
     found = Classifier(images=demo.field).classify_catalogue(table, redshift="z")
     final = radioclf.export(found, name).table
     final.remove_columns(["decision_record", "left_out_record"])

@@ -36,7 +36,8 @@ def joined(results, *lines, others=()):
     return galaxy.final_label, galaxy.decided_by.partition(",")[0]
 
 
-JOIN, BACK = ("west", "add", "east"), ("east", "add", "west")
+JOIN = ("west", "add", "east")
+BACK = ("east", "add", "west")
 
 
 @pytest.mark.parametrize(

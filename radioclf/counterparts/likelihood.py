@@ -182,7 +182,8 @@ class _Strip:
         is_crowded = arcsec[:, -1] < reach
         parts = [_Pairs._make(column[~is_crowded[pairs.source]] for column in pairs)]
         for some in batched(np.flatnonzero(is_crowded).tolist(), _SOURCES_AT_ONCE // _NEIGHBOURS):
-            parts.append(self._nearest(sources, np.array(some), _MOST_NEIGHBOURS)[1])
+            _, more = self._nearest(sources, np.array(some), _MOST_NEIGHBOURS)
+            parts.append(more)
         return _Pairs._make(map(np.concatenate, zip(*parts, strict=True))), around
 
     def _nearest(self, sources: RadioSources, which: Indices, count: int) -> tuple[Real, _Pairs]:
@@ -197,7 +198,8 @@ class _Strip:
         likelihood = host_density(some, offsets.reshape(near.shape))
         arcsec = chords / ARCSEC
         is_near = arcsec < self._widest
-        return arcsec, _Pairs(which[np.nonzero(is_near)[0]], near[is_near], likelihood[is_near])
+        source, _ = np.nonzero(is_near)
+        return arcsec, _Pairs(which[source], near[is_near], likelihood[is_near])
 
 
 def _poorer(objects: Objects, earlier: Indices, later: Indices) -> Indices:
@@ -206,9 +208,9 @@ def _poorer(objects: Objects, earlier: Indices, later: Indices) -> Indices:
     def facts(rows: Indices) -> NDArray[np.intp]:
         known = np.zeros(len(rows), np.intp)
         if objects.redshifts is not None:
-            known += 2 * (objects.redshifts[rows] > 0)
+            known[objects.redshifts[rows] > 0] += 2
         if objects.magnitudes is not None:
-            known += np.isfinite(objects.magnitudes[rows])
+            known[np.isfinite(objects.magnitudes[rows])] += 1
         return known
 
     return np.where(facts(later) > facts(earlier), earlier, later)
