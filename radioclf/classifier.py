@@ -223,6 +223,7 @@ class Classifier:
         progress: Progress | None = None,
         *,
         redshift: str | None = None,
+        flux: str | None = None,
         overwrite: bool = False,
     ) -> "Results":
         """Classify each row of a table, in a file or in memory, or each of a `SkyCoord`.
@@ -237,17 +238,19 @@ class Classifier:
             Called with the rows done, and the rows in all.
         redshift
             The name of a column, which adds each source's size in kpc and its power.
+        flux
+            The name of a column with each galaxy's total flux density at the images' frequency.
         overwrite
             Replace an output that is not as radioclf wrote it.
         """
-        from radioclf.runs.work import Repeats, Work
+        from radioclf.runs.work import Repeats, Work, given_columns
         from radioclf.tables.catalogue import Catalogue
 
         inputs = [Path(catalogue)] if isinstance(catalogue, str | os.PathLike) else []
         output = self.check_output(output, inputs, overwrite)
         loaded = Catalogue.load(catalogue, columns or ColumnChoice())
         repeats = Repeats.NOTHING if self._images.has_fixed_subimages else Repeats.LOOK_AGAIN
-        work = Work(loaded, repeats, None if redshift is None else loaded.numbers(redshift))
+        work = Work(loaded, repeats, given_columns(loaded, redshift, flux))
         if output:
             work.check_writable(output, self.model.card.classes)
         schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)

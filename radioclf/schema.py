@@ -68,9 +68,20 @@ _FOLLOWING = {
     "given_beam": Column(str, "", "pos.angResolution", "Widths and angle that --beam gave"),
     "radioclf_version": Column(str, "", "meta.version", "Release that measured the source"),
 }
+TOTAL = {
+    "total_flux_mjy": Column(float, "mJy", "phot.flux.density", "Best value of the whole flux"),
+    "total_flux_err_mjy": Column(
+        float, "mJy", "stat.error;phot.flux.density", "Error of that flux"
+    ),
+    "total_flux_from": Column(str, "", "meta.note", "image, a survey, or the input's column"),
+    "flux_given_mjy": Column(float, "mJy", "phot.flux.density", "Flux that came with the input"),
+    "flux_given_from": Column(str, "", "meta.note", "The input's column for that flux"),
+}
+"""The columns that come with a given flux, a coarser survey or a power."""
 PHYSICAL = {
     "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),
     "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame power at 1.4 GHz"),
+    "power_err_w_hz": Column(float, "W/Hz", "stat.error;phys.luminosity", "Error of the power"),
     "assumptions": Column(str, "", "meta.note", "Assumed cosmology and spectral index"),
     "size_limit_kpc": Column(float, "kpc", "phys.size;stat.max", "Upper limit if unresolved"),
     "z_used": Column(float, "", "src.redshift", "Redshift behind the size and power"),
@@ -139,7 +150,7 @@ LEFT_OUT = {
     "merged_into": Column(str, "", "meta.id.assoc", "Name of the galaxy that took it in"),
 }
 """The columns of the rows that ``export`` lists as left out."""
-ADDED = PHYSICAL | RANKS | HOSTS | COMPARED | FINAL
+ADDED = TOTAL | PHYSICAL | RANKS | HOSTS | COMPARED | FINAL
 COMPONENTS = {
     "segment": Column(int, "", "meta.id.parent", "Row of the source, from 1, and its mask value"),
     "source_name": _FOLLOWING["source_name"],

@@ -42,7 +42,8 @@ def test_indices_hold_at_every_beam_in_real_noise(data):
 def test_a_power_uses_the_measured_index_and_the_other_cells_stay():
     lobes = [(beside(step), 50, 8, 6, 50) for step in (-15, 15)]
     steep = [(place, mjy * (200 / 1400) ** -1.2, *shape) for place, mjy, *shape in lobes]
-    row, (before,) = compared(lobes, LOW, steep, redshift="z"), Table.read("results.csv")
+    row = compared(lobes, LOW, steep, redshift="z")
+    (before,) = Table.read("results.csv")
     assert (row.spectral_index, row.compared_flags) == (pytest.approx(-1.2, abs=0.02), "")
     assert row.compared_flux_mjy == pytest.approx(2 * steep[0][1], rel=0.03)
     assert row.power_w_hz / before["power_w_hz"] == pytest.approx(1.5**0.5, rel=0.02)
@@ -66,7 +67,7 @@ def test_a_coarse_survey_at_the_same_frequency_shows_the_flux_that_is_missed():
 @pytest.mark.parametrize("is_in_first", [True, False])
 def test_a_neighbour_in_the_beam_is_confusion(is_in_first):
     both = [(PLACE, 10), (beside(60), 200)]
-    assert compared(both[: 1 + is_in_first], COARSE, both).compared_flags == "confused"
+    assert compared(both if is_in_first else both[:1], COARSE, both).compared_flags == "confused"
 
 
 def test_rows_outside_the_second_survey_are_kept_and_say_so(cli, demo):
@@ -74,7 +75,8 @@ def test_rows_outside_the_second_survey_are_kept_and_say_so(cli, demo):
     centre = results[0].position
     image = saved(replace(LOW, centre=centre, side=80).image((SkyCoord(*centre, unit="deg"), 90)))
     assert cli("compare", "results.csv", "--images", image, "-o", "compared.csv").code == 0
-    rows, before = read_csv("compared.csv"), read_csv("results.csv")
+    rows = read_csv("compared.csv")
+    before = read_csv("results.csv")
     assert [{name: row[name] for name in before[0]} for row in rows] == before
     assert [row["compared_flags"] for row in rows] == ["", *["no_coverage"] * 11, "", ""]
 

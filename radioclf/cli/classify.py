@@ -49,6 +49,7 @@ def classify(
     beam: options.Beam = None,
     columns: options.Columns,
     redshift: options.Redshift = None,
+    flux: options.Flux = None,
     network: options.Downloads,
     settings: options.Settings,
 ) -> None:
@@ -67,9 +68,10 @@ def classify(
         raise UsageError(
             "--images supplies pixels for positions: give it a catalogue or a position"
         )
-    if any((columns.ra, columns.dec, columns.frame, columns.format, redshift)) and not catalogue:
+    of_a_catalogue = columns.ra, columns.dec, columns.frame, columns.format, redshift, flux
+    if any(of_a_catalogue) and not catalogue:
         raise UsageError(
-            "--ra-col, --dec-col, --frame, --format and --redshift describe a catalogue"
+            "--ra-col, --dec-col, --frame, --format, --redshift and --flux describe a catalogue"
         )
     if beam and not images and (catalogue or not inputs):
         raise UsageError("--beam describes your own images: give it FITS files, or --images")
@@ -91,7 +93,13 @@ def classify(
         with terminal.progress_bar("Classifying") as progress:
             if catalogue:
                 results = classifier.classify_catalogue(
-                    catalogue, output, columns, progress, redshift=redshift, overwrite=overwrite
+                    catalogue,
+                    output,
+                    columns,
+                    progress,
+                    redshift=redshift,
+                    flux=flux,
+                    overwrite=overwrite,
                 )
             else:
                 results = classifier.classify_images(inputs, output, progress, overwrite=overwrite)

@@ -50,6 +50,7 @@ Name = Annotated[str | None, _where("NAME", 'A name such as "3C 194".')]
 Unit = Annotated[RaUnit | None, value("deg|hour", "The unit of a bare RA.", parser=_ra_unit)]
 
 Redshift = Annotated[str | None, _table("COLUMN", "Add sizes in kpc and radio powers.")]
+Flux = Annotated[str | None, _table("COLUMN", "Your own total fluxes, for the powers.")]
 
 OUTPUT = ("--output", "-o")
 Output = Annotated[

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from radioclf.counterparts.spectra import Cells, compared_cells, warned
+from radioclf.counterparts.spectra import Cells, Original, compared_cells, warned
 from radioclf.errors import BadInput, RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cache import Cache
 from radioclf.images.folders import find_fits
@@ -31,6 +31,7 @@ from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
 from radioclf.system.threads import map_ahead
+from radioclf.tables.numbers import Numbers
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ def compare(
     if not wanted:
         raise RadioclfError(f"{rows.name} has no source whose image is known: give --originals")
 
-    measured = second.measure(first, wanted, workers, progress)
+    measured = second.measure(rows, first, wanted, workers, progress)
     unfinished = [one["compared_message"] for one in measured.values() if one.get("may_mend")]
     if not unfinished and not any("compared_image" in one for one in measured.values()):
         cause = measured[wanted[0]]["compared_message"]
@@ -104,7 +105,7 @@ def compare_again(
         raise RadioclfError("its images are not recorded, or not there any more")
     beam = as_beam(max(texts(earlier, "compared_beam")) or None)
     second = SecondSurvey.open(survey, files, beam, first.network)
-    measured = second.measure(first, wanted, workers=1, progress=None)
+    measured = second.measure(rows, first, wanted, workers=1, progress=None)
     if causes := [one["compared_message"] for one in measured.values() if one.get("may_mend")]:
         raise RadioclfError(causes[0])
     return second.table(rows, measured, earlier)
@@ -127,11 +128,17 @@ class SecondSurvey(NamedTuple):
         return cls(LocalImages(files, Cache(network.cache_dir), beam), beam)
 
     def measure(
-        self, first: Originals, rows: Sequence[int], workers: int, progress: Progress | None
+        self,
+        rows: ResultTable,
+        first: Originals,
+        wanted: Sequence[int],
+        workers: int,
+        progress: Progress | None,
     ) -> dict[int, Cells]:
         if isinstance(self.images, RemoteImages):
             workers = 1
-        chunks = over_rows(_Comparer(first, self.images), first, rows, workers, progress)
+        comparer = _Comparer(first, self.images, rows.result("flux_mjy"))
+        chunks = over_rows(comparer, first, wanted, workers, progress)
         return {row: cells for chunk in chunks for row, cells in chunk.items()}
 
     def table(
@@ -145,16 +152,13 @@ class SecondSurvey(NamedTuple):
             usual | measured[source] if source in measured and shown else {}
             for source, shown in zip(rows.source_of.tolist(), is_shown.tolist(), strict=True)
         ]
-        # Results of release 0.2.0 have no flux of their own.
-        flux = rows.result("flux_mjy")
-        flux = np.where(np.isnan(flux), [one.get("flux_mjy", np.nan) for one in by_row], flux)
         columns = {}
         for name, column in COMPARED.items():
             if column.type is str:
                 columns[name] = np.array([one.get(name, "") for one in by_row], object)
             else:
                 values = np.array([one.get(name, np.nan) for one in by_row], float)
-                columns[name] = (values * flux if column.unit == "mJy" else values).round(3)
+                columns[name] = values.round(3)
         return table_of(columns, COMPARED)
 
     def _usual_cells(self, measured: list[Cells]) -> Cells:
@@ -175,6 +179,7 @@ class SecondSurvey(NamedTuple):
 class _Comparer:
     first: Originals
     second: LocalImages | RemoteImages
+    fluxes: Numbers
 
     def __call__(self, rows: list[int]) -> dict[int, Cells]:
         problems: dict[int, Unclassifiable] = {}
@@ -210,10 +215,9 @@ class _Comparer:
             reach = _NEIGHBOUR_BEAMS * other.cutout.beam.major_arcsec + lengths[one] + lengths
             apart = abs(segments.centre - segments.centre[one]) * segmentation.survey.pixel_arcsec
             near = np.flatnonzero((apart < reach) & (segments.image == segments.image[one]))
-            everything = np.concatenate([apertures[number] for number in near])
-            if len(near) > 1:
-                everything = np.unique(everything)
-            measured[row] = compared_cells(segments.skies[one], apertures[one], everything, other)
+            neighbours = np.setdiff1d(np.concatenate([apertures[n] for n in near]), apertures[one])
+            source = Original(segments.skies[one], apertures[one], neighbours, self.fluxes[row])
+            measured[row] = compared_cells(source, other)
         return measured
 
     def _read(self, position: Position) -> Sky | Unclassifiable:

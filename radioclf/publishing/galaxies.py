@@ -15,7 +15,7 @@ from radioclf.publishing import left_out
 from radioclf.publishing.regrouping import Remeasured
 from radioclf.results import cells, repeats
 from radioclf.results.cells import NO_ROW
-from radioclf.results.facts import Facts
+from radioclf.results.facts import GIVEN, Facts
 from radioclf.results.names import name_column
 from radioclf.results.record import Record
 from radioclf.results.record_cell import record_cell
@@ -166,8 +166,8 @@ class Sources:
             hosts=found(pool.hosts, repeats.is_sought),
             comparisons=found(pool.comparisons, repeats.is_compared),
         )
-        if "z_given" in pool.ours.column_names:
-            merged = merged.with_columns(filled(pool.ours.select(["z_given"])))
+        if given := [name for name in GIVEN if name in pool.ours.column_names]:
+            merged = merged.with_columns(filled(pool.ours.select(given)))
         return merged.with_columns(self._decided(cells.texts(merged.ours, "edited_by")))
 
     def _first(self, table: pa.Table, serves: NDArray[np.bool_]) -> pa.Table:
@@ -217,14 +217,14 @@ class Sources:
 
 
 def _pool(rows: ResultTable, remeasured: list[Remeasured]) -> Facts:
-    """A new row keeps the user's cells and redshift, but nothing measured on the old source."""
+    """A new row keeps all that the user gave, but nothing measured on the old source."""
     facts = Facts.of(rows)
     if not remeasured:
         return facts
     origins = np.concatenate([one.rows for one in remeasured])
     tables = [one.measured for one in remeasured]
     new = Facts(cells.taken(facts.given, origins), cells.stacked(tables, list(map(len, tables))))
-    kept = [name for name in ("z_given", "edited_by") if name in facts.ours.column_names]
+    kept = [name for name in (*GIVEN, "edited_by") if name in facts.ours.column_names]
     new = replace(new, ours=cells.beside(new.ours, cells.taken(facts.ours.select(kept), origins)))
     return Facts.stack([facts, new])
 

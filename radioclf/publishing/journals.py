@@ -32,6 +32,7 @@ _PRINTED = {
     "fr_type": ("FR", ""),
     "flux_mjy": ("$S$", ".2f"),
     "flux_err_mjy": (r"$\sigma_S$", ".2f"),
+    "total_flux_mjy": (r"$S_\mathrm{total}$", ".2f"),
     "las_arcsec": ("LAS", ".1f"),
     "spectral_index": (r"$\alpha$", ".2f"),
     "z_used": ("$z$", ".4g"),

@@ -18,7 +18,7 @@ from radioclf.errors import RadioclfError
 from radioclf.remote import servers
 from radioclf.results import cells
 from radioclf.results.derive import derive
-from radioclf.results.facts import Facts
+from radioclf.results.facts import GIVEN, Facts
 from radioclf.results.record_cell import as_json
 from radioclf.results.table import ResultTable
 from radioclf.schema import ADDED, result_columns
@@ -34,7 +34,7 @@ _CENTRE = ("source_ra_deg", "source_dec_deg")
 _KEPT = (
     *_POSITION,
     *_CENTRE,
-    *("flags", "image_source", "survey", "given_beam", "z_given"),
+    *("flags", "image_source", "survey", "given_beam", *GIVEN),
     *("group_id", "parts", "edited_by", "decision_record"),
 )
 # FITS makes every cell of a column as wide as the widest.

@@ -12,6 +12,7 @@ from radioclf.results.derive import MODEL, UNSURE_MODEL
 from radioclf.results.physical import COSMOLOGY, SPECTRAL_INDEX
 from radioclf.results.table import ResultTable
 from radioclf.results.threshold import thresholds_of
+from radioclf.results.totals import IMAGE
 from radioclf.sky.survey import credited
 
 
@@ -88,13 +89,16 @@ def _counterparts(final: ResultTable) -> Iterator[str]:
             images = final.text(names.get("compared_image", ""))
             surveys = credited(final.text(names["compared_survey"]), images)
             other = _listed(surveys) or "a second survey"
-            what = f"spectral index of {_sources(indices)}"
-            if not indices:
-                what = f"flux of {_sources(fluxes)}"
-            yield (
-                f"We measured the {what} against {other}, through one mask at the common "
-                "resolution."
-            )
+            if indices:
+                yield (
+                    f"We measured the spectral index of {_sources(indices)} against {other}, "
+                    "through one mask at the common resolution."
+                )
+            else:
+                yield f"We measured the flux of {_sources(fluxes)} in {other}."
+    origins = Counter(final.result_text("total_flux_from"))
+    for origin in sorted(origins.keys() - {"", IMAGE}):
+        yield f"The total flux of {_sources(origins[origin])} is from {origin}."
     if np.isfinite(final.result("power_w_hz")).any():
         yield (
             f"Sizes and powers assume astropy's {COSMOLOGY} cosmology and, where none was "

@@ -1,18 +1,20 @@
 """From facts to the table that is written. Every command's output passes through `derive`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from radioclf.results import cells, repeats
-from radioclf.results.facts import Facts
+from radioclf.results.facts import GIVEN, Facts
 from radioclf.results.layout import host_records, in_order, side_by_side
 from radioclf.results.physical import physical_columns
 from radioclf.results.record import NOT_REAL, Decision, Edit, Record
 from radioclf.results.record_cell import record_cell
 from radioclf.results.spellings import other_name, read_labels
 from radioclf.results.table import NO_CLASS, ResultTable
+from radioclf.results.totals import has_totals, total_columns
 from radioclf.schema import COMPARED, FINAL, HOSTS, RANKS, result_columns
 from radioclf.status import Flag, Status
 
@@ -24,21 +26,25 @@ _TYPED = "the column final_label"
 
 
 def derive(facts: Facts) -> pa.Table:
-    """Add the redshift and index used, the size, the power and the final label."""
+    """Add the total flux, the redshift and index used, the size, the power and the final label."""
     ours = _in_order(facts.ours)
     hosts = repeats.by_catalogue(facts.hosts)
     comparisons = repeats.by_survey(facts.comparisons, cells.numbers(ours, "frequency_mhz"))
     host_sets = _by_suffix(hosts)
     compared_sets = _by_suffix(comparisons)
 
-    parts = [cells.without(ours, {*FINAL, "z_given"})]
+    parts = [cells.without(ours, {*FINAL, *GIVEN})]
     final = pa.table({})
     is_artefact = ResultTable(ours).flagged(Flag.ARTEFACT)
     if "decision_record" in ours.column_names:
         final = _final_columns(ours)
         is_artefact = cells.texts(final, "final_label") == NOT_REAL
-    if "z_given" in ours.column_names or any(map(_was_given_redshifts, host_sets.values())):
-        parts.append(physical_columns(ours, list(host_sets.values()), compared_sets, is_artefact))
+    has_powers = _was_given_redshifts(ours, host_sets.values())
+    if has_powers or has_totals(ours, compared_sets.values()):
+        parts.append(total_columns(ours, compared_sets.values()))
+    if has_powers:
+        measured = cells.with_columns(ours, parts[-1])
+        parts.append(physical_columns(measured, [*host_sets.values()], compared_sets, is_artefact))
     reserved = set(RANKS) if "ranked_with" in ours.column_names else set()
     for schema, sets in ((HOSTS, host_sets), (COMPARED, compared_sets)):
         for suffix, table in sets.items():
@@ -59,9 +65,12 @@ def _by_suffix(sets: list[repeats.Named]) -> dict[str, pa.Table]:
     return dict(zip(repeats.suffixes_for(sets), (one.table for one in sets), strict=True))
 
 
-def _was_given_redshifts(hosts: pa.Table) -> bool:
-    has_any = bool(np.isfinite(cells.numbers(hosts, "host_z_given")).any())
-    return has_any or any(one.get("redshift") for one in host_records(hosts["host_record"]))
+def _was_given_redshifts(ours: pa.Table, host_sets: Iterable[pa.Table]) -> bool:
+    return "z_given" in ours.column_names or any(
+        np.isfinite(cells.numbers(hosts, "host_z_given")).any()
+        or any(one.get("redshift") for one in host_records(hosts["host_record"]))
+        for hosts in host_sets
+    )
 
 
 def _with_empty_text(table: pa.Table) -> pa.Table:

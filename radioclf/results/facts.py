@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from radioclf.results import cells
 from radioclf.results.layout import Names, named_alike
 from radioclf.results.table import ResultTable
-from radioclf.schema import PHYSICAL
+from radioclf.schema import PHYSICAL, TOTAL
 
-DERIVED = (set(PHYSICAL) - {"z_given"}) | {"final_label", "decided_by", "disagreement"}
+GIVEN = ("z_given", "flux_given_mjy", "flux_given_from")
+"""What the user said of a row's source, through ``--redshift`` and ``--flux``."""
+DERIVED = {*TOTAL, *PHYSICAL, "final_label", "decided_by", "disagreement"} - set(GIVEN)
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Facts:
     given
         The user's columns.
     ours
-        What ``classify`` and ``similar`` measured, any redshift given, and what reviewers decided.
+        What ``classify`` and ``similar`` measured, what was `GIVEN`, and what reviewers decided.
     hosts, comparisons
         What each run of ``hosts`` and ``compare`` found, under the schema's names, the latest last.
     """

@@ -22,10 +22,12 @@ from radioclf.schema import (
     HOSTS,
     PHYSICAL,
     RANKS,
+    TOTAL,
     result_columns,
 )
 from radioclf.tables.arrow import as_text
 
+TOTAL_MARKS = ("total_flux_from", "flux_given_from")
 PHYSICAL_MARKS = ("assumptions", "power_w_hz")
 FINAL_MARKS = ("final_label", "decided_by")
 HOST_MARKS = ("host_status", "host_p")
@@ -51,6 +53,8 @@ class Layout:
     def of(cls, table: pa.Table, probability_columns: Collection[str]) -> Self:
         names = set(table.column_names)
         single = {*result_columns(()), *probability_columns}
+        if names.issuperset(TOTAL_MARKS):
+            single.update(TOTAL)
         if names.issuperset(PHYSICAL_MARKS):
             single.update(PHYSICAL)
         if names.issuperset(FINAL_MARKS):

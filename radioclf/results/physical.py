@@ -40,15 +40,20 @@ def physical_columns(
     z, origins = _best_redshifts(measured, hosts)
     z[is_artefact] = np.nan
     has_z = np.isfinite(z)
-    index, index_names = _best_indices(comparisons, len(measured))
+    index, index_error, index_names = _best_indices(comparisons, len(measured))
 
     kpc_per_arcsec = ARCSEC * _distance_kpc(z) / (1 + z) ** 2
     las = numbers(measured, "las_arcsec")
-    flux = numbers(measured, "flux_mjy")
-    power = flux * _power_per_mjy(z, index, numbers(measured, "frequency_mhz"))
+    flux = numbers(measured, "total_flux_mjy")
+    mhz = numbers(measured, "frequency_mhz")
+    power = np.where(flux > 0, flux * _power_per_mjy(z, index, mhz), np.nan)
+    # The index carries the flux from the frequency at which it was emitted to that of the power.
+    from_index = index_error * np.log(mhz * (1 + z) / POWER_MHZ)
+    from_flux = numbers(measured, "total_flux_err_mjy") / np.where(flux > 0, flux, np.nan)
     columns = {
         "size_kpc": _rounded(np.where(las > 0, las * kpc_per_arcsec, np.nan)),
-        "power_w_hz": _rounded(np.where(flux > 0, power, np.nan)),
+        "power_err_w_hz": _rounded(power * np.hypot(np.nan_to_num(from_flux), from_index)),
+        "power_w_hz": _rounded(power),
         "assumptions": np.where(has_z, index_names, ""),
         "size_limit_kpc": _rounded(numbers(measured, "las_limit_arcsec") * kpc_per_arcsec),
         "z_used": z,
@@ -76,8 +81,10 @@ def _best_redshifts(measured: pa.Table, hosts: Sequence[pa.Table]) -> tuple[Numb
     return z, origins
 
 
-def _best_indices(comparisons: Mapping[str, pa.Table], count: int) -> tuple[Numbers, np.ndarray]:
-    """Take the unflagged index with the least error, and say which that is."""
+def _best_indices(
+    comparisons: Mapping[str, pa.Table], count: int
+) -> tuple[Numbers, Numbers, np.ndarray]:
+    """Take the unflagged index with the least error. Give that error, and say which it is."""
     index = np.full(count, SPECTRAL_INDEX)
     names = np.full(count, f"{COSMOLOGY} alpha={SPECTRAL_INDEX}", object)
     least_error = np.full(count, _LOOSEST_INDEX)
@@ -88,7 +95,7 @@ def _best_indices(comparisons: Mapping[str, pa.Table], count: int) -> tuple[Numb
         index[is_better] = numbers(found, "spectral_index")[is_better]
         names[is_better] = f"{COSMOLOGY} alpha=spectral_index{suffix}"
         least_error[is_better] = error[is_better]
-    return index, names
+    return index, least_error, names
 
 
 def redshifts_behind(power: Numbers, flux_mjy: Numbers) -> Numbers:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -18,12 +18,11 @@ from radioclf.result import Draw, Result
 from radioclf.results.cells import beside, table_of
 from radioclf.results.derive import derive
 from radioclf.results.facts import Facts
-from radioclf.schema import EMBEDDING, PHYSICAL, Classes, result_columns
+from radioclf.schema import ADDED, EMBEDDING, Classes, result_columns
 from radioclf.status import Flag, Status
 from radioclf.system.output import Output
 from radioclf.tables.arrow import BATCH_ROWS, declared, from_rows, to_astropy, with_numbers
 from radioclf.tables.formats import Format, output_format
-from radioclf.tables.numbers import Numbers
 from radioclf.tables.regions_out import is_regions, write_regions
 from radioclf.tables.write import write_table
 
@@ -85,7 +84,7 @@ class Results:
             ours = ours.append_column(
                 EMBEDDING, pa.FixedSizeListArray.from_arrays(values, embedding_size)
             )
-        table = with_input(pa.Table.from_pylist([given]), ours, None)
+        table = with_input(pa.Table.from_pylist([given]), ours, {})
         unfinished = () if result.is_final else (result.message,)
         return cls(table, result.classes, provenance, unfinished=unfinished)
 
@@ -195,8 +194,6 @@ def holds_embeddings(path: Path) -> bool:
     return not is_regions(path) and output_format(path) in (Format.PARQUET, Format.FITS)
 
 
-def with_input(given: pa.Table, measured: pa.Table, redshifts: Numbers | None) -> pa.Table:
-    """Make the table of a run on a catalogue, from its rows and their results."""
-    if redshifts is not None:
-        measured = beside(measured, table_of({"z_given": redshifts}, PHYSICAL))
-    return derive(Facts(given, measured))
+def with_input(rows: pa.Table, measured: pa.Table, given: Mapping[str, np.ndarray]) -> pa.Table:
+    """Make the table of a run on a catalogue, from its rows, their results and what was `given`."""
+    return derive(Facts(rows, beside(measured, table_of(given, ADDED))))

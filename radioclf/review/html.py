@@ -36,6 +36,7 @@ _MEASURED = {
     "offset": "offset_arcsec",
     "flux": "flux_mjy",
     "fluxError": "flux_err_mjy",
+    "total": "total_flux_mjy",
     "las": "las_arcsec",
     "limit": "las_limit_arcsec",
     "lasError": "las_err_arcsec",
@@ -59,6 +60,7 @@ _MEASURED = {
 }
 _WORDED = {
     "jName": "source_name",
+    "totalFrom": "total_flux_from",
     "flags": "flags",
     "message": "message",
     "image": "image_source",

@@ -1,7 +1,7 @@
 """What a run is to do: its numbered tasks, and the table that their results make."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -16,11 +16,10 @@ from radioclf.images.subimages import Subimage
 from radioclf.results import physical
 from radioclf.results.results import with_input
 from radioclf.runs.journal import Journal
-from radioclf.schema import PHYSICAL, Classes, result_columns
+from radioclf.schema import PHYSICAL, TOTAL, Classes, result_columns
 from radioclf.sky.positions import Position
 from radioclf.status import Status
 from radioclf.tables.catalogue import Catalogue
-from radioclf.tables.numbers import Numbers
 from radioclf.tables.regions_out import is_regions
 from radioclf.tables.write import check_writable
 from radioclf.target import Target
@@ -41,21 +40,33 @@ class Repeats(Enum):
     """For a survey, which lists each source once."""
 
 
+def given_columns(
+    catalogue: Catalogue, redshift: str | None, flux: str | None
+) -> dict[str, np.ndarray]:
+    given = {}
+    if redshift is not None:
+        given["z_given"] = catalogue.numbers(redshift)
+    if flux is not None:
+        given["flux_given_mjy"] = catalogue.fluxes_mjy(flux)
+        given["flux_given_from"] = np.full(len(catalogue), flux, object)
+    return given
+
+
 @dataclass(frozen=True)
 class Work:
     """The `tasks` are the rows of a catalogue, or the subimages of a survey.
 
     Attributes
     ----------
-    redshifts
-        One for each row of a catalogue, to add sizes in kpc and powers.
+    given
+        The redshifts and fluxes of a catalogue's rows, under their names in the results.
     unreadable
         The cause for each file of a survey whose subimages are not even known.
     """
 
     tasks: Catalogue | Sequence[Subimage]
     repeats: Repeats
-    redshifts: Numbers | None = None
+    given: Mapping[str, np.ndarray] = field(default_factory=dict)
     unreadable: Sequence[str] = ()
 
     def __len__(self) -> int:
@@ -67,7 +78,7 @@ class Work:
 
     @property
     def provenance(self) -> Mapping[str, str]:
-        return {} if self.redshifts is None else physical.ASSUMPTIONS
+        return physical.ASSUMPTIONS if "z_given" in self.given else {}
 
     def target(self, task: int) -> Target:
         if isinstance(self.tasks, Catalogue):
@@ -83,8 +94,8 @@ class Work:
         if self.catalogue is None or is_regions(output):
             return
         added = len(result_columns(classes))
-        if self.redshifts is not None:
-            added += len(PHYSICAL)
+        if self.given:
+            added += len(TOTAL | PHYSICAL)
         check_writable(self.catalogue.table, output, added)
 
     def reading_order(self, tasks: Tasks, images: ImageSource) -> Tasks:
@@ -114,7 +125,7 @@ class Work:
             results = results.take(journal.best_of_each_source())
         if self.catalogue is None:
             return results
-        return with_input(self.catalogue.table, results, self.redshifts)
+        return with_input(self.catalogue.table, results, self.given)
 
     def missing(self, results: pa.Table, journal: Journal) -> list[str]:
         """Give the cause for each part of the work that the results lack."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -113,6 +114,20 @@ class Catalogue:
         (null,) = as_numbers(pa.chunked_array([[about(self.table.field(name), "null")]]))
         values[~np.isfinite(values) | (values == null)] = np.nan
         return values
+
+    def fluxes_mjy(self, column: str) -> Numbers:
+        """A column of flux densities, in the unit that the table states or that ends its name."""
+        from astropy import units
+
+        name = find_column(self.table, column)
+        ending = re.search(r"(?:^|[\W_])([mu]?)jy[)\]]?$", name, re.IGNORECASE)
+        unit = about(self.table.field(name), "unit") or (ending and f"{ending[1].lower()}Jy")
+        if not unit:
+            raise UsageError(f"the unit of {name} is unknown: call it {name}_mjy or {name}_jy")
+        parsed = units.Unit(unit, parse_strict="silent")
+        if not parsed.is_equivalent(units.mJy):
+            raise UsageError(f"{name} is in {unit}, which is not a unit of flux density")
+        return self.numbers(column) * parsed.to(units.mJy)
 
     @cached_property
     def _roundings(self) -> Numbers:

@@ -24,13 +24,15 @@ from training.data.fields import SkyField, cutouts
 from training.sky.results import at_centres, by_blind_model
 
 _BEAMS = (LOTSS, Survey("", Beam(9, 9), 1.5), Survey("", Beam(15, 15), 2.5), NVSS)
+_CLOSE = 0.2
+_LARGE_ARCSEC = 60
 
 
 def scores(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
     folder = catalogs.root() / "other_surveys"
     return {
         "vlass_epochs": _epochs(models[-1], folder),
-        "nvss_flux_within_10_percent": _nvss_fluxes(models[-1], fields, folder / "nvss"),
+        "total_flux": total_fluxes(models[-1], fields, folder / "nvss"),
         "moved_to_beam": _moved(models, fields),
     }
 
@@ -64,20 +66,25 @@ def _epochs(model: Path, folder: Path) -> dict[str, Any]:
     }
 
 
-def _nvss_fluxes(model: Path, fields: list[SkyField], nvss: Path) -> dict[str, Any]:
+def total_fluxes(model: Path, fields: list[SkyField], nvss: Path) -> dict[str, Any]:
+    """Score every galaxy that has an NVSS cutout against Ma et al.'s flux, flagged or not."""
     published = ma.nvss_fluxes()
     galaxies = SkyIndex(list(published))
     own = {galaxies.nearest(one.centre)[0]: one for one in sorted(fields, key=lambda f: f.side)}
     own.pop(-1, None)
-    rows = compare(
-        Classifier(model).classify_images([f.path for f in own.values()]), images=nvss
-    ).table
-    ratios = rows["compared_flux_mjy"].filled(0) / np.array(list(published.values()))[list(own)]
-    is_covered = rows["compared_survey"] != ""
-    is_clean = rows["compared_flags"] == ""
-    return proportion(abs(ratios - 1)[is_covered & is_clean] <= 0.1) | {
-        "median_ratio": round(float(np.median(ratios[is_covered & is_clean])), 3),
-        "flagged": proportion(~is_clean[is_covered]),
+    results = Classifier(model).classify_images([one.path for one in own.values()])
+    rows = compare(results, images=nvss).table
+    is_covered = rows["compared_image"] != ""
+    truth = np.array(list(published.values()))[list(own)][is_covered]
+    rows = rows[is_covered].filled(0)
+    ratios = rows["total_flux_mjy"] / truth
+    is_close = abs(ratios - 1) <= _CLOSE
+    return {
+        "within_20_percent": proportion(is_close),
+        "over_60_arcsec": proportion(is_close[rows["las_arcsec"] > _LARGE_ARCSEC]),
+        "without_nvss": proportion(abs(rows["flux_mjy"] / truth - 1) <= _CLOSE),
+        "flagged": proportion(rows["compared_flags"] != ""),
+        "median_ratio": round(float(np.median(ratios)), 3),
     }
 
 

@@ -5,6 +5,7 @@ const MOST_ROWS_LISTED = 20;
 const FACTS = [
   ["Source", "jName", ({ jName }) => jName],
   ["Flux", "flux", describeFlux],
+  ["Total flux", "total", ({ total, totalFrom }) => `${rounded(total)} mJy (${totalFrom})`],
   ["Peak", "peak", describePeak],
   ["Largest size", "las", describeLargestSize],
   ["Along the ridge", "length", ({ length }) => extent(length)],
