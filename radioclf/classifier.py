@@ -1,5 +1,6 @@
 """The entry point of the Python API."""
 
+import logging
 import os
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
+from radioclf.fluxes.nvss import Nvss
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
 from radioclf.images.folders import find_fits
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
     from radioclf.tables.catalogue import CatalogueLike
 
 Where: TypeAlias = "Position | SkyCoord | Path | str"
+
+log = logging.getLogger(__name__)
 
 MAX_BATCH_SIZE = 4096
 
@@ -81,6 +85,8 @@ class Classifier:
         The address of a Dask scheduler on which to run catalogues.
     embeddings
         Add the column ``embedding`` to each table. A single `Result` always has its own.
+    nvss
+        Measure total fluxes in NVSS: downloaded with FIRST's cutouts, or among the `images`.
 
     Examples
     --------
@@ -102,6 +108,7 @@ class Classifier:
         workers: int = 1,
         scheduler: str | None = None,
         embeddings: bool = False,
+        nvss: bool = True,
     ) -> None:
         if threshold is not None and target_accuracy is not None:
             raise UsageError("give a threshold or a target accuracy, not both")
@@ -131,6 +138,7 @@ class Classifier:
             threshold=self.model.card.threshold if threshold is None else threshold,
             batch_size=batch_size or (512 if gpu else 32),
             extras=(EMBEDDING,) if embeddings else (),
+            nvss=Nvss.beside(self._images) if nvss else None,
         )
 
     def classify(self, where: Where) -> Result:
@@ -293,6 +301,9 @@ class Classifier:
             folder = Path(masks) if masks else None
             measured = MeasuredOutputs(self._images, table, folder, overwrite)
         subimages = self._images.subimages()
+        if self.pipeline.nvss and (for_totals := self._images.nvss_over_first()):
+            log.info("NVSS images that give only total fluxes: %d.", len(for_totals))
+            subimages = [one for one in subimages if one.footprint not in for_totals]
         unreadable = list(map(str, self._images.unreadable))
         work = Work(subimages, Repeats.KEEP_BEST, unreadable=unreadable)
         schedule = Schedule.for_subimages(self._workers, subimages)

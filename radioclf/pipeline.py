@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from radioclf import __version__
 from radioclf.errors import RadioclfError, Unclassifiable
+from radioclf.fluxes.nvss import Nvss, Wanted
 from radioclf.identity import MOST_PEAKS, Views
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
@@ -16,7 +18,8 @@ from radioclf.model.classify import add_classes, survey_flags
 from radioclf.model.head import SHAPE_FEATURES
 from radioclf.model.inputs import ON_POSITION
 from radioclf.model.model import Model
-from radioclf.schema import EMBEDDING, probability_columns, result_columns
+from radioclf.remote.nvss_catalogue import POSITIONS_AT_ONCE
+from radioclf.schema import COMPARED, EMBEDDING, Column, probability_columns, result_columns
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable, distinct_rows, objects
 from radioclf.sources.lookup import Lookup
@@ -25,6 +28,7 @@ from radioclf.sources.records import island_records, pixel_records
 from radioclf.status import Flag, decide
 from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
+from radioclf.totals import compared_columns
 
 VIEWS = ("view", "peaks")
 """The extras by which detections of one source are compared."""
@@ -50,7 +54,7 @@ class Pipeline:
     """Can be pickled, to run in another process or on another machine.
 
     A target gives one row, except for a subimage, which gives one for each of its sources. Beside
-    the schema's columns, a row has its ``target``'s number, ``is_final``, and the `extras`.
+    its `columns`, a row has its ``target``'s number, ``is_final``, and the `extras`.
     """
 
     model: Model
@@ -58,16 +62,24 @@ class Pipeline:
     threshold: float
     batch_size: int
     extras: tuple[str, ...] = ()
+    nvss: Nvss | None = None
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return result_columns(self.model.card.classes) | (COMPARED if self.nvss else {})
 
     def run(self, targets: Sequence[Target]) -> SourceTable:
-        """Classify in this thread, with at most one request in flight."""
+        """Classify in this thread."""
         return self._rows(targets, self.lookup.find(targets))
 
     def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         """Classify in order, while other threads download the next cutouts."""
-        for ready in map_ahead(
+        batches = map_ahead(
             lambda target: (target, self.lookup.read(target)), targets, threads, _DOWNLOADS_AHEAD
-        ):
+        )
+        if self.nvss:
+            batches = batched(chain.from_iterable(batches), POSITIONS_AT_ONCE)
+        for ready in batches:
             some, images = zip(*ready, strict=True)
             yield self._rows(some, self.lookup.among(some, enumerate(images)))
 
@@ -75,7 +87,7 @@ class Pipeline:
         """Make rows that say only how they were made."""
         count = len(targets)
         rows = SourceTable(target=np.array(targets, np.int64), is_final=np.ones(count, bool))
-        for name, column in result_columns(self.model.card.classes).items():
+        for name, column in self.columns.items():
             if column.type is str:
                 rows[name] = np.full(count, "", object)
             else:
@@ -101,15 +113,33 @@ class Pipeline:
         return np.full((count, widths[name]), np.nan)
 
     def _rows(self, targets: Sequence[Target], batches: Iterable[Found]) -> SourceTable:
-        tables = []
+        tables: list[SourceTable] = []
+        wanted = []
         for matches, problems in batches:
             if matches.size:
+                wanted += self._wanted_in_nvss(matches, targets, sum(one.size for one in tables))
                 rows = self.classified(matches, targets)
                 self._add_records(rows, matches, targets)
                 tables.append(rows)
             if problems:
                 tables.append(self._unclassified(problems, targets))
-        return SourceTable.stack(tables or [self.blank_rows([])])
+        rows = SourceTable.stack(tables or [self.blank_rows([])])
+        if self.nvss and wanted:
+            pairs = zip(wanted, self.nvss.compared(wanted), strict=True)
+            cells_of = {row: cells for one, cells in pairs for row in one.rows}
+            rows.update(compared_columns([cells_of.get(row, {}) for row in range(rows.size)]))
+        return rows
+
+    def _wanted_in_nvss(
+        self, matches: SourceTable, targets: Sequence[Target], first_row: int
+    ) -> list[Wanted]:
+        if not self.nvss:
+            return []
+        rows = np.arange(matches.size)
+        if self.nvss.is_downloaded:
+            # A run on local files sends nothing.
+            rows = rows[[targets[number].position is not None for number in matches.target]]
+        return self.nvss.wanted(matches.take(rows), first_row + rows)
 
     def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
         """Make a row of results for each measured source that a target has matched."""

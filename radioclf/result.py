@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+import numpy as np
+
 from radioclf.errors import RadioclfError
-from radioclf.schema import EMBEDDING, Classes, probability_columns, result_columns
+from radioclf.schema import COMPARED, EMBEDDING, TOTAL, Classes, probability_columns, result_columns
 from radioclf.sky.positions import Position
 from radioclf.status import Flag, Status
+from radioclf.totals import IMAGE, with_totals
 
 if TYPE_CHECKING:
-    import numpy as np
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
@@ -19,6 +21,12 @@ if TYPE_CHECKING:
     from radioclf.source_table import SourceTable
 
 Draw: TypeAlias = "Callable[[Result, bool, Axes | None], Figure]"
+
+_NOTHING_GIVEN = {
+    "parts": np.array([""], object),
+    "flux_given_mjy": np.array([np.nan]),
+    "flux_given_from": np.array([""], object),
+}
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,13 @@ class Result:
 
     @classmethod
     def of_row(cls, table: "SourceTable", row: int, classes: Classes) -> Self:
+        own = table.take([row])
+        is_compared = "compared_survey" in own and own["compared_survey"][0]
+        schema = result_columns(classes) | TOTAL | (COMPARED if is_compared else {})
+        own.update(with_totals(_NOTHING_GIVEN | own, [own] if is_compared else []))
         cells = {}
-        for name, column in result_columns(classes).items():
-            cell = table[name][row]
+        for name, column in schema.items():
+            cell = own[name][0]
             is_nan = cell != cell
             cells[name] = None if is_nan else column.type(cell)
         embedding = table[EMBEDDING][row] if EMBEDDING in table and cells["label"] else None
@@ -93,9 +105,18 @@ class Result:
     def facts(self) -> str:
         """The main measurements, in a line."""
         facts = []
-        if self.flux_mjy is not None:
+        if self.flux_is_limit:
+            facts.append(f"≥ {self.flux_mjy:.1f} mJy")
+        elif self.flux_mjy is not None:
             facts.append(f"{self.flux_mjy:.1f} ± {self.flux_err_mjy:.1f} mJy")
-        if self.las_arcsec:
+        if self.total_flux_from not in ("", IMAGE):
+            error = f" ± {self.total_flux_err_mjy:.1f}" if self.total_flux_err_mjy else ""
+            facts.append(f"total {self.total_flux_mjy:.1f}{error} mJy ({self.total_flux_from})")
+        if self.size_is_limit and self.las_arcsec:
+            facts.append(f'≥ {self.las_arcsec}" at {self.pa_deg:.0f}°')
+        elif self.size_is_limit:
+            facts.append("unresolved, but may be part of something larger")
+        elif self.las_arcsec:
             facts.append(f'{self.las_arcsec} ± {self.las_err_arcsec}" at {self.pa_deg:.0f}°')
         elif self.las_arcsec is not None:
             facts.append(f'unresolved (under {self.las_limit_arcsec}")')

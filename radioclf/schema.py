@@ -37,7 +37,7 @@ _FOLLOWING = {
     "group_id": Column(int, "", "meta.id.assoc", "Number that the rows on one source share"),
     "source_name": Column(str, "", "meta.id", "J-name of the source's centre"),
     "components": Column(int, "", "meta.number", "Number of separate islands"),
-    "flux_mjy": Column(float, "mJy", "phot.flux.density", "Total flux density"),
+    "flux_mjy": Column(float, "mJy", "phot.flux.density", "Flux density in this image"),
     "flux_err_mjy": Column(float, "mJy", "stat.error;phot.flux.density", "Error of the flux"),
     "las_arcsec": Column(float, "arcsec", "phys.angSize", "Largest angular size; 0 if unresolved"),
     "pa_deg": Column(float, "deg", "pos.posAng", "Angle of the long axis, east of north"),
@@ -74,10 +74,15 @@ TOTAL = {
         float, "mJy", "stat.error;phot.flux.density", "Error of that flux"
     ),
     "total_flux_from": Column(str, "", "meta.note", "image, a survey, or the input's column"),
+    "flux_is_limit": Column(bool, "", "meta.code.error", "Total flux and power are lower limits"),
+    "size_is_limit": Column(bool, "", "meta.code.error", "Largest size is a lower limit"),
+}
+"""The columns that follow from the fluxes, in every table."""
+FLUX_GIVEN = {
     "flux_given_mjy": Column(float, "mJy", "phot.flux.density", "Flux that came with the input"),
     "flux_given_from": Column(str, "", "meta.note", "The input's column for that flux"),
 }
-"""The columns that come with a given flux, a coarser survey or a power."""
+"""The columns that ``--flux`` adds."""
 PHYSICAL = {
     "size_kpc": Column(float, "kpc", "phys.size", "Projected largest size, if resolved"),
     "power_w_hz": Column(float, "W/Hz", "phys.luminosity", "Rest-frame power at 1.4 GHz"),
@@ -132,8 +137,12 @@ COMPARED = {
     "compared_epoch": Column(str, "", "time.epoch", "Epoch of a survey that has several"),
     "compared_image": Column(str, "", "meta.id;meta.file", "File or service that gave its pixels"),
     "compared_beam": Column(str, "", "pos.angResolution", "Widths and angle that --beam gave"),
+    "compared_offset_arcsec": Column(
+        float, "arcsec", "pos.angDistance", "From the source to the centroid of its total flux"
+    ),
+    "compared_partner": Column(str, "", "meta.id.assoc", "Source that lies in one body with it"),
 }
-"""The columns that ``compare`` adds."""
+"""The columns that ``compare`` adds, as does NVSS in any run."""
 FINAL = {
     "final_label": Column(str, "", "src.morph.type", "Class to publish"),
     "decided_by": Column(str, "", "meta.curation", "Reviewer or model that gave the final label"),
@@ -150,7 +159,7 @@ LEFT_OUT = {
     "merged_into": Column(str, "", "meta.id.assoc", "Name of the galaxy that took it in"),
 }
 """The columns of the rows that ``export`` lists as left out."""
-ADDED = TOTAL | PHYSICAL | RANKS | HOSTS | COMPARED | FINAL
+ADDED = TOTAL | FLUX_GIVEN | PHYSICAL | RANKS | HOSTS | COMPARED | FINAL
 COMPONENTS = {
     "segment": Column(int, "", "meta.id.parent", "Row of the source, from 1, and its mask value"),
     "source_name": _FOLLOWING["source_name"],

@@ -33,6 +33,9 @@ class Flag(StrEnum):
     DOUBTFUL_ASSOCIATION = "doubtful_association"
     UNCALIBRATED = "uncalibrated"
     IN_TRAINING = "in_training"
+    MISSING_FLUX = "missing_flux"
+    ONE_BODY = "one_body"
+    NO_NVSS = "no_nvss"
 
 
 NETWORK_FLAGS = (Flag.ARTEFACT, Flag.INDISTINCT, Flag.UNFAMILIAR)
@@ -61,6 +64,8 @@ def decide(
 
 
 def rules_out_trust(flags: Iterable[str], is_point_like: bool) -> bool:
+    harmless = {Flag.IN_TRAINING, Flag.NO_NVSS}
     # A faint source can be seen to be small, but any structure in it may be noise.
-    harmless = {Flag.IN_TRAINING, Flag.FAINT} if is_point_like else {Flag.IN_TRAINING}
+    if is_point_like:
+        harmless.add(Flag.FAINT)
     return not harmless.issuperset(flags)

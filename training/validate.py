@@ -24,6 +24,7 @@ from training.validation import (
     hosts,
     spectra,
     surveys,
+    totals,
 )
 
 log = logging.getLogger("training")
@@ -50,8 +51,12 @@ _HEADLINES = {
     "Positions 15 to 60 arcsec from the host that are ok": "hosts.stray_position_is_ok",
     "Two VLASS epochs with the same label": "surveys.vlass_epochs.same_label",
     "... where both are ok": "surveys.vlass_epochs.same_when_ok",
-    "Total fluxes with NVSS within 20% of Ma et al.'s": "surveys.total_flux.within_20_percent",
-    "... of sources over 60 arcsec": "surveys.total_flux.over_60_arcsec",
+    "Total fluxes with NVSS within 20% of Ma et al.'s": "totals.nvss.within_20_percent",
+    "... of sources over 60 arcsec": "totals.nvss.over_60_arcsec",
+    "... galaxies over 60 arcsec that are ok Compact": "totals.nvss.large_is_ok_compact",
+    "... the same, given Ma et al.'s flux": "totals.given.large_is_ok_compact",
+    "FIRST alone, ok and not a limit: under 0.7 of that flux": "totals.first.unmarked_is_low",
+    "... ok and a limit: over 0.9 of it": "totals.first.marked_is_whole",
     "Planted bright sources with an index within 0.05": "spectra.all.within_0_05",
     "68% intervals that hold a planted faint source's index": "spectra.all.error_covers",
     "Right above a threshold that other folds chose": "folds.right_above_it",
@@ -97,6 +102,7 @@ def validate(
         "errors": errors.coverage(cutouts(fields)),
         "hosts": hosts.scores(default, fields),
         "surveys": surveys.scores(by_fold, fields),
+        "totals": totals.scores(by_fold, fields, mirabest),
         "spectra": spectra.scores(fields),
     }
     if not tuning:

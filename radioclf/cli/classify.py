@@ -64,10 +64,6 @@ def classify(
 
     catalogue = inputs[0] if columns.format and len(inputs) == 1 else find_catalogue(inputs)
     is_single = not catalogue and len(inputs) <= 1 and not any(map(Path.is_dir, inputs))
-    if images and inputs and not catalogue:
-        raise UsageError(
-            "--images supplies pixels for positions: give it a catalogue or a position"
-        )
     of_a_catalogue = columns.ra, columns.dec, columns.frame, columns.format, redshift, flux
     if any(of_a_catalogue) and not catalogue:
         raise UsageError(
@@ -89,6 +85,11 @@ def classify(
     classifier = Classifier(
         images=images or None, survey=survey, beam=beam, network=network, **settings
     )
+    if images and inputs and not catalogue and not classifier.pipeline.nvss:
+        raise UsageError(
+            "--images supplies pixels for positions, or NVSS's for any source: give it a "
+            "catalogue or a position"
+        )
     if not is_single:
         with terminal.progress_bar("Classifying") as progress:
             if catalogue:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from radioclf.cli.terminal import err, note, out, plain
 from radioclf.result import Result
-from radioclf.status import Status
+from radioclf.status import Flag, Status
 
 if TYPE_CHECKING:
     from radioclf.results.results import Results
@@ -128,6 +128,8 @@ def show_summary(results: "Results") -> None:
     note(f"Rows: {len(results):,}. Distinct sources (group_id): {results.groups:,}.")
     if artefacts := results.counts[Status.UNCERTAIN, ""]:
         note(f"Artefacts, which are in no class's count: {artefacts:,}.")
+    if lacking := results.flagged(Flag.NO_NVSS):
+        note(f"Rows for which NVSS could not be had: {lacking:,}. Run it again later.", "yellow")
     if results.counts[Status.BAD_INPUT, ""]:
         note(f"The first bad_input: {results.first_message(Status.BAD_INPUT)}.", "yellow")
 

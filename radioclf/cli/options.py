@@ -125,12 +125,15 @@ def _settings(
     target_accuracy: Annotated[float | None, _model("SHARE", "Pick a threshold: say 0.95.")] = None,
     embeddings: Annotated[bool, switch("--embeddings", "For .parquet or .fits.", "Model")] = False,
     gpu: Gpu = False,
+    no_nvss: Annotated[bool, switch("--no-nvss", "Leave out NVSS's fluxes.", "Network")] = False,
     batch_size: Annotated[int | None, _speed("N", "Sources a batch.")] = None,
     workers: Workers = None,
     scheduler: Annotated[str | None, _speed("ADDRESS", "A Dask scheduler's address.")] = None,
 ) -> dict[str, Any]:
     workers = workers or (min(usable_cores(), _MAX_GPU_WORKERS) if gpu else usable_cores())
-    return dict(locals())
+    settings = dict(locals())
+    settings["nvss"] = not settings.pop("no_nvss")
+    return settings
 
 
 Columns = Annotated[ColumnChoice, Group(_columns)]

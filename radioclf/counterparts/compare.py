@@ -4,15 +4,16 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from radioclf.counterparts.spectra import Cells, Original, compared_cells, warned
 from radioclf.errors import BadInput, RadioclfError, Unclassifiable, UsageError
+from radioclf.fluxes.second_image import Cells, failed, read_ahead
+from radioclf.fluxes.spectra import compared_cells
+from radioclf.fluxes.surroundings import Surroundings
 from radioclf.images.cache import Cache
 from radioclf.images.folders import find_fits
 from radioclf.images.local import LocalImages
@@ -28,16 +29,12 @@ from radioclf.runs.stored_rows import over_rows
 from radioclf.schema import COMPARED
 from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths, as_survey
 from radioclf.sky.beam import Beam
+from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
-from radioclf.sources.background import Sky
-from radioclf.system.threads import map_ahead
 from radioclf.tables.numbers import Numbers
+from radioclf.totals import compared_columns
 
 log = logging.getLogger(__name__)
-
-_IMAGES_AHEAD = 16
-# Beyond so many beams from a source's edge, a neighbour adds nothing under its mask.
-_NEIGHBOUR_BEAMS = 4
 
 
 def compare(
@@ -137,7 +134,7 @@ class SecondSurvey(NamedTuple):
     ) -> dict[int, Cells]:
         if isinstance(self.images, RemoteImages):
             workers = 1
-        comparer = _Comparer(first, self.images, rows.result("flux_mjy"))
+        comparer = _Comparer(first, self.images, rows.result("flux_mjy"), rows.centres)
         chunks = over_rows(comparer, first, wanted, workers, progress)
         return {row: cells for chunk in chunks for row, cells in chunk.items()}
 
@@ -152,14 +149,7 @@ class SecondSurvey(NamedTuple):
             usual | measured[source] if source in measured and shown else {}
             for source, shown in zip(rows.source_of.tolist(), is_shown.tolist(), strict=True)
         ]
-        columns = {}
-        for name, column in COMPARED.items():
-            if column.type is str:
-                columns[name] = np.array([one.get(name, "") for one in by_row], object)
-            else:
-                values = np.array([one.get(name, np.nan) for one in by_row], float)
-                columns[name] = values.round(3)
-        return table_of(columns, COMPARED)
+        return table_of(compared_columns(by_row), COMPARED)
 
     def _usual_cells(self, measured: list[Cells]) -> Cells:
         cells: Cells = {"compared_beam": self.beam.as_option if self.beam else ""}
@@ -180,6 +170,7 @@ class _Comparer:
     first: Originals
     second: LocalImages | RemoteImages
     fluxes: Numbers
+    centres: Coordinates
 
     def __call__(self, rows: list[int]) -> dict[int, Cells]:
         problems: dict[int, Unclassifiable] = {}
@@ -189,43 +180,21 @@ class _Comparer:
             problems |= dict.fromkeys(found.rows[found.number < 0].tolist(), lost)
             measured |= self._compared(found.where(found.number >= 0))
         for row, problem in problems.items():
-            measured[row] = _failed(problem, str(problem).replace("--images", "--originals"))
+            measured[row] = failed(problem, str(problem).replace("--images", "--originals"))
         return measured
 
     def _compared(self, found: Refound) -> dict[int, Cells]:
         if not len(found.rows):
             return {}
-        segmentation = found.segmentation
-        is_real = segmentation.sources.reliability > segmentation.finder.min_reliability
-        real = np.union1d(np.flatnonzero(is_real), found.number)
-        segments = segmentation.segments(real)
-        lengths = segmentation.sources.length[real]
-        apertures = segments.aperture.each.split(segments.aperture.xy)
-        centres = segments.coordinates_at(segments.centre[:, None])[:, 0]
-        sources = real.searchsorted(found.number).tolist()
-        positions = (Position(*centres[one].tolist()) for one in sources)
-        others = map_ahead(self._read, positions, self.second.concurrency, _IMAGES_AHEAD)
-
+        surroundings = Surroundings(found.segmentation, found.number)
+        positions = map(Position._make, self.centres[found.rows].tolist())
+        others = read_ahead(self.second, positions)
         measured = {}
-        pairs = zip(sources, chain.from_iterable(others), strict=True)
-        for row, (one, other) in zip(found.rows.tolist(), pairs, strict=True):
+        for row, number, other in zip(found.rows.tolist(), found.number, others, strict=True):
             if isinstance(other, Unclassifiable):
-                measured[row] = _failed(other, str(other))
-                continue
-            reach = _NEIGHBOUR_BEAMS * other.cutout.beam.major_arcsec + lengths[one] + lengths
-            apart = abs(segments.centre - segments.centre[one]) * segmentation.survey.pixel_arcsec
-            near = np.flatnonzero((apart < reach) & (segments.image == segments.image[one]))
-            neighbours = np.setdiff1d(np.concatenate([apertures[n] for n in near]), apertures[one])
-            source = Original(segments.skies[one], apertures[one], neighbours, self.fluxes[row])
-            measured[row] = compared_cells(source, other)
+                measured[row] = failed(other)
+            else:
+                beam = other.cutout.beam.major_arcsec
+                source = surroundings.original(number, self.fluxes[row], beam)
+                measured[row] = compared_cells(source, other)
         return measured
-
-    def _read(self, position: Position) -> Sky | Unclassifiable:
-        try:
-            return Sky.of(self.second.cutout(position))
-        except Unclassifiable as problem:
-            return problem
-
-
-def _failed(problem: Unclassifiable, message: str) -> Cells:
-    return warned({problem.status.value: message}) | {"may_mend": not problem.is_final}

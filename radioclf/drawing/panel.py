@@ -25,6 +25,7 @@ class Style(NamedTuple):
     outline: str
     ridge: str
     contours: str
+    nvss: str
     marks: Mapping[str, str]
     line_width: float
 
@@ -35,6 +36,7 @@ SCREEN = Style(
     outline="white",
     ridge="deepskyblue",
     contours="",
+    nvss="#7fffd4",
     marks={"core": "lime"},
     line_width=0.8,
 )
@@ -44,6 +46,7 @@ PRINT = Style(
     outline="#d55e00",
     ridge="#009e73",
     contours="#0072b2",
+    nvss="0.4",
     marks={"core": "#f0e442", "host": "#cc79a7", "host2": "#56b4e9"},
     line_width=0.5,
 )
@@ -55,6 +58,7 @@ def draw_source(axes: Axes, picture: Picture, style: Style, noise: float = 1) ->
     image = draw_map(axes, picture, picture.sigmas * noise, style.sky, norm, style)
     if style.contours:
         draw_curves(axes, picture.contours(), style.contours, style.line_width / 2)
+    draw_curves(axes, picture.nvss, style.nvss, style.line_width / 2)
     draw_curves(axes, picture.outline, style.outline, style.line_width)
     draw_curves(axes, picture.ridge, style.ridge, style.line_width)
     for mark in picture.marks.keys() & style.marks.keys():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,9 +20,9 @@ MARKS = ("core", "host", "host2")
 # The stretch is linear up to about so many sigmas, and spans at least the second.
 LINEAR_SIGMA = 4
 LEAST_PEAK_SIGMA = 10
+CONTOUR_SIGMAS = 3 * 2.0 ** np.arange(16)
 
 _MOST_PIXELS_TO_EDGE = 200
-_CONTOUR_SIGMAS = 3 * 2.0 ** np.arange(16)
 # These are for FIRST's beam, and grow with a wider one.
 _MARGIN_ARCSEC = 12
 _LEAST_FRAME_ARCSEC = 40
@@ -61,6 +61,8 @@ class Picture:
         Where those of the `MARKS` are that the row has.
     is_wide
         Whether it shows the sky beyond the frame.
+    nvss
+        The contours of NVSS, if the row was measured there.
     """
 
     sigmas: NDArray[np.floating]
@@ -74,6 +76,7 @@ class Picture:
     parts: list[PartInView]
     marks: Mapping[str, complex]
     is_wide: bool
+    nvss: Curves = field(default_factory=list)
 
     @classmethod
     def of(
@@ -125,7 +128,7 @@ class Picture:
         steps = _steps(len(self.sigmas) // 2, self.pixel_arcsec)
         by_row = np.fmax.reduce(self.sigmas, axis=1)
         by_column = np.fmax.reduce(self.sigmas, axis=0)
-        levels = _CONTOUR_SIGMAS[np.fmax.reduce(by_row) > _CONTOUR_SIGMAS]
+        levels = CONTOUR_SIGMAS[np.fmax.reduce(by_row) > CONTOUR_SIGMAS]
         curves = []
         # All but the lowest lie in a small part of the picture.
         for some in filter(len, (levels[:1], levels[1:])):

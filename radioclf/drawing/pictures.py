@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from radioclf.drawing.nvss import NvssCutouts, with_nvss
 from radioclf.drawing.parts import Parts
 from radioclf.drawing.picture import MARKS, Curves, Picture, Subject
 from radioclf.errors import Unclassifiable
@@ -30,6 +31,7 @@ class Pictures:
         self._originals = originals
         self._workers = workers
         self._listed = Listed(rows)
+        self._nvss = NvssCutouts(rows, originals.network)
         self._positions = rows.coordinates
         sizes = np.nan_to_num(rows.result("size_arcsec"))
         self._sizes = np.where(rows.has_source, sizes, np.nan)
@@ -77,7 +79,8 @@ class Pictures:
         columns = found.rows.tolist(), found.image.tolist(), found.number.tolist()
         for row, image, number in zip(*columns, strict=True):
             sky = found.segmentation.skies[image]
-            pixel = sky.cutout.pixel_of(Position(*self._positions[row].tolist()))
+            position = Position(*self._positions[row].tolist())
+            pixel = sky.cutout.pixel_of(position)
             outline, ridge = traced.get(row, ([], []))
             subject = Subject(
                 size_arcsec=self._sizes[row],
@@ -88,7 +91,8 @@ class Pictures:
                 marks={name: at[row] for name, at in self._marks.items() if np.isfinite(at[row])},
                 parts=parts.round(image, pixel, number),
             )
-            yield row, Picture.of(sky.cutout, pixel, sky.rms_at(pixel), subject, row in wide)
+            picture = Picture.of(sky.cutout, pixel, sky.rms_at(pixel), subject, row in wide)
+            yield row, with_nvss(picture, position, self._nvss.of(row) if row in wide else None)
 
     def _traced(self, found: Refound) -> dict[int, tuple[Curves, Curves]]:
         """Trace outlines and ridges, in pixels."""

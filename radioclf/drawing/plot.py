@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,6 +17,7 @@ from matplotlib.patches import Circle
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from radioclf.drawing.nvss import with_nvss
 from radioclf.drawing.panel import SCREEN, draw_curves, draw_map, draw_source
 from radioclf.drawing.picture import Picture, Subject, north_up
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
@@ -66,6 +68,10 @@ class Shown(NamedTuple):
             marks=marks,
         )
         picture = Picture.of(cutout, cutout.centre, cutout.rms or 1, subject, is_wide=True)
+        if pipeline.nvss and result.centre and result.cells.get("compared_image"):
+            with suppress(Unclassifiable):
+                nvss = pipeline.nvss.images.cutout(result.centre)
+                picture = with_nvss(picture, cutout.position, nvss)
         frame = max(picture.frame, _LEAST_FRAME_ARCSEC * cutout.survey.beam_ratio)
         importance = explain(pipeline.model, cutout) if with_map and source.size else None
         return cls(result, cutout, replace(picture, frame=frame), importance)
@@ -171,9 +177,14 @@ def _draw_smoothed(axes: Axes, shown: Shown) -> None:
     clipped = np.nan_to_num(cutout.pixels / (cutout.rms or 1)).clip(-_CLIP_SIGMA, _CLIP_SIGMA)
     pixels = np.where(np.isnan(cutout.pixels), np.nan, ndimage.gaussian_filter(clipped, sigma))
     sigmas = shown.on_picture(pixels / (noise_rms(pixels) or 1))
-    image = draw_map(axes, shown.picture, sigmas, SCREEN.sky, Normalize(-2, 8), SCREEN)
-    draw_curves(axes, shown.picture.outline, SCREEN.outline, SCREEN.line_width)
-    _label(axes, f'Clipped at {_CLIP_SIGMA} sigma, smoothed to {width:.0f}"')
+    picture = shown.picture
+    if picture.nvss:
+        picture = replace(picture, frame=picture.reach)
+    image = draw_map(axes, picture, sigmas, SCREEN.sky, Normalize(-2, 8), SCREEN)
+    draw_curves(axes, picture.nvss, SCREEN.nvss, SCREEN.line_width)
+    draw_curves(axes, picture.outline, SCREEN.outline, SCREEN.line_width)
+    title = f'Clipped at {_CLIP_SIGMA} sigma, smoothed to {width:.0f}"'
+    _label(axes, title + ("\nContours: NVSS at 3, 6, 12... sigma" if picture.nvss else ""))
     axes.figure.colorbar(image, ax=axes, label="Sigma", shrink=0.8)
 
 

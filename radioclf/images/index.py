@@ -26,7 +26,7 @@ from radioclf.images.origin import other_quantity
 from radioclf.images.subimages import Cells, Footprint
 from radioclf.sky.beam import Beam
 from radioclf.sky.matching import ARCSEC, SkyIndex
-from radioclf.sky.survey import FIRST
+from radioclf.sky.survey import FIRST, NVSS
 from radioclf.system.files import path_text, size_and_time
 
 _WORTH_KEEPING_FILES = 16
@@ -49,6 +49,7 @@ FACTS = np.dtype(
         ("to_pixels", complex, 2),
         ("cells", int, 4),
         ("is_first", bool),
+        ("is_nvss", bool),
         ("by_product", int),
         ("tile", "S11"),
         ("version", "S1"),
@@ -152,6 +153,7 @@ def _facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:
         (1, 1j) @ np.linalg.pinv(image.to_sky),
         image.cells,
         image.survey.name == FIRST.name,
+        image.survey.name == NVSS.name,
         len(by_product_signs),
         *(tile.groups() if tile else ("", "")),
     )

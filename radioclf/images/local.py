@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -54,7 +55,7 @@ class LocalImages:
             raise RadioclfError(f"none of the images can be used: {cause}")
         for problem in self.unreadable:
             log.warning("Skipped %s", problem)
-        self._used = np.flatnonzero(~index.is_repeat)
+        self._use(np.flatnonzero(~index.is_repeat))
         repeats = np.setdiff1d(index.file[index.is_repeat], index.file[self._used])
         if len(repeats):
             unnamed = len(repeats) - _FILES_NAMED
@@ -63,22 +64,45 @@ class LocalImages:
                 ", ".join(index.paths[file] for file in repeats[:_FILES_NAMED]),
                 f" and {unnamed:,} more" if unnamed > 0 else "",
             )
-
-        # An index for each size, or one mosaic would widen the search among all the small cutouts.
-        radii = index.facts["outer_arcsec"]
-        sizes = np.ceil(np.log2(radii[self._used]))
-        self._by_size = [
-            (SkyIndex(index.facts["centre"][members]), radii[members].max(), members)
-            for members in (self._used[sizes == size] for size in set(sizes.tolist()))
-        ]
         name_lengths = np.array([len(path) - path.rfind(os.sep) for path in index.paths])
         self._name_lengths = name_lengths[index.file]
         self._open = OpenImages(beam)
+
+    def _use(self, images: Indices) -> None:
+        self._used = images
+        # An index for each size, or one mosaic would widen the search among all the small cutouts.
+        radii = self._index.facts["outer_arcsec"]
+        sizes = np.ceil(np.log2(radii[images]))
+        self._by_size = [
+            (SkyIndex(self._index.facts["centre"][members]), radii[members].max(), members)
+            for members in (images[sizes == size] for size in set(sizes.tolist()))
+        ]
+
+    def of_nvss(self) -> "LocalImages | None":
+        """Those of the images that are NVSS's, if any are."""
+        images = self._used[self._index.facts["is_nvss"][self._used]]
+        if not len(images):
+            return None
+        subset = copy(self)
+        subset._use(images)
+        return subset
 
     @property
     def footprints(self) -> list[Footprint]:
         """The images in use, in the order of their files."""
         return list(map(self._index.footprint, self._used.tolist()))
+
+    def nvss_over_first(self) -> set[Footprint]:
+        """Those of NVSS's images that overlap one of FIRST's."""
+        facts = self._index.facts
+        first = facts[self._used[facts["is_first"][self._used]]]
+
+        def overlaps(image: int) -> bool:
+            apart = arcsec_between(first["centre"], facts["centre"][image])
+            return bool((apart < first["outer_arcsec"] + facts["inner_arcsec"][image]).any())
+
+        nvss = self._used[facts["is_nvss"][self._used]].tolist()
+        return set(map(self._index.footprint, filter(overlaps, nvss)))
 
     def subimages(self) -> list[Subimage]:
         """Of every image. Raises if a file that is out of reach for now would be missing."""

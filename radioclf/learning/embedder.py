@@ -96,6 +96,7 @@ class Embedder:
             beam=self.beam,
             network=self.network,
             workers=self.workers,
+            nvss=False,
         )
 
 

@@ -64,6 +64,12 @@ class RemoteImages:
         wider._connections = self._connections
         return wider
 
+    def of_survey(self, survey: Survey) -> "RemoteImages":
+        """It shares the limit on connections, but a server may fail for one survey alone."""
+        other = RemoteImages(self.network, survey)
+        other._connections = self._connections
+        return other
+
     def fingerprint(self) -> str:
         return self.survey.name
 

@@ -109,12 +109,14 @@ def _region(centre: Position, radius: float | None, box: tuple[float, float] | N
 
 
 def _by_tap(session: Session, region: Region, max_rows: int) -> Table:
+    return tap_rows(session, f'SELECT * FROM "{CATALOGUE}" WHERE {region.adql()}', max_rows)
+
+
+def tap_rows(session: Session, adql: str, max_rows: int) -> Table:
     from pyvo.dal import DALAccessError, TAPService
 
     # One row more than is wanted, since a service need not say that it reached our own limit.
-    query = TAPService(endpoint("TAP"), session=session).create_query(
-        f'SELECT * FROM "{CATALOGUE}" WHERE {region.adql()}', maxrec=max_rows + 1
-    )
+    query = TAPService(endpoint("TAP"), session=session).create_query(adql, maxrec=max_rows + 1)
     try:
         table = votable_rows(query.execute_raw(), max_rows)
     except DALAccessError as error:

@@ -14,6 +14,7 @@ from radioclf.tables.numbers import Numbers, as_numbers, is_numeric
 NO_ROW = -1
 MISSING = ("", "NA", "--", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN")
 """What R, astropy, spreadsheets and databases write in an empty cell."""
+_TRUE = ("true", "t", "1", "1.0")
 
 
 def table_of(values: Mapping[str, np.ndarray], schema: Mapping[str, Column]) -> pa.Table:
@@ -111,6 +112,22 @@ def numbers(table: pa.Table, name: str) -> Numbers:
     if name not in table.column_names:
         return np.full(len(table), np.nan)
     return as_numbers(table[name])
+
+
+def truths(table: pa.Table, name: str) -> NDArray[np.bool_]:
+    """Read a column as true or false, however a format or a spreadsheet has spelt those."""
+    if name not in table.column_names:
+        return np.zeros(len(table), bool)
+    spelt = pc.utf8_lower(as_text(table[name]))
+    return pc.is_in(spelt, pa.array(_TRUE)).to_numpy(zero_copy_only=False)
+
+
+def arrays(table: pa.Table, schema: Mapping[str, Column]) -> dict[str, np.ndarray]:
+    """Read columns of text and numbers, as `table_of` takes them."""
+    return {
+        name: texts(table, name) if column.type is str else numbers(table, name)
+        for name, column in schema.items()
+    }
 
 
 def first_of_each(groups: NDArray[np.intp], order: NDArray[np.intp], count: int) -> NDArray:

@@ -14,9 +14,9 @@ from radioclf.results.record import NOT_REAL, Decision, Edit, Record
 from radioclf.results.record_cell import record_cell
 from radioclf.results.spellings import other_name, read_labels
 from radioclf.results.table import NO_CLASS, ResultTable
-from radioclf.results.totals import has_totals, total_columns
-from radioclf.schema import COMPARED, FINAL, HOSTS, RANKS, result_columns
+from radioclf.schema import ADDED, COMPARED, FINAL, FLUX_GIVEN, HOSTS, RANKS, TOTAL, result_columns
 from radioclf.status import Flag, Status
+from radioclf.totals import MEASURED, with_totals
 
 MODEL = "model"
 UNSURE_MODEL = "model, uncertain"
@@ -26,24 +26,23 @@ _TYPED = "the column final_label"
 
 
 def derive(facts: Facts) -> pa.Table:
-    """Add the total flux, the redshift and index used, the size, the power and the final label."""
+    """Add the total flux and limits, the redshift and index used, size, power and final label."""
     ours = _in_order(facts.ours)
     hosts = repeats.by_catalogue(facts.hosts)
     comparisons = repeats.by_survey(facts.comparisons, cells.numbers(ours, "frequency_mhz"))
     host_sets = _by_suffix(hosts)
     compared_sets = _by_suffix(comparisons)
 
-    parts = [cells.without(ours, {*FINAL, *GIVEN})]
+    ours, totals = _totals(ours, compared_sets.values())
+    parts = [cells.without(ours, {*FINAL, *GIVEN}), totals]
+    parts.append(ours.select([name for name in FLUX_GIVEN if name in ours.column_names]))
     final = pa.table({})
     is_artefact = ResultTable(ours).flagged(Flag.ARTEFACT)
     if "decision_record" in ours.column_names:
         final = _final_columns(ours)
         is_artefact = cells.texts(final, "final_label") == NOT_REAL
-    has_powers = _was_given_redshifts(ours, host_sets.values())
-    if has_powers or has_totals(ours, compared_sets.values()):
-        parts.append(total_columns(ours, compared_sets.values()))
-    if has_powers:
-        measured = cells.with_columns(ours, parts[-1])
+    if _was_given_redshifts(ours, host_sets.values()):
+        measured = cells.with_columns(ours, totals)
         parts.append(physical_columns(measured, [*host_sets.values()], compared_sets, is_artefact))
     reserved = set(RANKS) if "ranked_with" in ours.column_names else set()
     for schema, sets in ((HOSTS, host_sets), (COMPARED, compared_sets)):
@@ -51,6 +50,19 @@ def derive(facts: Facts) -> pa.Table:
             parts.append(table.rename_columns([name + suffix for name in table.column_names]))
             reserved.update(name + suffix for name in schema)
     return side_by_side(facts.given, _with_empty_text(cells.beside(*parts, final)), reserved)
+
+
+def _totals(ours: pa.Table, comparisons: Iterable[pa.Table]) -> tuple[pa.Table, pa.Table]:
+    """Give our columns with the flags that the total fluxes raise, and those fluxes."""
+    schema = result_columns(()) | ADDED
+    measured = cells.arrays(ours, {name: schema[name] for name in MEASURED})
+    found = with_totals(measured, [cells.arrays(one, COMPARED) for one in comparisons])
+    changed = {
+        name: found[name]
+        for name in found.keys() - TOTAL.keys()
+        if (found[name] != measured[name]).any()
+    }
+    return cells.with_columns(ours, cells.table_of(changed, schema)), cells.table_of(found, TOTAL)
 
 
 def _in_order(ours: pa.Table) -> pa.Table:
@@ -85,11 +97,7 @@ def _final_columns(ours: pa.Table) -> pa.Table:
     blank = np.full(len(ours), "", object)
     marks = cells.table_of({"final_label": blank, "decided_by": blank}, FINAL)
     rows = ResultTable(cells.with_columns(ours, marks))
-    stored = {
-        name: cells.texts(ours, name) if column.type is str else cells.numbers(ours, name)
-        for name, column in FINAL.items()
-    }
-    return cells.table_of(stored | verdicts(rows), FINAL)
+    return cells.table_of(cells.arrays(ours, FINAL) | verdicts(rows), FINAL)
 
 
 def verdicts(rows: ResultTable) -> dict[str, np.ndarray]:

@@ -19,6 +19,7 @@ from radioclf.schema import (
     COMPARED,
     EMBEDDING,
     FINAL,
+    FLUX_GIVEN,
     HOSTS,
     PHYSICAL,
     RANKS,
@@ -27,7 +28,7 @@ from radioclf.schema import (
 )
 from radioclf.tables.arrow import as_text
 
-TOTAL_MARKS = ("total_flux_from", "flux_given_from")
+TOTAL_MARKS = ("total_flux_mjy", "total_flux_from")
 PHYSICAL_MARKS = ("assumptions", "power_w_hz")
 FINAL_MARKS = ("final_label", "decided_by")
 HOST_MARKS = ("host_status", "host_p")
@@ -55,6 +56,8 @@ class Layout:
         single = {*result_columns(()), *probability_columns}
         if names.issuperset(TOTAL_MARKS):
             single.update(TOTAL)
+        if names.issuperset(FLUX_GIVEN):
+            single.update(FLUX_GIVEN)
         if names.issuperset(PHYSICAL_MARKS):
             single.update(PHYSICAL)
         if names.issuperset(FINAL_MARKS):

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.results import upgrade
-from radioclf.results.cells import MISSING
+from radioclf.results.cells import MISSING, truths
 from radioclf.results.derive import derive, with_typed_labels
 from radioclf.results.facts import Facts
 from radioclf.results.results import Results
@@ -178,6 +178,8 @@ def _typed(rows: ResultTable) -> ResultTable:
         (field,) = declared({name: schema[plain_name]})
         if pa.types.is_string(field.type):
             cells = as_text(table[name])
+        elif pa.types.is_boolean(field.type):
+            cells = pa.array(truths(table, name))
         elif table[name].type == field.type and not pc.any(pc.is_nan(table[name])).as_py():
             cells = table[name]
         else:

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from radioclf.result import Draw, Result
-from radioclf.results.cells import beside, table_of
+from radioclf.results.cells import beside, table_of, without
 from radioclf.results.derive import derive
 from radioclf.results.facts import Facts
-from radioclf.schema import ADDED, EMBEDDING, Classes, result_columns
+from radioclf.schema import ADDED, COMPARED, EMBEDDING, Classes, result_columns
 from radioclf.status import Flag, Status
 from radioclf.system.output import Output
 from radioclf.tables.arrow import BATCH_ROWS, declared, from_rows, to_astropy, with_numbers
@@ -74,9 +74,9 @@ class Results:
         provenance: dict[str, str],
         embedding_size: int = 0,
     ) -> Self:
-        ours = from_rows(
-            [result.row().values()], pa.schema(declared(result_columns(result.classes)))
-        )
+        schema = result_columns(result.classes) | COMPARED
+        columns = {name: column for name, column in schema.items() if name in result.cells}
+        ours = from_rows([map(result.cells.get, columns)], pa.schema(declared(columns)))
         if embedding_size:
             values = np.full(
                 embedding_size, np.nan if result.embedding is None else result.embedding, "f"
@@ -115,6 +115,10 @@ class Results:
     def failures(self) -> int:
         """The number of rows that a rerun may yet mend."""
         return len(self.unfinished)
+
+    def flagged(self, flag: Flag) -> int:
+        """Count the rows that have a flag."""
+        return pc.sum(pc.match_substring(self.arrow["flags"], flag), min_count=0).as_py()
 
     def to_pandas(self) -> "DataFrame":
         return with_numbers(self.arrow).to_pandas()
@@ -196,4 +200,7 @@ def holds_embeddings(path: Path) -> bool:
 
 def with_input(rows: pa.Table, measured: pa.Table, given: Mapping[str, np.ndarray]) -> pa.Table:
     """Make the table of a run on a catalogue, from its rows, their results and what was `given`."""
-    return derive(Facts(rows, beside(measured, table_of(given, ADDED))))
+    ours = beside(without(measured, COMPARED), table_of(given, ADDED))
+    has_nvss = COMPARED.keys() <= set(measured.column_names)
+    nvss = (measured.select(list(COMPARED)),) if has_nvss else ()
+    return derive(Facts(rows, ours, comparisons=nvss))

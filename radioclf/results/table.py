@@ -97,6 +97,9 @@ class ResultTable:
         """Read text that radioclf wrote, or nothing."""
         return self.text(column if column in self.our_columns else "")
 
+    def result_truths(self, column: str) -> NDArray[np.bool_]:
+        return cells.truths(self.table, column if column in self.our_columns else "")
+
     def text(self, column: str) -> list[str]:
         return cells.texts(self.table, column).tolist()
 

@@ -37,6 +37,7 @@ _MEASURED = {
     "flux": "flux_mjy",
     "fluxError": "flux_err_mjy",
     "total": "total_flux_mjy",
+    "totalError": "total_flux_err_mjy",
     "las": "las_arcsec",
     "limit": "las_limit_arcsec",
     "lasError": "las_err_arcsec",
@@ -61,6 +62,7 @@ _MEASURED = {
 _WORDED = {
     "jName": "source_name",
     "totalFrom": "total_flux_from",
+    "partner": "compared_partner",
     "flags": "flags",
     "message": "message",
     "image": "image_source",
@@ -69,6 +71,7 @@ _WORDED = {
     "host": "host_id",
     "second": "host2_id",
 }
+_LIMITS = {"fluxIsLimit": "flux_is_limit", "sizeIsLimit": "size_is_limit"}
 _DECIDED = ("reviewer", "named", "label", "sample", "time", "rank", "seen")
 _SHADES = 33
 # Those of Okabe and Ito, which colour-blind readers can tell apart, as far as they go.
@@ -151,6 +154,7 @@ def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
     flags = rows.text("flags")
     worded = {key: rows.result_text(name) for key, name in _WORDED.items()}
     measured = {key: rows.result(column).tolist() for key, column in _MEASURED.items()}
+    worded |= {key: rows.result_truths(name).tolist() for key, name in _LIMITS.items()}
     point_like = rows.card.point_like if rows.card else ()
     sources: dict[int, dict[str, Any]] = {}
     for row in order:

@@ -37,6 +37,7 @@ def packed(picture: Picture) -> dict[str, Any]:
         "frame": round(picture.frame, 1),
         "isWide": bool(picture.is_wide),
         "contours": _svg_path(picture.contours()),
+        "nvss": _svg_path(picture.nvss),
         "outline": _svg_path(picture.outline),
         "ridge": _svg_path(picture.ridge),
         "parts": parts,

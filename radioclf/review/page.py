@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from radioclf.drawing.pictures import Pictures
 from radioclf.errors import UsageError
+from radioclf.results.derive import derive
+from radioclf.results.facts import Facts
 from radioclf.results.names import find
 from radioclf.results.originals import Originals
 from radioclf.results.reading import ResultsLike
@@ -73,6 +76,8 @@ def write_report(
     is_figure = _is_figure(Path(output), pictures)
     step = Step.start(results, None, overwrite, [], model)
     rows = step.rows
+    if "flux_is_limit" not in rows.our_columns:
+        rows = replace(rows, table=derive(Facts.of(rows)))
     if len(rows) > MAX_ROWS and not is_figure:
         raise UsageError(f"a page holds {MAX_ROWS:,} rows, not {len(rows):,}: select some first")
     given = Truth.load(rows, () if truth is None else truth, truth_map, truth_is_random)

@@ -21,7 +21,6 @@ from radioclf.runs.journal import Journal, journal_path, open_journal
 from radioclf.runs.schedule import Schedule
 from radioclf.runs.work import Repeats, Tasks, Work
 from radioclf.runs.workers import on_cluster, on_this_machine, run_chunk
-from radioclf.schema import result_columns
 from radioclf.settings import Progress
 from radioclf.system.files import stamp
 from radioclf.system.machine import single_threaded_blas
@@ -87,7 +86,7 @@ class Run:
 
     def _results(self, journal: Journal, classified: int, seconds: float) -> Results:
         classes = self.pipeline.model.card.classes
-        table = journal.results([*result_columns(classes), *self.pipeline.extras])
+        table = journal.results([*self._pipeline.columns, *self.pipeline.extras])
         return Results(
             self.work.table(table, journal),
             classes,
@@ -99,7 +98,7 @@ class Run:
         )
 
     def _schema(self) -> pa.Schema:
-        columns = declared(result_columns(self.pipeline.model.card.classes))
+        columns = declared(self._pipeline.columns)
         blank = self._pipeline.blank_rows([])
         for name in self._pipeline.extras:
             if name in RECORDS:
@@ -117,7 +116,10 @@ class Run:
             extras += VIEWS
         if self.measured:
             extras += self.measured.extras
-        return replace(self.pipeline, extras=extras)
+        nvss = self.pipeline.nvss
+        if nvss and nvss.is_downloaded and self.work.catalogue and self.work.catalogue.files:
+            nvss = None
+        return replace(self.pipeline, extras=extras, nvss=nvss)
 
     def _classify(self, tasks: Tasks, target: Callable[[int], Target]) -> Iterator[Block]:
         schedule = self.schedule
@@ -144,7 +146,7 @@ class Run:
         pipeline = self._pipeline
         settings = (pipeline.model.card, pipeline.threshold, pipeline.extras, pipeline.lookup.beam)
         inputs = (pipeline.lookup.images.fingerprint(), self.work.fingerprint())
-        return repr((__version__, settings, inputs))
+        return repr((__version__, settings, list(pipeline.columns), inputs))
 
 
 def provenance(pipeline: Pipeline) -> dict[str, str]:

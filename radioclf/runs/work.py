@@ -16,7 +16,7 @@ from radioclf.images.subimages import Subimage
 from radioclf.results import physical
 from radioclf.results.results import with_input
 from radioclf.runs.journal import Journal
-from radioclf.schema import PHYSICAL, TOTAL, Classes, result_columns
+from radioclf.schema import COMPARED, FLUX_GIVEN, PHYSICAL, TOTAL, Classes, result_columns
 from radioclf.sky.positions import Position
 from radioclf.status import Status
 from radioclf.tables.catalogue import Catalogue
@@ -93,9 +93,9 @@ class Work:
         """Refuse at the start an input whose columns the output's format cannot hold."""
         if self.catalogue is None or is_regions(output):
             return
-        added = len(result_columns(classes))
+        added = len(result_columns(classes) | TOTAL | COMPARED)
         if self.given:
-            added += len(TOTAL | PHYSICAL)
+            added += len(FLUX_GIVEN | PHYSICAL)
         check_writable(self.catalogue.table, output, added)
 
     def reading_order(self, tasks: Tasks, images: ImageSource) -> Tasks:
@@ -123,9 +123,8 @@ class Work:
         if self.repeats is Repeats.KEEP_BEST:
             self._check_whole(results, journal)
             results = results.take(journal.best_of_each_source())
-        if self.catalogue is None:
-            return results
-        return with_input(self.catalogue.table, results, self.given)
+        rows = pa.table({}) if self.catalogue is None else self.catalogue.table
+        return with_input(rows, results, self.given)
 
     def missing(self, results: pa.Table, journal: Journal) -> list[str]:
         """Give the cause for each part of the work that the results lack."""

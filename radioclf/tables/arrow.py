@@ -93,7 +93,7 @@ def to_matrix(column: pa.Array) -> np.ndarray:
 
 def declared(columns: Mapping[str, Column]) -> list[pa.Field]:
     """Make the fields of some of the schema's columns, with their units, UCDs and frame."""
-    types = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+    types = {float: pa.float64(), int: pa.int64(), str: pa.string(), bool: pa.bool_()}
     return [
         described(
             name,

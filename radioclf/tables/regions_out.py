@@ -18,7 +18,7 @@ def is_regions(path: Path) -> bool:
 
 
 def write_regions(results: pa.Table, output: Output, provenance: dict[str, str]) -> None:
-    """Green is ``ok``, yellow ``uncertain``, and red an artefact or no source."""
+    """Green is ``ok``, yellow ``uncertain``, red an artefact or no source, and dashed a limit."""
     drawn = set()
     with output.writing() as temporary, temporary.open("w", encoding="utf-8") as text:
         text.write(f"# Region file format: DS9 version 4.1\n# {provenance['creator']}\nicrs\n")
@@ -48,7 +48,8 @@ def _region(row: dict[str, Any]) -> str:
     angle_from_west = (row.get("pa_deg") or 0) + 90
     shape = f'{length / 2:.1f}",{width / 2:.1f}",{angle_from_west:.1f}'
     text = _quoted(f"{row.get('source_name', '')} {label}")
-    return f"ellipse({ra:.6f},{dec:.6f},{shape}) # color={colour} text={text}"
+    dash = " dash=1" if row.get("size_is_limit") else ""
+    return f"ellipse({ra:.6f},{dec:.6f},{shape}) # color={colour}{dash} text={text}"
 
 
 def _label(row: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""How far labels and fluxes carry to other surveys. No image of theirs has a label."""
+"""How far labels carry to other surveys. No image of theirs has a label."""
 
 import tempfile
 from collections import defaultdict
@@ -12,27 +12,22 @@ from astropy.table import Table, vstack
 from scipy import ndimage
 
 import catalogs
-from catalogs import ma
-from radioclf import Classifier, Flag, compare
+from radioclf import Classifier, Flag
 from radioclf.images import resample
 from radioclf.model.metrics import proportion
 from radioclf.sky.beam import FWHM_PER_SIGMA, Beam
-from radioclf.sky.matching import SkyIndex
 from radioclf.sky.survey import FIRST, LOTSS, NVSS, Survey
 from radioclf.status import rules_out_trust
 from training.data.fields import SkyField, cutouts
 from training.sky.results import at_centres, by_blind_model
 
 _BEAMS = (LOTSS, Survey("", Beam(9, 9), 1.5), Survey("", Beam(15, 15), 2.5), NVSS)
-_CLOSE = 0.2
-_LARGE_ARCSEC = 60
 
 
 def scores(models: list[Path], fields: list[SkyField]) -> dict[str, Any]:
     folder = catalogs.root() / "other_surveys"
     return {
         "vlass_epochs": _epochs(models[-1], folder),
-        "total_flux": total_fluxes(models[-1], fields, folder / "nvss"),
         "moved_to_beam": _moved(models, fields),
     }
 
@@ -63,28 +58,6 @@ def _epochs(model: Path, folder: Path) -> dict[str, Any]:
         "same_label": proportion(is_same[(one["label"] != "") | (other["label"] != "")]),
         "ok_in_both": proportion(is_ok),
         "same_when_ok": proportion(is_same[is_ok]),
-    }
-
-
-def total_fluxes(model: Path, fields: list[SkyField], nvss: Path) -> dict[str, Any]:
-    """Score every galaxy that has an NVSS cutout against Ma et al.'s flux, flagged or not."""
-    published = ma.nvss_fluxes()
-    galaxies = SkyIndex(list(published))
-    own = {galaxies.nearest(one.centre)[0]: one for one in sorted(fields, key=lambda f: f.side)}
-    own.pop(-1, None)
-    results = Classifier(model).classify_images([one.path for one in own.values()])
-    rows = compare(results, images=nvss).table
-    is_covered = rows["compared_image"] != ""
-    truth = np.array(list(published.values()))[list(own)][is_covered]
-    rows = rows[is_covered].filled(0)
-    ratios = rows["total_flux_mjy"] / truth
-    is_close = abs(ratios - 1) <= _CLOSE
-    return {
-        "within_20_percent": proportion(is_close),
-        "over_60_arcsec": proportion(is_close[rows["las_arcsec"] > _LARGE_ARCSEC]),
-        "without_nvss": proportion(abs(rows["flux_mjy"] / truth - 1) <= _CLOSE),
-        "flagged": proportion(rows["compared_flags"] != ""),
-        "median_ratio": round(float(np.median(ratios)), 3),
     }
 
 

@@ -9,10 +9,10 @@ function cardOf(source) {
   return card;
 }
 
-function briefFacts({ flux, peak, rms, las, size }) {
+function briefFacts({ flux, peak, rms, las, size, fluxIsLimit, sizeIsLimit }) {
   const facts = [];
   if (flux) {
-    facts.push(`${rounded(flux)}\u00a0mJy`);
+    facts.push(`${atLeast(fluxIsLimit)}${rounded(flux)}\u00a0mJy`);
   } else if (peak) {
     facts.push(`${rounded(peak)}\u00a0mJy/beam`);
   }
@@ -21,7 +21,7 @@ function briefFacts({ flux, peak, rms, las, size }) {
   }
   const arcsec = las ?? size;
   if (arcsec !== undefined) {
-    facts.push(extent(arcsec));
+    facts.push(atLeast(sizeIsLimit && arcsec) + extent(arcsec));
   }
   return facts.join(" · ");
 }

@@ -2,6 +2,7 @@
 const CHANCE = 1 / data.classes.length;
 const BINS = 30;
 const BIN_WIDTH = (1 - CHANCE) / BINS;
+const LIMIT_RADII = 3.5;
 const CROWDED_POWERS = 2000;
 
 const withPower = sources.filter((source) => source.counted && source.power > 0 && source.kpc > 0);
@@ -58,14 +59,30 @@ function drawPowers() {
   const isShown = new Set(shown);
   for (const source of withPower.filter((one) => isShown.has(one))) {
     const colour = colourOf(labelOf(source) || source.label);
+    const at = [x(Math.log10(source.kpc)), y(Math.log10(source.power))];
+    pen.strokeStyle = colour;
+    drawLimits(pen, source, at, LIMIT_RADII * radius);
     pen.beginPath();
-    pen.arc(x(Math.log10(source.kpc)), y(Math.log10(source.power)), radius, 0, 2 * Math.PI);
+    pen.arc(...at, radius, 0, 2 * Math.PI);
     if (statusOf(source) === "ok" || labelOf(source)) {
       pen.fillStyle = colour;
       pen.fill();
     } else {
-      pen.strokeStyle = colour;
       pen.stroke();
     }
   }
+}
+
+// A tail points the way in which the true value lies.
+function drawLimits(pen, { fluxIsLimit, sizeIsLimit }, [x, y], length) {
+  pen.beginPath();
+  if (fluxIsLimit) {
+    pen.moveTo(x, y);
+    pen.lineTo(x, y - length);
+  }
+  if (sizeIsLimit) {
+    pen.moveTo(x, y);
+    pen.lineTo(x + length, y);
+  }
+  pen.stroke();
 }

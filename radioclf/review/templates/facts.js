@@ -5,7 +5,8 @@ const MOST_ROWS_LISTED = 20;
 const FACTS = [
   ["Source", "jName", ({ jName }) => jName],
   ["Flux", "flux", describeFlux],
-  ["Total flux", "total", ({ total, totalFrom }) => `${rounded(total)} mJy (${totalFrom})`],
+  ["Total flux", "total", describeTotal],
+  ["One body with", "partner", ({ partner }) => partner],
   ["Peak", "peak", describePeak],
   ["Largest size", "las", describeLargestSize],
   ["Along the ridge", "length", ({ length }) => extent(length)],
@@ -21,7 +22,7 @@ const FACTS = [
   ["Spectral index", "index", describeSpectralIndex],
   ["Flux missed", "missing", ({ missing }) => `${(100 * missing).toFixed(0)}%`],
   ["Components", "parts", ({ parts }) => String(parts)],
-  ["Power", "power", ({ power }) => `${power.toExponential(1)} W/Hz`],
+  ["Power", "power", describePower],
   ["Rows", "rows", describeRows],
   ["Notes", "name", (source) => notesOf(source) || "none"],
 ];
@@ -44,21 +45,37 @@ function describeFlux({ flux, fluxError }) {
   return `${rounded(flux)}${error} mJy`;
 }
 
+function atLeast(isLimit) {
+  return isLimit ? "≥\u00a0" : "";
+}
+
+function describeTotal({ total, totalError, totalFrom, fluxIsLimit }) {
+  const error = totalError && !fluxIsLimit ? ` ± ${rounded(totalError)}` : "";
+  return `${atLeast(fluxIsLimit)}${rounded(total)}${error} mJy (${totalFrom})`;
+}
+
+function describePower({ power, fluxIsLimit }) {
+  return `${atLeast(fluxIsLimit)}${power.toExponential(1)} W/Hz`;
+}
+
 function describePeak({ peak, rms }) {
   const significance = rms ? `, ${rounded(peak / rms)}σ` : "";
   return `${rounded(peak)} mJy/beam${significance}`;
 }
 
-function describeLargestSize({ las, lasError, limit, kpc }) {
-  let text = extent(las);
-  if (lasError) {
+function describeLargestSize({ las, lasError, limit, kpc, sizeIsLimit }) {
+  if (sizeIsLimit && !las) {
+    return "unresolved, but may be part of something larger";
+  }
+  let text = atLeast(sizeIsLimit) + extent(las);
+  if (lasError && !sizeIsLimit) {
     text += ` ± ${rounded(lasError)}″`;
   }
   if (limit) {
     text += `, under ${limit}″`;
   }
   if (kpc) {
-    text += `, ${rounded(kpc)} kpc`;
+    text += `, ${atLeast(sizeIsLimit)}${rounded(kpc)} kpc`;
   }
   return text;
 }

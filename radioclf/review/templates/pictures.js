@@ -18,7 +18,7 @@ function pictureOf(source, isClose) {
   const [x, y, width, height] = picture.box;
   set("svg", { viewBox: [-reach, -reach, 2 * reach, 2 * reach].join(" ") });
   set("image", { href: picture.url, x, y, width, height });
-  for (const curve of ["contours", "outline", "ridge"]) {
+  for (const curve of ["nvss", "contours", "outline", "ridge"]) {
     set(`.${curve}`, { d: picture[curve], transform: `scale(${1 / data.curveSteps})` });
   }
 

@@ -1,40 +1,32 @@
 """What two images say of one source: its spectral index, or the flux that the first misses."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from radioclf.counterparts.photometry import GROWTH, Mask, Sum
-from radioclf.counterparts.total_flux import total_flux
+from radioclf.fluxes.photometry import GROWTH, Mask, Sum
+from radioclf.fluxes.second_image import (
+    LEAST_LEVER,
+    Cells,
+    is_for_total,
+    is_much_coarser,
+    lever,
+    warned,
+)
+from radioclf.fluxes.surroundings import Original
+from radioclf.fluxes.total_flux import total_flux
 from radioclf.sky.survey import Survey
 from radioclf.sources.background import Sky
 from radioclf.sources.hulls import along
 from radioclf.sources.ragged import Complex
 
-Cells = dict[str, Any]
-
 _SEEN_SIGMA = 3
 _MOST_BLANK = 0.03
 _MOST_NEIGHBOURS = 0.1
-# Closer frequencies than this give no index, and their fluxes should agree.
-_LEAST_LEVER = math.log(1.15)
+_MOST_GAINED = 2
 _USUAL_SCALE_ERROR = 0.1
-_MUCH_COARSER = 2
 # An aperture is wider than its source by about so many beams.
 _APERTURE_BEAMS = 3
-
-
-class Original(NamedTuple):
-    """In the first image: its pixels, those of other sources nearby, and the flux in its row.
-
-    Results of release 0.2.0 have no flux, so that may be NaN.
-    """
-
-    sky: Sky
-    own: Complex
-    neighbours: Complex
-    flux_mjy: float
 
 
 def compared_cells(source: Original, other: Sky) -> Cells:
@@ -59,8 +51,7 @@ def compared_cells(source: Original, other: Sky) -> Cells:
 
     if math.isnan(source.flux_mjy):
         source = source._replace(flux_mjy=alone.flux * first.flux_scale)
-    is_much_coarser = second.beam_arcsec > _MUCH_COARSER * first.beam_arcsec
-    if is_much_coarser and abs(_lever(first, second)) <= _LEAST_LEVER:
+    if is_for_total(first, second):
         measured, warnings = _as_galaxy(source, other, here)
     else:
         measured = _ratios(here, there, source, second)
@@ -78,21 +69,24 @@ def _everything(source: Original) -> Complex:
     return np.union1d(source.own, source.neighbours) if len(source.neighbours) else source.own
 
 
-def _lever(first: Survey, second: Survey) -> float:
-    return math.log(second.mhz / first.mhz) if first.mhz and second.mhz else math.nan
-
-
 def _as_galaxy(source: Original, other: Sky, here: Sum) -> tuple[Cells, dict[str, str]]:
     """Measure the flux that the first image misses, wherever it lies."""
-    total, others = total_flux(source.sky, source.own, source.neighbours, other)
+    total, others, offset_arcsec, partner, is_outshone = total_flux(source, other)
     warnings = {}
     if total.blank > _MOST_BLANK:
         warnings["partly_blank"] = "the emission reaches the edge of the data"
     if others > max(total.flux, source.flux_mjy):
         warnings["confused"] = "other sources give most of the flux under the mask"
+    elif is_outshone and total.flux > _MOST_GAINED * source.flux_mjy:
+        warnings["confused"] = "the emission round it may be a brighter source's"
     if total.flux <= _SEEN_SIGMA * total.error:
         return {"compared_limit_mjy": max(total.flux, 0) + _SEEN_SIGMA * total.error}, warnings
-    cells = {"compared_flux_mjy": total.flux, "compared_err_mjy": total.error}
+    cells = {
+        "compared_flux_mjy": total.flux,
+        "compared_err_mjy": total.error,
+        "compared_offset_arcsec": offset_arcsec,
+        "compared_partner": partner.j_name if partner else "",
+    }
     return cells | _missing(source.flux_mjy / total.flux, here, total), warnings
 
 
@@ -100,7 +94,7 @@ def _confusion(source: Original, other: Sky, alone: Sum, here: Sum, there: Sum) 
     if (share := 1 - alone.flux / here.flux) > _MOST_NEIGHBOURS:
         return {"confused": f"neighbours give {share:.0%} of the flux under the mask"}
     cutout = source.sky.cutout
-    if other.cutout.survey.beam_arcsec > _MUCH_COARSER * cutout.survey.beam_arcsec:
+    if is_much_coarser(cutout.survey, other.cutout.survey):
         # A coarse survey sees emission that the first does not, and that may be another's.
         wider = Mask(cutout, source.own, other.cutout.beam, 2 * GROWTH)
         around = wider.over(other)
@@ -113,12 +107,12 @@ def _confusion(source: Original, other: Sky, alone: Sum, here: Sum, there: Sum) 
 def _ratios(here: Sum, there: Sum, source: Original, second: Survey) -> Cells:
     """Compare the sums under one mask. Neighbours in it are taken to have the source's spectrum."""
     first = source.sky.cutout.survey
-    lever = _lever(first, second)
-    has_index = abs(lever) > _LEAST_LEVER
+    log_mhz = lever(first, second)
+    has_index = abs(log_mhz) > LEAST_LEVER
     own_mjy = source.flux_mjy / first.flux_scale
     if there.flux <= _SEEN_SIGMA * there.error:
         ratio = (max(there.flux, 0) + _SEEN_SIGMA * there.error) / here.flux
-        index = math.log(ratio) / lever if has_index else math.nan
+        index = math.log(ratio) / log_mhz if has_index else math.nan
         return {"compared_limit_mjy": ratio * own_mjy, "spectral_index_limit": index}
 
     ratio = there.flux / here.flux
@@ -126,10 +120,10 @@ def _ratios(here: Sum, there: Sum, source: Original, second: Survey) -> Cells:
     cells = {"compared_flux_mjy": flux, "compared_err_mjy": flux * there.error / there.flux}
     if has_index:
         scales = (one.scale_error or _USUAL_SCALE_ERROR for one in (first, second))
-        cells["spectral_index"] = math.log(ratio) / lever
-        cells["spectral_index_err"] = _relative_error(here, there) / abs(lever)
-        cells["spectral_index_scale_err"] = math.hypot(*scales) / abs(lever)
-    elif abs(lever) <= _LEAST_LEVER and second.beam_arcsec > first.beam_arcsec:
+        cells["spectral_index"] = math.log(ratio) / log_mhz
+        cells["spectral_index_err"] = _relative_error(here, there) / abs(log_mhz)
+        cells["spectral_index_scale_err"] = math.hypot(*scales) / abs(log_mhz)
+    elif abs(log_mhz) <= LEAST_LEVER and second.beam_arcsec > first.beam_arcsec:
         cells |= _missing(first.flux_scale / ratio, here, there)
     return cells
 
@@ -141,7 +135,3 @@ def _missing(seen_share: float, here: Sum, there: Sum) -> Cells:
 
 def _relative_error(here: Sum, there: Sum) -> float:
     return math.hypot(here.error / here.flux, there.error / there.flux)
-
-
-def warned(reasons: dict[str, str]) -> Cells:
-    return {"compared_flags": " ".join(reasons), "compared_message": "; ".join(reasons.values())}

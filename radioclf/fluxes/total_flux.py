@@ -12,9 +12,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from radioclf.counterparts.photometry import Sum
+from radioclf.fluxes.photometry import Sum
+from radioclf.fluxes.surroundings import Original
 from radioclf.images.cutout import Cutout
 from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sky.matching import Coordinates
+from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
 from radioclf.sources.ragged import Complex, Indices, Real
 from radioclf.sources.uncertainties import scatter_of_sums
@@ -35,20 +38,37 @@ _SADDLE_OF_LOBE = 0.3
 _LOBE_BEAMS = 2
 # A neighbour may have varied, or be resolved out itself.
 _NEIGHBOUR_ERROR = 0.1
+# A neighbour with under this share of the source's flux is likely to be seen through it.
+_LEAST_PARTNER = 0.2
+_BRIDGE = np.linspace(0.1, 0.9, 17)
 
 
 class Total(NamedTuple):
-    """`others` is the flux of everything else under the mask, in mJy."""
+    """What the coarse image shows of one source.
+
+    Attributes
+    ----------
+    others
+        The flux of everything else under the mask, in mJy.
+    offset_arcsec
+        From its centroid in the fine image to that in the coarse one.
+    partner
+        Another source of the fine image that lies in one body with it.
+    is_outshone
+        Whether the fine image has more flux in other sources within a beam of the mask.
+    """
 
     own: Sum
     others: float
+    offset_arcsec: float
+    partner: Position | None
+    is_outshone: bool
 
 
-def total_flux(fine: Sky, own: Complex, neighbours: Complex, coarse: Sky) -> Total:
-    """Measure the source of the `own` pixels of the fine image."""
-    window = _Window(fine.cutout, own, coarse.cutout)
-    source = window.smoothed(own)
-    known = window.smoothed(neighbours)
+def total_flux(original: Original, coarse: Sky) -> Total:
+    window = _Window(original.sky.cutout, original.own, coarse.cutout)
+    source = window.smoothed(original.own)
+    known = window.smoothed(original.neighbours)
     rest = np.nan_to_num(window.pixels) - known
     rms = coarse.rms_at(window.middle) * window.mjy_per_unit
 
@@ -60,11 +80,22 @@ def total_flux(fine: Sky, own: Complex, neighbours: Complex, coarse: Sky) -> Tot
     mask = ndimage.binary_dilation(mask, iterations=rim)
 
     # Under another source, only what the fine image shows is known to be the galaxy's.
-    flux = np.where(is_foreign, source, rest)[mask].sum()
+    galaxy = np.where(mask, np.where(is_foreign, source, rest), 0)
+    flux = galaxy.sum()
     others = np.nansum(window.pixels[mask]) - flux
     noise = rms * scatter_of_sums(coarse, window.middle, int(mask.sum()))
     error = math.hypot(noise, _NEIGHBOUR_ERROR * others)
-    return Total(Sum(flux, error, np.isnan(window.pixels[mask]).mean()), others)
+    offset = math.dist(_centroid(galaxy), _centroid(source)) * coarse.cutout.survey.pixel_arcsec
+    doubt = np.hypot(_GROWN_SIGMA * rms, _NEIGHBOUR_ERROR * (source + known))
+    partner = _partner(original, window, mask & (rest - source > doubt))
+    around = ndimage.binary_dilation(mask, iterations=round(window.beam_width))
+    return Total(
+        own=Sum(flux, error, np.isnan(window.pixels[mask]).mean()),
+        others=others,
+        offset_arcsec=offset,
+        partner=partner,
+        is_outshone=known[around].sum() > source.sum(),
+    )
 
 
 class _Window:
@@ -95,10 +126,30 @@ class _Window:
         across = np.exp(-0.5 * (np.subtract.outer(self._columns, places.real) / sigma) ** 2)
         return (down * fluxes) @ across.T / (2 * np.pi * sigma**2)
 
+    def cells_at(self, coordinates: Coordinates) -> Complex:
+        return self._coarse.pixels_of(coordinates) - complex(self._columns[0], self._rows[0])
+
     def _places(self, pixels: Complex) -> Complex:
         if not len(pixels):
             return pixels
         return self._coarse.pixels_of(self._fine.coordinates_at(pixels))
+
+
+def _centroid(image: Map) -> tuple[float, float]:
+    return ndimage.center_of_mass(np.maximum(image, np.finfo(float).tiny))
+
+
+def _partner(original: Original, window: _Window, is_unseen: Mask) -> Position | None:
+    """Find the brightest neighbour that is joined on by emission that the fine image lacks."""
+    (start,) = window.cells_at(original.centre[None])
+    for other in original.neighbour_fluxes.argsort()[::-1]:
+        if original.neighbour_fluxes[other] < _LEAST_PARTNER * original.flux_mjy:
+            break
+        (end,) = window.cells_at(original.neighbour_centres[[other]])
+        way = start + _BRIDGE * (end - start)
+        if ndimage.map_coordinates(is_unseen, (way.imag, way.real), order=0).all():
+            return Position(*original.neighbour_centres[other].tolist())
+    return None
 
 
 def _mjy_per_unit(cutout: Cutout) -> float:

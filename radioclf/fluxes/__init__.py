@@ -1,0 +1,1 @@
+"""Measuring a source that one image shows in a second image."""
