@@ -1,6 +1,7 @@
 """A server on this machine that stands in for a service, for the benchmarks and the tests."""
 
 import io
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -11,9 +12,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from astropy.io import fits
+from astropy.table import Table
 
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import NVSS
 
 
 @dataclass
@@ -35,6 +38,10 @@ class Request:
     @property
     def fields(self) -> dict[str, str]:
         return dict(parse_qsl(self.body or urlsplit(self.path).query))
+
+    @property
+    def is_for_nvss(self) -> bool:
+        return self.fields.get("Survey") == NVSS.skyview_name
 
     @property
     def position(self) -> Position:
@@ -93,18 +100,33 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def cutout_at(position: Position, label: str | None) -> bytes:
+def cutout_at(position: Position, label: str | None, **cards: float) -> bytes:
     """A FITS reply with a source of this class at the position, or with empty sky."""
     body = _template(label)
     header = fits.Header.fromstring(body[:2880].decode())
     header["CRVAL1"], header["CRVAL2"] = position
+    header.update(cards)
     return header.tostring().encode() + body[2880:]
 
 
 def sky(request: Request) -> bytes:
-    """A good reply, whose class depends on the position alone."""
+    """A good reply, whose class depends on the position alone. NVSS's shows only noise."""
     position = request.position
+    if request.is_for_nvss:
+        degrees = NVSS.pixel_arcsec / 3600
+        beam = NVSS.beam_arcsec / 3600
+        cards = {"CDELT1": -degrees, "CDELT2": degrees, "BMAJ": beam, "BMIN": beam}
+        return cutout_at(position, None, **cards)
     return cutout_at(position, list(SHAPES)[round(position.ra_deg * 10) % len(SHAPES)])
+
+
+def nvss_catalogue(request: Request, flux_at: Callable[[float], float] = lambda ra: 2.5) -> bytes:
+    """A TAP reply with one source in the middle of each cone, whose flux may depend on its RA."""
+    cones = re.findall(r"CIRCLE\('ICRS', ([\d.]+), ([-\d.]+)", request.fields["QUERY"])
+    rows = [(float(ra), float(dec), flux_at(float(ra)), 0.5) for ra, dec in cones]
+    table = Table(rows=rows, names=("RAJ2000", "DEJ2000", "S1.4", "e_S1.4"))
+    table.write(stream := io.BytesIO(), format="votable")
+    return stream.getvalue()
 
 
 @cache

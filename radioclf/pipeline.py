@@ -69,8 +69,8 @@ class Pipeline:
         return result_columns(self.model.card.classes) | (COMPARED if self.nvss else {})
 
     def run(self, targets: Sequence[Target]) -> SourceTable:
-        """Classify in this thread."""
-        return self._rows(targets, self.lookup.find(targets))
+        """Classify in this thread, with at most one request in flight."""
+        return self._rows(targets, self.lookup.find(targets), threads=1)
 
     def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         """Classify in order, while other threads download the next cutouts."""
@@ -81,7 +81,7 @@ class Pipeline:
             batches = batched(chain.from_iterable(batches), POSITIONS_AT_ONCE)
         for ready in batches:
             some, images = zip(*ready, strict=True)
-            yield self._rows(some, self.lookup.among(some, enumerate(images)))
+            yield self._rows(some, self.lookup.among(some, enumerate(images)), threads)
 
     def blank_rows(self, targets: Sequence[int]) -> SourceTable:
         """Make rows that say only how they were made."""
@@ -112,7 +112,9 @@ class Pipeline:
         }
         return np.full((count, widths[name]), np.nan)
 
-    def _rows(self, targets: Sequence[Target], batches: Iterable[Found]) -> SourceTable:
+    def _rows(
+        self, targets: Sequence[Target], batches: Iterable[Found], threads: int
+    ) -> SourceTable:
         tables: list[SourceTable] = []
         wanted = []
         for matches, problems in batches:
@@ -125,7 +127,7 @@ class Pipeline:
                 tables.append(self._unclassified(problems, targets))
         rows = SourceTable.stack(tables or [self.blank_rows([])])
         if self.nvss and wanted:
-            pairs = zip(wanted, self.nvss.compared(wanted), strict=True)
+            pairs = zip(wanted, self.nvss.compared(wanted, threads), strict=True)
             cells_of = {row: cells for one, cells in pairs for row in one.rows}
             rows.update(compared_columns([cells_of.get(row, {}) for row in range(rows.size)]))
         return rows

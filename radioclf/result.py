@@ -5,15 +5,21 @@ from dataclasses import dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-import numpy as np
-
 from radioclf.errors import RadioclfError
-from radioclf.schema import COMPARED, EMBEDDING, TOTAL, Classes, probability_columns, result_columns
+from radioclf.schema import (
+    COMPARED,
+    EMBEDDING,
+    IMAGE,
+    TOTAL,
+    Classes,
+    probability_columns,
+    result_columns,
+)
 from radioclf.sky.positions import Position
 from radioclf.status import Flag, Status
-from radioclf.totals import IMAGE, with_totals
 
 if TYPE_CHECKING:
+    import numpy as np
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
@@ -21,12 +27,6 @@ if TYPE_CHECKING:
     from radioclf.source_table import SourceTable
 
 Draw: TypeAlias = "Callable[[Result, bool, Axes | None], Figure]"
-
-_NOTHING_GIVEN = {
-    "parts": np.array([""], object),
-    "flux_given_mjy": np.array([np.nan]),
-    "flux_given_from": np.array([""], object),
-}
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,12 @@ class Result:
 
     @classmethod
     def of_row(cls, table: "SourceTable", row: int, classes: Classes) -> Self:
+        from radioclf.totals import with_totals
+
         own = table.take([row])
         is_compared = "compared_survey" in own and own["compared_survey"][0]
         schema = result_columns(classes) | TOTAL | (COMPARED if is_compared else {})
-        own.update(with_totals(_NOTHING_GIVEN | own, [own] if is_compared else []))
+        own.update(with_totals(own, [own] if is_compared else []))
         cells = {}
         for name, column in schema.items():
             cell = own[name][0]

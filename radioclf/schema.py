@@ -9,6 +9,8 @@ Classes = tuple[str, ...]
 """A model's, in the order of its card."""
 
 FRAME = "ICRS"
+IMAGE = "image"
+"""In ``total_flux_from``, for a total that is only what the row's own image shows."""
 
 
 class Column(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.schema import COMPARED
+from radioclf.schema import COMPARED, IMAGE
 from radioclf.sky.survey import FIRST, NVSS
 from radioclf.status import Flag, Status, rules_out_trust
 
@@ -17,13 +17,12 @@ Columns = Mapping[str, np.ndarray]
 """By name, with NaN or no text in an empty cell."""
 Mask = NDArray[np.bool_]
 
-IMAGE = "image"
 MEASURED = (
     *("status", "label", "flags", "message", "survey", "fr_type", "parts"),
     *("flux_mjy", "flux_err_mjy", "rms_mjy", "size_arcsec", "las_arcsec"),
     *("flux_given_mjy", "flux_given_from"),
 )
-"""The columns that `with_totals` reads."""
+"""The columns that `with_totals` reads. Those on a given flux, and ``parts``, may be left out."""
 
 # Shares of the total flux that the image lacks.
 _MUCH = 0.3
@@ -76,13 +75,14 @@ def with_totals(rows: Columns, comparisons: Sequence[Columns]) -> dict[str, np.n
         total = total.unless(serves & ~(is_whole & (total.flux >= coarse.flux)), coarse)
         is_whole |= serves
 
-    given = _Total(rows["flux_given_mjy"], np.full(len(flux), np.nan), rows["flux_given_from"])
-    # It is that of whatever lies at the row's position.
-    is_given = (given.flux > 0) & (origin != "") & (rows["parts"] == "")
-    is_given &= ~_has(rows, Flag.OFF_CENTRE)
-    total = total.unless(is_given, given)
-    is_whole |= is_given
-    missing = np.where(is_given, given.share_beyond(flux), missing)
+    if "flux_given_mjy" in rows:
+        given = _Total(rows["flux_given_mjy"], np.full(len(flux), np.nan), rows["flux_given_from"])
+        # It is that of whatever lies at the row's position.
+        is_given = (given.flux > 0) & (origin != "") & (rows["parts"] == "")
+        is_given &= ~_has(rows, Flag.OFF_CENTRE)
+        total = total.unless(is_given, given)
+        is_whole |= is_given
+        missing = np.where(is_given, given.share_beyond(flux), missing)
 
     lacks_much = (missing > _MUCH) | (~is_whole & _is_resolved_out(rows))
     is_cut = _has(rows, Flag.LOWER_LIMIT)

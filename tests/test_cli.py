@@ -11,6 +11,7 @@ from astropy.table import Table
 from benchmarks.loopback import cutout_at
 from radioclf import Classifier
 from radioclf.cli import app
+from radioclf.schema import TOTAL
 from tests.helpers import COLUMNS, catalogue_of, field, read_csv, saved
 
 
@@ -57,7 +58,7 @@ def test_a_bare_ra_shows_both_readings_and_swaps_neither(cli, source_at_the_hour
      (["0.8775"], "ok"), (["0.0585d"], "no_source"), (["0.0585", "--ra-unit", "deg"], "no_source")],
 )  # fmt: skip
 def test_an_unambiguous_ra_is_read_one_way(cli, source_at_the_hours_reading, ra, status):
-    (row,) = cli("classify", "--ra", *ra, "--dec", "-00:27:56", "--json").rows
+    (row,) = cli("classify", "--ra", *ra, "--dec", "-00:27:56", "--no-nvss", "--json").rows
     assert (row["status"], row["dec_deg"]) == (status, pytest.approx(-0.46556, abs=1e-5))
     assert len(source_at_the_hours_reading.requests) == 1
 
@@ -69,7 +70,7 @@ def test_one_source_is_shown_and_written(cli):
     )
     assert "/s) on CPU" in outcome.err
     (row,) = read_csv("out.csv")
-    assert list(row) == ["file", *COLUMNS]
+    assert list(row) == ["file", *COLUMNS, *TOTAL]
     assert sum(float(row[name]) for name in row if name.startswith("p_")) == pytest.approx(
         1, abs=1e-3
     )

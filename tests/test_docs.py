@@ -7,7 +7,7 @@ import pytest
 
 from radioclf import Flag, Status
 from radioclf.model.card import Card
-from radioclf.schema import COMPARED, FINAL, HOSTS, PHYSICAL, RANKS, TOTAL
+from radioclf.schema import COMPARED, FINAL, FLUX_GIVEN, HOSTS, PHYSICAL, RANKS, TOTAL
 from tests.helpers import COLUMNS
 from tests.test_layout import LAYERS
 
@@ -58,7 +58,7 @@ def test_the_readmes_example_shows_the_true_output(cli, data):
 @pytest.mark.parametrize(
     ("page", "schema"),
     [
-        ("results", COLUMNS | TOTAL | PHYSICAL | RANKS),
+        ("results", COLUMNS | TOTAL | FLUX_GIVEN | PHYSICAL | RANKS),
         ("hosts", HOSTS),
         ("surveys", COMPARED),
         ("publishing", FINAL),

@@ -12,13 +12,13 @@ ROOT = Path(__file__).parents[1]
 # Each may import only from earlier lines, and from itself.
 LAYERS = [
     "radioclf.sky radioclf.status radioclf.schema",
-    "radioclf.errors radioclf.source_table",
+    "radioclf.errors radioclf.source_table radioclf.totals",
     "radioclf.system radioclf.result radioclf.settings radioclf.identity",
     "radioclf.images",
     "radioclf.remote radioclf.simulation",
     "radioclf.target",
     "radioclf.sources",
-    "radioclf.model radioclf.tables",
+    "radioclf.model radioclf.tables radioclf.fluxes",
     "radioclf.pipeline",
     "radioclf.results",
     "radioclf.runs",

@@ -1,17 +1,16 @@
 """NVSS in a run: downloaded or among the images, and the limits and doubts that follow."""
 
-import io
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
 from astropy.table import Table
 
 import radioclf
-from benchmarks.loopback import Reply, cutout_at
+from benchmarks.loopback import Reply, cutout_at, nvss_catalogue
 from radioclf import Classifier, Network
 from tests.browsers import in_one_browser
 from tests.helpers import HERE, as_bytes, catalogue_of, read_csv, saved
@@ -23,20 +22,16 @@ NVSS = replace(COARSE, side=64, cards={"TELESCOP": "VLA", "SURVEY": "NVSS"})
 CORE = (PLACE, 30)
 HALO = (PLACE, 90, 100, 100, 0)
 LOBES = [(beside(step), 100, 9, 6, 50) for step in (-18, 18)]
-POINTS = [(150 + number / 2, 30) for number in range(40)]
-
-
-def is_for_nvss(request):
-    return request.fields["Survey"] == "NVSS"
+POINTS = [(150 + number / 2, 30) for number in range(32)]
 
 
 def skyview(first, nvss):
     """Serve two surveys of some sources. With no list for NVSS, that one fails."""
 
     def answer(request):
-        if is_for_nvss(request) and nvss is None:
+        if request.is_for_nvss and nvss is None:
             return Reply(status=500)
-        telescope, sources = (NVSS, nvss) if is_for_nvss(request) else (FIRST, first)
+        telescope, sources = (NVSS, nvss) if request.is_for_nvss else (FIRST, first)
         side = int(request.fields["Pixels"])
         return as_bytes(replace(telescope, centre=request.position, side=side).image(*sources))
 
@@ -44,27 +39,10 @@ def skyview(first, nvss):
 
 
 def points_in_first(request):
-    if not is_for_nvss(request):
+    if not request.is_for_nvss:
         return cutout_at(request.position, "Compact")
     halo = (SkyCoord(*request.position, unit="deg"), 500, 100, 100, 0)
     return skyview([], [halo])(request)
-
-
-def tap(flux_at):
-    """List one source in the middle of each cone."""
-
-    def answer(request):
-        query = request.fields["QUERY"]
-        assert 'FROM "VIII/65/nvss"' in query
-        cones = np.array(re.findall(r"CIRCLE\('ICRS', ([\d.]+), ([\d.]+)", query), float)
-        rows = [(ra, dec, flux_at(ra), 0.5) for ra, dec in cones]
-        stream = io.BytesIO()
-        Table(rows=rows, names=("RAJ2000", "DEJ2000", "S1.4", "e_S1.4")).write(
-            stream, format="votable"
-        )
-        return stream.getvalue()
-
-    return answer
 
 
 def local_row(first, nvss):
@@ -113,9 +91,12 @@ def test_a_row_is_classified_without_nvss_and_says_so_until_it_is_compared(cli, 
 
 def test_one_query_clears_the_points_and_only_one_with_more_flux_gets_a_cutout(serve):
     cutouts = serve("SKYVIEW", points_in_first)
-    queries = serve("TAP", tap(lambda ra: 500 if abs(ra - 152) < 0.1 else 5))
+    queries = serve(
+        "TAP", partial(nvss_catalogue, flux_at=lambda ra: 500 if round(ra, 1) == 152 else 5)
+    )
     rows = Classifier().classify_catalogue(catalogue_of(POINTS))
     assert (len(queries.requests), len(cutouts.requests)) == (1, len(POINTS) + 1)
+    assert 'FROM "VIII/65/nvss"' in queries.requests[0].fields["QUERY"]
     doubted = [row for row in rows if row.status != "ok"]
     assert [(row.ra_deg, row.label, row.flags) for row in doubted] == [
         (152, "Compact", ("missing_flux",))
@@ -130,7 +111,7 @@ def test_with_the_catalogue_down_a_few_points_get_cutouts_and_many_say_so(serve,
     serve("TAP", reply)
     rows = Classifier().classify_catalogue(catalogue_of(POINTS))
     assert {(row.status, row.flags) for row in rows} == {("ok", ("no_nvss",))}
-    assert not any(map(is_for_nvss, cutouts.requests))
+    assert not any(request.is_for_nvss for request in cutouts.requests)
     assert Classifier().classify_position(*POINTS[0]).flags == ("missing_flux",)
 
 

@@ -207,7 +207,7 @@ def test_each_survey_has_its_own_place_in_the_cache_and_its_own_footprint(cli, s
     assert (result.survey, result.flux_mjy) == ("NVSS", pytest.approx(80, rel=0.03))
     assert Classifier().classify_images("cutouts")[0].peak_mjy == result.peak_mjy
     assert classify("nvss", Position(180, -50)).status == "no_coverage"
-    assert len(server.requests) == 2
+    assert [request.is_for_nvss for request in server.requests] == [True, False, True]
 
 
 @pytest.mark.parametrize("kind", ["tt1", "alpha", "alpha.error"])

@@ -121,7 +121,7 @@ def test_a_command_replaces_its_own_output_until_somebody_changes_it(cli, demo, 
 
 def test_an_output_is_refused_before_any_download(cli, serve):
     skyview = serve("SKYVIEW", sky)
-    cli("classify", catalogue_of([(150, 20)]), "-o", "results.csv")
+    cli("classify", catalogue_of([(150, 20)]), "--no-nvss", "-o", "results.csv")
     cli("cache", "--clear")
     Path("cutouts").mkdir()
     mine = ["report.html", "mine.png", "cutouts/FIRST_150.000000+20.000000.fits"]

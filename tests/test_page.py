@@ -170,7 +170,7 @@ def test_no_input_is_replaced(cli, results, command, victim):
 
 def test_pictures_come_from_the_cache_and_local_rows_never_go_to_the_network(cli, serve):
     skyview = serve("SKYVIEW", as_bytes(field()))
-    cli("classify", catalogue_of([HERE]), "-o", "remote.csv")
+    cli("classify", catalogue_of([HERE]), "--no-nvss", "-o", "remote.csv")
     cli("classify", saved(field()), "-o", "local.csv")
     Path("image.fits").rename("moved.fits")
     assert "--images" in cli("report", "local.csv").err

@@ -27,7 +27,7 @@ GOOD = cutout_at(HERE, "Bent")
 
 
 def classify(position=HERE, **network):
-    return Classifier(network=Network(**network)).classify_position(*position)
+    return Classifier(network=Network(**network), nvss=False).classify_position(*position)
 
 
 def cached():
@@ -259,7 +259,7 @@ def test_a_cache_that_cannot_be_written_costs_only_speed(serve, cli):
 
 def test_the_cache_can_be_seen_capped_and_cleared(serve, cli):
     serve("SKYVIEW", sky)
-    cli("classify", catalogue_of((150 + n, 20) for n in range(6)))
+    cli("classify", catalogue_of((150 + n, 20) for n in range(6)), "--no-nvss")
     assert "6 cutouts" in cli("cache").out
     assert "2 cutouts" in cli("cache", "--limit", "1MB").out
     cli("classify", catalogue_of((160 + n, 20) for n in range(6)))
@@ -288,7 +288,7 @@ def test_a_new_limit_overrides_that_of_an_earlier_release(cli):
 def test_fetched_cutouts_classify_alike_with_no_network(serve, cli):
     skyview = serve("SKYVIEW", sky)
     catalogue = catalogue_of([(150.1, 20), (150.12, 20), (151.3, -0.5), (80, -60), ("x", 1)])
-    online = cli("classify", catalogue, "--json").rows
+    online = cli("classify", catalogue, "--no-nvss", "--json").rows
     outcome = cli("fetch", catalogue, "-o", "cutouts")
     assert outcome.code == 0
     assert "row 4: no_coverage" in outcome.out

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from astropy.io import fits
 
-from benchmarks.loopback import Reply, sky
+from benchmarks.loopback import Reply, nvss_catalogue, sky
 from radioclf import Classifier
 from radioclf.runs.journal import journal_path, open_journal
 from tests.helpers import ERROR_PAGE, catalogue_of, field, finish, free_port, read_csv, start
@@ -19,6 +19,15 @@ from tests.helpers import ERROR_PAGE, catalogue_of, field, finish, free_port, re
 
 def spread(count):
     return catalogue_of((round(150 + n % 500 / 10, 1), 20 + n // 500) for n in range(count))
+
+
+@pytest.fixture(autouse=True)
+def tap(serve):
+    serve("TAP", nvss_catalogue)
+
+
+def in_first(server):
+    return [request for request in server.requests if not request.is_for_nvss]
 
 
 def wait_until(condition, seconds=120):
@@ -54,10 +63,10 @@ def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli,
 
     skyview = serve("SKYVIEW", flaky(0))
     command = ("classify", catalogue, "-o", "out.csv", "--timeout", 0.5, "--connections", 16)
-    for stop, after in ((signal.SIGKILL, 110), (signal.SIGINT, 220), (signal.SIGKILL, 330)):
+    for stop, after in ((signal.SIGKILL, 70), (signal.SIGINT, 140), (signal.SIGKILL, 210)):
         # A shell's background job would pass on to it that Ctrl-C is to be ignored.
         process = start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        wait_until(lambda after=after: len(skyview.requests) > after)
+        wait_until(lambda after=after: sum(one.is_for_nvss for one in skyview.requests) > after)
         process.send_signal(stop)
         assert finish(process).code in (130, -signal.SIGKILL)
         assert not Path("out.csv").exists()
@@ -65,7 +74,7 @@ def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli,
     outcome = finish(start(*command))
     assert "Going on from an earlier run" in outcome.err
     for _ in range(3):
-        outcome = finish(start(*command)) if outcome.code else outcome
+        outcome = finish(start(*command)) if outcome.code or "NVSS" in outcome.err else outcome
     assert same("out.csv", "clean.csv")
     assert not list(Path().glob(".out.csv.progress*"))
 
@@ -94,7 +103,7 @@ def half_done(serve, cli):
 
 def test_a_rerun_retries_only_what_failed(cli, half_done):
     assert cli("classify", "catalogue.csv", "-o", "out.csv").code == 0
-    assert len(half_done.requests) == 3
+    assert len(in_first(half_done)) == 3
 
 
 @pytest.mark.parametrize("change", ["input", "model", "threshold", "journal"])
@@ -107,7 +116,7 @@ def test_a_changed_run_reuses_nothing(cli, half_done, change):
     if change == "journal":
         journal_path(Path("out.csv")).write_bytes(b"garbage" * 999)
     assert cli("classify", "catalogue.csv", "-o", "out.csv", *options).code == 0
-    assert len(half_done.requests) == 8
+    assert len(in_first(half_done)) == 8
 
 
 def test_a_changed_image_reuses_nothing():

@@ -9,6 +9,7 @@ from astropy.io.votable.ucd import check_ucd
 from astropy.table import MaskedColumn, Table
 
 from radioclf import Classifier, ColumnChoice, RadioclfError
+from radioclf.schema import TOTAL
 from radioclf.system.output import Output
 from radioclf.tables import fits_out, write
 from radioclf.tables.read import read_table
@@ -32,7 +33,7 @@ def test_typed_formats_carry_values_units_and_provenance(classifier, demo, suffi
     )
     results = classifier.classify_catalogue(path, f"out{suffix}")
     table = Table.read(f"out{suffix}", **({"use_names_over_ids": True} if suffix == ".vot" else {}))
-    assert table.colnames[5:] == list(COLUMNS)
+    assert table.colnames[5:] == [*COLUMNS, *TOTAL]
     assert list(table["id"]) == ["007", "008"]
     assert (table["z"][0], table.columns[4][0]) == (0.1, "=é")
     assert list(table["status"]) == ["ok", "bad_input"]

@@ -188,7 +188,7 @@ class _Comparer:
             return {}
         surroundings = Surroundings(found.segmentation, found.number)
         positions = map(Position._make, self.centres[found.rows].tolist())
-        others = read_ahead(self.second, positions)
+        others = read_ahead(self.second, positions, self.second.concurrency)
         measured = {}
         for row, number, other in zip(found.rows.tolist(), found.number, others, strict=True):
             if isinstance(other, Unclassifiable):

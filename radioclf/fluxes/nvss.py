@@ -11,7 +11,7 @@ from radioclf.fluxes.surroundings import Original, Surroundings
 from radioclf.images.cutout import ImageSource
 from radioclf.images.local import LocalImages
 from radioclf.remote.images import RemoteImages
-from radioclf.remote.nvss_catalogue import Listed, NvssCatalogue
+from radioclf.remote.nvss_catalogue import Entries, NvssCatalogue
 from radioclf.sky import tangent
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST, NVSS
@@ -50,7 +50,7 @@ class Nvss:
             return cls(own) if own else None
         if not isinstance(images, RemoteImages) or images.survey != FIRST:
             return None
-        return cls(images.of_survey(NVSS), NvssCatalogue(images.network))
+        return cls(images.of_survey(NVSS), NvssCatalogue(images.network, images.cache))
 
     @property
     def is_downloaded(self) -> bool:
@@ -78,13 +78,13 @@ class Nvss:
             found.append(Wanted(source, position, is_point, rows[which == distinct].tolist()))
         return found
 
-    def compared(self, wanted: list[Wanted]) -> list[Cells]:
+    def compared(self, wanted: list[Wanted], threads: int) -> list[Cells]:
         """Give the cells that ``compare`` would, for each source."""
         from radioclf.fluxes.spectra import compared_cells
 
         found = self._settled_by_catalogue(wanted)
         rest = [number for number in range(len(wanted)) if number not in found]
-        images = read_ahead(self.images, [wanted[number].position for number in rest])
+        images = read_ahead(self.images, [wanted[number].position for number in rest], threads)
         for number, image in zip(rest, images, strict=True):
             if isinstance(image, Unclassifiable):
                 found[number] = failed(image)
@@ -100,21 +100,21 @@ class Nvss:
         answers = self.catalogue.round([wanted[number].position for number in points])
         settled = {}
         unanswered = {}
-        for number, listed in zip(points, answers, strict=True):
-            if isinstance(listed, FetchFailed):
-                unanswered[number] = failed(listed)
-            elif _is_cleared(wanted[number].source, listed):
+        for number, entries in zip(points, answers, strict=True):
+            if isinstance(entries, FetchFailed):
+                unanswered[number] = failed(entries)
+            elif _is_cleared(wanted[number].source, entries):
                 settled[number] = _CLEARED
         if len(unanswered) > _MOST_POINTS_CUT and not self.catalogue.network.offline:
             settled |= unanswered
         return settled
 
 
-def _is_cleared(point: Original, listed: Listed) -> bool:
+def _is_cleared(point: Original, entries: Entries) -> bool:
     """Tell whether the first image's sources account for each of NVSS's."""
     places = tangent.offsets_of(np.vstack([point.centre, point.neighbour_centres]), point.centre)
     fluxes = np.append(point.flux_mjy, point.neighbour_fluxes)
-    apart = np.subtract.outer(tangent.offsets_of(listed.coordinates, point.centre), places)
+    apart = np.subtract.outer(tangent.offsets_of(entries.coordinates, point.centre), places)
     explained = np.where(abs(apart) < NVSS.beam_arcsec, fluxes, 0).sum(axis=1)
-    tolerated = np.maximum(_TOLERATED_SHARE * point.flux_mjy, _TOLERATED_SIGMA * listed.error_mjy)
-    return not np.any(listed.flux_mjy - explained > tolerated)
+    tolerated = np.maximum(_TOLERATED_SHARE * point.flux_mjy, _TOLERATED_SIGMA * entries.error_mjy)
+    return not np.any(entries.flux_mjy - explained > tolerated)

@@ -23,7 +23,7 @@ _IMAGES_AHEAD = 16
 
 
 def read_ahead(
-    images: ImageSource, positions: Iterable[Position]
+    images: ImageSource, positions: Iterable[Position], threads: int
 ) -> Iterator[Sky | Unclassifiable]:
     def read(position: Position) -> Sky | Unclassifiable:
         try:
@@ -31,9 +31,9 @@ def read_ahead(
         except Unclassifiable as problem:
             return problem
 
-    if images.concurrency == 1:
+    if threads == 1:
         return map(read, positions)
-    return chain.from_iterable(map_ahead(read, positions, images.concurrency, _IMAGES_AHEAD))
+    return chain.from_iterable(map_ahead(read, positions, threads, _IMAGES_AHEAD))
 
 
 def lever(first: Survey, second: Survey) -> float:

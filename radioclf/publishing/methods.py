@@ -12,8 +12,8 @@ from radioclf.results.derive import MODEL, UNSURE_MODEL
 from radioclf.results.physical import COSMOLOGY, SPECTRAL_INDEX
 from radioclf.results.table import ResultTable
 from radioclf.results.threshold import thresholds_of
+from radioclf.schema import IMAGE
 from radioclf.sky.survey import credited
-from radioclf.totals import IMAGE
 
 
 def methods(final: ResultTable, artefacts: int) -> str:

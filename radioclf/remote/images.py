@@ -43,7 +43,7 @@ class RemoteImages:
         self._side = scale * survey.cutout_pixels
         # Spare threads keep every connection busy while others measure their cutout or back off.
         self.concurrency = 1 if network.offline else 3 * network.connections
-        self._cache = Cache(network.cache_dir)
+        self.cache = Cache(network.cache_dir)
         self._connections = threading.BoundedSemaphore(network.connections)
         routes = {
             SKYVIEW: (servers.ask_skyview, network.skyview_url),
@@ -65,9 +65,10 @@ class RemoteImages:
         return wider
 
     def of_survey(self, survey: Survey) -> "RemoteImages":
-        """It shares the limit on connections, but a server may fail for one survey alone."""
+        """It shares the cache and connections, but a server may fail for one survey alone."""
         other = RemoteImages(self.network, survey)
         other._connections = self._connections
+        other.cache = self.cache
         return other
 
     def fingerprint(self) -> str:
@@ -122,7 +123,7 @@ class RemoteImages:
 
     def _cached(self, position: Position, suffix: str = "") -> Iterator[Image]:
         for service in self._servers:
-            if body := self._cache.get(self._key(position, service.name) + suffix):
+            if body := self.cache.get(self._key(position, service.name) + suffix):
                 with suppress(BadReply, NoCoverage):
                     yield servers.read_reply(body, position, service.name, self.survey, self._side)
 
@@ -148,7 +149,7 @@ class RemoteImages:
             else:
                 is_fuller = all(_fill(image) > _fill(other) for other in partial_images)
                 if not image.is_doubtful and (is_fuller or _fill(image) == 1):
-                    self._cache.put(self._key(position, service.name), image.body)
+                    self.cache.put(self._key(position, service.name), image.body)
                     return image
                 findings.append(f"{service.name}: part of the image is blank")
                 partial_images.append(image)
@@ -159,7 +160,7 @@ class RemoteImages:
                 raise FetchFailed(f"{findings[0]}, where {self.survey.name} should have data")
             raise NoCoverage("every server's image is blank at this position")
         image = max(partial_images, key=_fill)
-        self._cache.put(self._key(position, image.cutout.source) + _CONFIRMED, image.body)
+        self.cache.put(self._key(position, image.cutout.source) + _CONFIRMED, image.body)
         return image
 
     def _ask(self, service: Service, position: Position) -> Image:

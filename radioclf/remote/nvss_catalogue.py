@@ -17,38 +17,38 @@ from radioclf.sky.positions import Position
 from radioclf.system.threads import batched
 
 CATALOGUE = "VIII/65/nvss"
-POSITIONS_AT_ONCE = 64
+POSITIONS_AT_ONCE = 32
 
 _CONE_ARCSEC = 120
 _COLUMNS = ("RAJ2000", "DEJ2000", "S1.4", "e_S1.4")
 _MOST_ROWS = 100_000
 
 
-class Listed(NamedTuple):
+class Entries(NamedTuple):
     coordinates: Coordinates
     flux_mjy: np.ndarray
     error_mjy: np.ndarray
 
     @classmethod
-    def of(cls, rows: list[list[float]]) -> "Listed":
+    def of(cls, rows: list[list[float]]) -> "Entries":
         ra, dec, flux, error = np.reshape(rows, (-1, len(_COLUMNS))).T
         return cls(np.column_stack([ra, dec]), flux, error)
 
 
 class NvssCatalogue:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, cache: Cache | None = None) -> None:
         self.network = network
-        self._cache = Cache(network.cache_dir)
+        self._cache = cache or Cache(network.cache_dir)
         self._service = Service("TAP")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.network,)
 
-    def round(self, positions: Sequence[Position]) -> list[Listed | FetchFailed]:
-        found: dict[Position, Listed | FetchFailed] = {}
+    def round(self, positions: Sequence[Position]) -> list[Entries | FetchFailed]:
+        found: dict[Position, Entries | FetchFailed] = {}
         for position in positions:
             if body := self._cache.get(_key(position)):
-                found[position] = Listed.of(json.loads(body))
+                found[position] = Entries.of(json.loads(body))
         for some in batched(sorted(set(positions) - set(found)), POSITIONS_AT_ONCE):
             try:
                 rows = self._download(some)
@@ -58,7 +58,7 @@ class NvssCatalogue:
             for position in some:
                 near = rows[arcsec_between(rows[:, :2], np.array(position)) <= _CONE_ARCSEC]
                 self._cache.put(_key(position), json.dumps(near.tolist()).encode())
-                found[position] = Listed.of(near.tolist())
+                found[position] = Entries.of(near.tolist())
         return [found[position] for position in positions]
 
     def _download(self, positions: list[Position]) -> np.ndarray:

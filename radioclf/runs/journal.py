@@ -13,6 +13,7 @@ from radioclf import identity
 from radioclf.errors import RadioclfError
 from radioclf.pipeline import Block
 from radioclf.source_table import SourceTable
+from radioclf.status import Status
 from radioclf.system.files import is_stream
 from radioclf.system.threads import batched
 from radioclf.tables.arrow import from_columns, to_matrix
@@ -50,8 +51,12 @@ class Journal:
     def record(self, block: Block) -> None:
         tasks = np.array(block.tasks, np.int64)
         rows = SourceTable(block.rows, target=tasks[block.rows.target])
-        failed = ~rows.is_final
-        unfinished = zip(rows.target[failed].tolist(), rows.message[failed].tolist(), strict=True)
+        may_mend = ~rows.is_final
+        # A row that lacks only NVSS is tried again too, but is no failure, so it has no cause.
+        causes = np.where(may_mend, rows.message, None)
+        if "compared_flags" in rows:
+            may_mend |= rows["compared_flags"] == Status.FETCH_FAILED
+        unfinished = zip(rows.target[may_mend].tolist(), causes[may_mend].tolist(), strict=True)
         stored = memoryview(from_columns(rows, self._schema).serialize())
         with self._database as database:
             database.execute("INSERT INTO blocks VALUES (?, ?)", (tasks, stored))
@@ -61,7 +66,7 @@ class Journal:
 
     def failures(self) -> list[str]:
         """The cause for each task that a rerun may mend."""
-        query = "SELECT cause FROM unfinished ORDER BY task"
+        query = "SELECT cause FROM unfinished WHERE cause IS NOT NULL ORDER BY task"
         return [cause for (cause,) in self._database.execute(query)]
 
     def results(self, names: list[str]) -> pa.Table:
