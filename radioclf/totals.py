@@ -18,7 +18,7 @@ Columns = Mapping[str, np.ndarray]
 Mask = NDArray[np.bool_]
 
 MEASURED = (
-    *("status", "label", "flags", "message", "survey", "fr_type", "parts"),
+    *("status", "label", "flags", "message", "survey", "parts"),
     *("flux_mjy", "flux_err_mjy", "rms_mjy", "size_arcsec", "las_arcsec"),
     *("flux_given_mjy", "flux_given_from"),
 )
@@ -87,7 +87,7 @@ def with_totals(rows: Columns, comparisons: Sequence[Columns]) -> dict[str, np.n
     lacks_much = (missing > _MUCH) | (~is_whole & _is_resolved_out(rows))
     is_cut = _has(rows, Flag.LOWER_LIMIT)
     # Hot spots mark an FRII's ends however much lies unseen between them, and a point may vary.
-    fades = (rows["fr_type"] != "FRII") & (rows["las_arcsec"] > _RESOLVED_ARCSEC)
+    fades = (rows["label"] != "FRII") & (rows["las_arcsec"] > _RESOLVED_ARCSEC)
     columns = {
         "total_flux_mjy": total.flux,
         "total_flux_err_mjy": total.error,

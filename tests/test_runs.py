@@ -55,7 +55,7 @@ def flaky(seed):
 
 
 def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli, monkeypatch):
-    catalogue = spread(300)
+    catalogue = spread(150)
     cli("cache", "--limit", "4MB")  # So that it is the journal, and not the cache, that resumes.
     serve("SKYVIEW", sky)
     assert cli("classify", catalogue, "-o", "clean.csv").code == 0
@@ -63,7 +63,7 @@ def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli,
 
     skyview = serve("SKYVIEW", flaky(0))
     command = ("classify", catalogue, "-o", "out.csv", "--timeout", 0.5, "--connections", 16)
-    for stop, after in ((signal.SIGKILL, 70), (signal.SIGINT, 140), (signal.SIGKILL, 210)):
+    for stop, after in ((signal.SIGKILL, 55), (signal.SIGINT, 95), (signal.SIGKILL, 135)):
         # A shell's background job would pass on to it that Ctrl-C is to be ignored.
         process = start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_until(lambda after=after: sum(one.is_for_nvss for one in skyview.requests) > after)

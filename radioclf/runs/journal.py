@@ -53,7 +53,7 @@ class Journal:
         rows = SourceTable(block.rows, target=tasks[block.rows.target])
         may_mend = ~rows.is_final
         # A row that lacks only NVSS is tried again too, but is no failure, so it has no cause.
-        causes = np.where(may_mend, rows.message, None)
+        causes = np.where(may_mend, rows.message, "")
         if "compared_flags" in rows:
             may_mend |= rows["compared_flags"] == Status.FETCH_FAILED
         unfinished = zip(rows.target[may_mend].tolist(), causes[may_mend].tolist(), strict=True)
@@ -66,7 +66,7 @@ class Journal:
 
     def failures(self) -> list[str]:
         """The cause for each task that a rerun may mend."""
-        query = "SELECT cause FROM unfinished WHERE cause IS NOT NULL ORDER BY task"
+        query = "SELECT cause FROM unfinished WHERE cause != '' ORDER BY task"
         return [cause for (cause,) in self._database.execute(query)]
 
     def results(self, names: list[str]) -> pa.Table:
