@@ -1,6 +1,5 @@
 """The entry point of the Python API."""
 
-import logging
 import os
 from dataclasses import replace
 from functools import partial
@@ -45,8 +44,6 @@ if TYPE_CHECKING:
     from radioclf.tables.catalogue import CatalogueLike
 
 Where: TypeAlias = "Position | SkyCoord | Path | str"
-
-log = logging.getLogger(__name__)
 
 MAX_BATCH_SIZE = 4096
 
@@ -132,13 +129,16 @@ class Classifier:
             if images is None
             else _local(images, self.network, self._beam)
         )
+        second = Nvss.beside(self._images) if nvss else None
+        if second and isinstance(self._images, LocalImages):
+            self._images = self._images.without_nvss_over_first()
         self.pipeline = Pipeline(
             model=self.model,
             lookup=Lookup(self._images, self._beam),
             threshold=self.model.card.threshold if threshold is None else threshold,
             batch_size=batch_size or (512 if gpu else 32),
             extras=(EMBEDDING,) if embeddings else (),
-            nvss=Nvss.beside(self._images) if nvss else None,
+            nvss=second,
         )
 
     def classify(self, where: Where) -> Result:
@@ -301,9 +301,6 @@ class Classifier:
             folder = Path(masks) if masks else None
             measured = MeasuredOutputs(self._images, table, folder, overwrite)
         subimages = self._images.subimages()
-        if self.pipeline.nvss and (for_totals := self._images.nvss_over_first()):
-            log.info("NVSS images that give only total fluxes: %d.", len(for_totals))
-            subimages = [one for one in subimages if one.footprint not in for_totals]
         unreadable = list(map(str, self._images.unreadable))
         work = Work(subimages, Repeats.KEEP_BEST, unreadable=unreadable)
         schedule = Schedule.for_subimages(self._workers, subimages)

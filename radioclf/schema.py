@@ -95,6 +95,7 @@ PHYSICAL = {
     "z_from": Column(str, "", "meta.note", "given, or the catalogue of the host"),
     "index_used": Column(float, "", "spect.index", "Spectral index behind the power"),
     "z_given": Column(float, "", "src.redshift", "Redshift that came with the input"),
+    "cosmology_given": Column(str, "", "meta.note", "Cosmology that --cosmology named"),
 }
 """The columns that redshifts add."""
 RANKS = {
@@ -152,6 +153,7 @@ FINAL = {
     "edited_by": Column(str, "", "meta.curation", "Reviewers who changed the components"),
     "parts": Column(str, "", "meta.note", "RA and Dec of each component, if changed"),
     "other_names": Column(str, "", "meta.id", "Names of the rows that were merged into it"),
+    "frii_chance": Column(float, "", "stat.probability", "The model's chance of type FRII"),
     "decision_record": Column(str, "", "meta.note", "Every label and edit, as JSON"),
     "left_out_record": Column(str, "", "meta.note", "Some of the sources left out, as JSON"),
 }

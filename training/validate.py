@@ -97,6 +97,7 @@ def validate(
         "blind": blind.scores(default, fields),
         "galaxies": galaxies.scores(vstack([rows, new_rows], metadata_conflicts="silent")),
         "brightness": brightness.scores(by_fold, fields),
+        "unclassified": brightness.unclassified(by_fold, fields),
         "changes": changes.scores(members),
         "extents": {"curated": galaxies.extents(rows[is_scored])},
         "errors": errors.coverage(cutouts(fields)),

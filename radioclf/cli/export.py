@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from typer import Option
+
 from radioclf.cli import display, help, options, terminal
 from radioclf.cli.options import value
 
 EXAMPLES = """
 radioclf export results.csv --decisions decisions.csv -o final.fits
 radioclf export results.csv --decisions ana.csv ben.csv -o final.mrt
+radioclf export results.csv --only status=ok --only final_label=FRI,FRII -o final.tex
 """
 
 
@@ -37,6 +40,14 @@ def export(
     output: Annotated[
         Path | None, value("FILE", "Any table, .tex, .mrt, or .dat with a ReadMe.", *options.OUTPUT)
     ] = None,
+    only: Annotated[
+        list[str] | None, value("COLUMN=VALUE,...", "Keep the galaxies that have one. Repeatable.")
+    ] = None,
+    columns: Annotated[
+        str | None, value("NAME,...|all", "The columns to write.", "--columns")
+    ] = None,
+    cosmology: Annotated[str | None, value("NAME", "One of astropy's. Default: Planck18.")] = None,
+    figures: Annotated[bool, Option(help="Draw the standard figures beside the table.")] = True,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     images: options.Images = None,
@@ -45,7 +56,7 @@ def export(
     network: options.Downloads,
     keywords: options.Keywords,
 ) -> None:
-    """Write the final catalogue, with reviewers' decisions, and a methods paragraph."""
+    """Write the final catalogue, with reviewers' decisions, its methods and figures."""
     from radioclf.publishing.export import export as publish
 
     final = publish(**keywords)

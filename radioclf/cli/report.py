@@ -21,7 +21,7 @@ def report(
     overwrite: options.Overwrite = False,
     images: options.Images = None,
     beam: options.Beam = None,
-    sort: Annotated[str | None, value("ORDER", "confidence, random, or a column.")] = None,
+    sort: Annotated[str | None, value("ORDER", "review, confidence, random, or a column.")] = None,
     choose: Annotated[
         list[str] | None, value("TEXT", "A name, position or class to put first. Repeatable.")
     ] = None,

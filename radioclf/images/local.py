@@ -81,8 +81,24 @@ class LocalImages:
     def of_nvss(self) -> "LocalImages | None":
         """Those of the images that are NVSS's, if any are."""
         images = self._used[self._index.facts["is_nvss"][self._used]]
-        if not len(images):
-            return None
+        return self._subset(images) if len(images) else None
+
+    def without_nvss_over_first(self) -> "LocalImages":
+        """An NVSS image that overlaps one of FIRST's is there for total fluxes, not for sources."""
+        facts = self._index.facts
+        nvss = self._used[facts["is_nvss"][self._used]]
+        overlapping = []
+        for sky, radius, members in self._by_size if len(nvss) else ():
+            reach = radius + facts["inner_arcsec"][nvss].max()
+            row, member = sky.around_each(facts["centre"][nvss], reach)
+            one = facts[nvss[row]]
+            other = facts[members[member]]
+            apart = arcsec_between(one["centre"], other["centre"])
+            overlaps = other["is_first"] & (apart < one["inner_arcsec"] + other["outer_arcsec"])
+            overlapping += nvss[row[overlaps]].tolist()
+        return self._subset(np.setdiff1d(self._used, overlapping)) if overlapping else self
+
+    def _subset(self, images: Indices) -> "LocalImages":
         subset = copy(self)
         subset._use(images)
         return subset
@@ -91,18 +107,6 @@ class LocalImages:
     def footprints(self) -> list[Footprint]:
         """The images in use, in the order of their files."""
         return list(map(self._index.footprint, self._used.tolist()))
-
-    def nvss_over_first(self) -> set[Footprint]:
-        """Those of NVSS's images that overlap one of FIRST's."""
-        facts = self._index.facts
-        first = facts[self._used[facts["is_first"][self._used]]]
-
-        def overlaps(image: int) -> bool:
-            apart = arcsec_between(first["centre"], facts["centre"][image])
-            return bool((apart < first["outer_arcsec"] + facts["inner_arcsec"][image]).any())
-
-        nvss = self._used[facts["is_nvss"][self._used]].tolist()
-        return set(map(self._index.footprint, filter(overlaps, nvss)))
 
     def subimages(self) -> list[Subimage]:
         """Of every image. Raises if a file that is out of reach for now would be missing."""

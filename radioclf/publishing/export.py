@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,20 @@ from numpy.typing import NDArray
 
 from radioclf.counterparts.compare import compare_again
 from radioclf.counterparts.hosts import hosts_again
-from radioclf.errors import RadioclfError
+from radioclf.errors import RadioclfError, UsageError
 from radioclf.publishing import journals
+from radioclf.publishing.files import ExportFiles
 from radioclf.publishing.galaxies import Sources
 from radioclf.publishing.left_out import with_left_out
-from radioclf.publishing.methods import methods
+from radioclf.publishing.methods import bibtex, methods
 from radioclf.publishing.regrouping import Regrouper, Remeasured
+from radioclf.publishing.selection import (
+    OnlyLike,
+    chosen_columns,
+    chosen_rows,
+    described,
+    parse_only,
+)
 from radioclf.results import cells, repeats
 from radioclf.results.decisions import DECISION_COLUMN
 from radioclf.results.derive import derive
@@ -26,22 +34,21 @@ from radioclf.results.facts import Facts
 from radioclf.results.layout import side_by_side
 from radioclf.results.names import names_of
 from radioclf.results.originals import Originals
+from radioclf.results.physical import with_cosmology
 from radioclf.results.reading import ResultsLike
 from radioclf.results.results import Results
 from radioclf.results.spellings import other_name
 from radioclf.results.step import Step
 from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth, TruthLike
+from radioclf.schema import LEFT_OUT
 from radioclf.settings import BeamLike, Network, Paths
 from radioclf.status import Flag
-from radioclf.system.files import is_stream
-from radioclf.system.output import Output
 from radioclf.tables.regions_out import is_regions
 
 log = logging.getLogger(__name__)
 
 _NAMED = 20
-_RECORDS = ("decision_record", "left_out_record", "host_record")
 _REASONS = {
     "repeated": "on a galaxy that another row has",
     "joined": "joined to another by a reviewer",
@@ -55,13 +62,17 @@ def export(
     output: str | Path | None = None,
     *,
     decisions: TruthLike = (),
+    only: OnlyLike = (),
+    columns: str | Sequence[str] | None = None,
+    cosmology: str | None = None,
+    figures: bool = True,
     images: Paths | None = None,
     beam: BeamLike = None,
     model: str | Path | None = None,
     network: Network | None = None,
     overwrite: bool = False,
 ) -> Results:
-    """Make the final catalogue. It has a `methods` paragraph, and the rows that are `left_out`.
+    """Make the final catalogue. It has `methods` with `bibtex`, and the rows that are `left_out`.
 
     Parameters
     ----------
@@ -69,9 +80,15 @@ def export(
         As for `evaluate`.
     output
         Any table format, ``.tex``, ``.mrt``, or ``.dat`` with a ``ReadMe``. Beside it go
-        ``NAME.methods.txt`` and ``NAME.left_out.csv``.
+        ``NAME.methods.txt``, ``NAME.methods.bib``, ``NAME.left_out.csv`` and the `figures`.
     decisions
         Files saved from the review page, or columns of labels.
+    only
+        The galaxies to keep, as in ``{"status": "ok", "final_label": ["FRI", "FRII"]}``.
+    columns
+        Their names, or ``all``. By default, a journal's format has the standard ones.
+    cosmology
+        The name of one of astropy's, for the sizes and powers.
     images, beam, network
         As for `write_report`. Only sources that reviewers have changed need their pixels.
     overwrite
@@ -79,6 +96,9 @@ def export(
     """
     path = Path(output) if output else None
     is_for_journal = bool(path and journals.is_for_journal(path))
+    conditions = parse_only(only)
+    if path and is_regions(path) and columns is not None:
+        raise UsageError("regions have no columns to choose")
     step = Step.start(results, None if is_for_journal else path, overwrite, [], model)
     rows = with_left_out(step.rows)
     if not decisions and DECISION_COLUMN in rows.table.column_names:
@@ -87,25 +107,47 @@ def export(
     originals_of = partial(Originals, images=images, beam=beam, network=network)
     originals = originals_of(rows)
     step.inputs.extend([*truth.files, *originals.images])
-    files = _Files(path, is_for_journal, overwrite, step.inputs) if path else None
+    files = ExportFiles(path, figures, overwrite, step.inputs) if path else None
 
     sources = Sources(truth, _remeasured(truth, originals))
     if not sources.is_galaxy.any():
         raise RadioclfError(f"{rows.name} holds no galaxy to export")
     facts = _with_counterparts(sources.galaxies(), sources.is_changed, rows, originals_of)
-    exported = step.results(facts)
-    final = replace(rows, table=exported.arrow)
+    exported = step.results(with_cosmology(facts, cosmology))
     listed, reasons = sources.left_out()
+    left_out = side_by_side(rows.table.take(listed), reasons)
+    _count_left_out(len(step.rows), len(exported), reasons)
+
+    selection = ""
+    if conditions:
+        is_chosen = chosen_rows(replace(rows, table=exported.arrow), conditions)
+        selection = f"Of {len(exported):,} galaxies, we list those with {described(conditions)}."
+        log.info("Chosen by --only: %s. The others are left out.", f"{is_chosen.sum():,}")
+        left_out = _with_unchosen(left_out, exported.arrow.filter(~is_chosen))
+        chosen = cells.with_columns(
+            exported.arrow.filter(is_chosen), sources.memory(is_chosen.sum())
+        )
+        exported = replace(exported, arrow=chosen)
+    final = replace(rows, table=exported.arrow)
+    _list_doubts(final)
+    paragraph = methods(final, sources.artefacts, selection)
+    names = None if columns is None else chosen_columns(final, columns)
     exported = replace(
         exported,
-        methods=methods(final, sources.artefacts),
-        left_out=replace(exported, arrow=side_by_side(rows.table.take(listed), reasons)),
+        arrow=exported.arrow.select(names) if names else exported.arrow,
+        methods=paragraph,
+        bibtex=bibtex(paragraph),
+        left_out=replace(exported, arrow=left_out),
     )
-    _list_doubts(final)
-    _count_left_out(len(step.rows), len(final), reasons)
     if files:
-        files.write(exported)
+        files.write(exported, final, columns)
     return exported
+
+
+def _with_unchosen(left_out: pa.Table, galaxies: pa.Table) -> pa.Table:
+    reasons = cells.table_of({"left_out_as": np.full(len(galaxies), "not_chosen")}, LEFT_OUT)
+    parts = [left_out, cells.beside(cells.without(galaxies, ["left_out_record"]), reasons)]
+    return cells.stacked(parts, list(map(len, parts)))
 
 
 def _remeasured(truth: Truth, originals: Originals) -> list[Remeasured]:
@@ -188,33 +230,3 @@ def _count_left_out(rows: int, galaxies: int, reasons: pa.Table) -> None:
     if added := galaxies + len(reasons) - rows:
         words += f" Split off or brought back by reviewers: {added:,}."
     log.info(words)
-
-
-class _Files:
-    """All that an export writes. Making it checks that they may be written."""
-
-    def __init__(
-        self, path: Path, is_for_journal: bool, overwrite: bool, inputs: list[Path]
-    ) -> None:
-        self._is_for_journal = is_for_journal
-        self._overwrite = overwrite
-        tables = [path, path.with_name("ReadMe")] if path.suffix.lower() == ".dat" else [path]
-        self._tables = [Output(one, overwrite, inputs) for one in tables]
-        self._beside = []
-        if not is_stream(path):
-            suffix = ".csv" if is_for_journal or is_regions(path) else path.suffix
-            names = (path.with_suffix(one) for one in (".methods.txt", f".left_out{suffix}"))
-            self._beside = [Output(name, overwrite, inputs) for name in names]
-
-    def write(self, final: Results) -> None:
-        if self._is_for_journal:
-            records = [name for name in final.arrow.column_names if name.startswith(_RECORDS)]
-            journals.write(replace(final, arrow=final.arrow.drop_columns(records)), self._tables)
-        else:
-            final.write(self._tables[0].path, self._overwrite)
-        if self._beside and final.left_out is not None:
-            paragraph, listing = self._beside
-            with paragraph.writing() as temporary:
-                temporary.write_text(final.methods + "\n", "utf-8")
-            final.left_out.write(listing.path, self._overwrite)
-        log.info("Wrote %s", ", ".join(str(one.path) for one in (*self._tables, *self._beside)))

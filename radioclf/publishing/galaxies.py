@@ -106,13 +106,17 @@ class Sources:
         return is_changed[self.is_galaxy]
 
     def galaxies(self) -> Facts:
-        merged = self._merged()
-        galaxies = merged.take(np.flatnonzero(self.is_galaxy))
-        artefacts = merged.take(np.flatnonzero(self._has_source & ~self.is_galaxy))
-        columns = {"left_out_record": left_out.record_cells(artefacts, len(galaxies))}
-        if "source_name" in galaxies.ours.column_names:
-            columns["source_name"] = _distinct(cells.texts(galaxies.ours, "source_name"))
-        return galaxies.with_columns(cells.table_of(columns, result_columns(()) | FINAL))
+        galaxies = self._merged.take(np.flatnonzero(self.is_galaxy))
+        galaxies = galaxies.with_columns(self.memory(len(galaxies)))
+        if "source_name" not in galaxies.ours.column_names:
+            return galaxies
+        names = {"source_name": _distinct(cells.texts(galaxies.ours, "source_name"))}
+        return galaxies.with_columns(cells.table_of(names, result_columns(())))
+
+    def memory(self, rows: int) -> pa.Table:
+        """Make the column ``left_out_record``, for a catalogue of so many rows."""
+        artefacts = self._merged.take(np.flatnonzero(self._has_source & ~self.is_galaxy))
+        return cells.table_of({"left_out_record": left_out.record_cells(artefacts, rows)}, FINAL)
 
     def left_out(self) -> tuple[Indices, pa.Table]:
         """List the rows of the results that are no galaxy's own, and say what became of each."""
@@ -142,6 +146,7 @@ class Sources:
         source[self._origin[count:][is_from_row]] = self._source[count:][is_from_row]
         return source
 
+    @cached_property
     def _merged(self) -> Facts:
         """Take each source's leading row, and fill its empty cells from its other rows."""
         pool = self._pool

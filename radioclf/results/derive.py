@@ -12,6 +12,7 @@ from radioclf.results.layout import host_records, in_order, side_by_side
 from radioclf.results.physical import physical_columns
 from radioclf.results.record import NOT_REAL, Decision, Edit, Record
 from radioclf.results.record_cell import record_cell
+from radioclf.results.shapes import UNCLASSIFIED, is_shapeless
 from radioclf.results.spellings import other_name, read_labels
 from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.schema import ADDED, COMPARED, FINAL, FLUX_GIVEN, HOSTS, RANKS, TOTAL, result_columns
@@ -41,6 +42,8 @@ def derive(facts: Facts) -> pa.Table:
     if "decision_record" in ours.column_names:
         final = _final_columns(ours)
         is_artefact = cells.texts(final, "final_label") == NOT_REAL
+        if "fr_type" in ours.column_names:
+            parts[0] = cells.with_columns(parts[0], _published_types(ours, final))
     if _was_given_redshifts(ours, host_sets.values()):
         measured = cells.with_columns(ours, totals)
         parts.append(physical_columns(measured, [*host_sets.values()], compared_sets, is_artefact))
@@ -97,13 +100,33 @@ def _final_columns(ours: pa.Table) -> pa.Table:
     blank = np.full(len(ours), "", object)
     marks = cells.table_of({"final_label": blank, "decided_by": blank}, FINAL)
     rows = ResultTable(cells.with_columns(ours, marks))
-    return cells.table_of(cells.arrays(ours, FINAL) | verdicts(rows), FINAL)
+    return cells.table_of(cells.arrays(ours, FINAL) | verdicts(rows) | _frii_chances(ours), FINAL)
+
+
+def _frii_chances(ours: pa.Table) -> dict[str, np.ndarray]:
+    """Keep the model's view of the type, since the published one follows the final label."""
+    confidence = cells.numbers(ours, "fr_confidence")
+    chance = np.where(cells.texts(ours, "fr_type") == "FRII", confidence, 1 - confidence)
+    kept = cells.numbers(ours, "frii_chance")
+    return {"frii_chance": np.where(np.isnan(kept), chance.round(4), kept)}
+
+
+def _published_types(ours: pa.Table, final: pa.Table) -> pa.Table:
+    chance = cells.numbers(final, "frii_chance")
+    types = np.select([chance > 0.5, chance <= 0.5], ["FRII", "FRI"], "").astype(object)
+    for labels in (cells.texts(ours, "label"), cells.texts(final, "final_label")):
+        types = np.where(np.isin(labels, ["FRI", "FRII"]), labels, types)
+    types[np.isin(cells.texts(final, "final_label"), ["Compact", UNCLASSIFIED])] = ""
+    confidence = np.select([types == "FRII", types == "FRI"], [chance, 1 - chance], np.nan)
+    columns = {"fr_type": types, "fr_confidence": confidence.round(4)}
+    return cells.table_of(columns, result_columns(()))
 
 
 def verdicts(rows: ResultTable) -> dict[str, np.ndarray]:
     """Work out each row's ``final_label``, ``decided_by`` and ``disagreement``."""
     is_artefact = rows.flagged(Flag.ARTEFACT)
     labels = np.array([*rows.classes, ""], object)[rows.labels]
+    labels[is_shapeless(rows)] = UNCLASSIFIED
     labels[is_artefact] = NOT_REAL
     by = np.where(rows.status == Status.OK, MODEL, UNSURE_MODEL).astype(object)
     by[rows.labels == NO_CLASS] = ""
@@ -141,6 +164,8 @@ def with_typed_labels(rows: ResultTable) -> ResultTable:
     named = cells.texts(rows.table, "decided_by")
     labels = read_labels(written[changed].tolist(), {}, rows.classes)
     for row, label in zip(changed, labels, strict=True):
+        if written[row].casefold() == UNCLASSIFIED.casefold():
+            label = UNCLASSIFIED
         if label not in ("", expected["final_label"][row]):
             is_signed = named[row] not in ("", expected["decided_by"][row])
             record = rows.records.get(row, Record())

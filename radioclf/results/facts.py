@@ -12,8 +12,8 @@ from radioclf.results.layout import Names, named_alike
 from radioclf.results.table import ResultTable
 from radioclf.schema import PHYSICAL, TOTAL
 
-GIVEN = ("z_given", "flux_given_mjy", "flux_given_from")
-"""What the user said of a row's source, through ``--redshift`` and ``--flux``."""
+GIVEN = ("z_given", "flux_given_mjy", "flux_given_from", "cosmology_given")
+"""What the user said through ``--redshift``, ``--flux`` and ``--cosmology``."""
 DERIVED = {*TOTAL, *PHYSICAL, "final_label", "decided_by", "disagreement"} - set(GIVEN)
 
 

@@ -6,7 +6,9 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
+from radioclf.errors import RadioclfError, UsageError
 from radioclf.results.cells import numbers, table_of, texts
+from radioclf.results.facts import Facts
 from radioclf.schema import PHYSICAL
 from radioclf.sky.matching import ARCSEC
 from radioclf.status import Flag
@@ -30,6 +32,37 @@ def usable(redshifts: Numbers) -> Numbers:
     return np.where((redshifts >= _REDSHIFTS[0]) & (redshifts <= _REDSHIFTS[-1]), redshifts, np.nan)
 
 
+def with_cosmology(facts: Facts, name: str | None) -> Facts:
+    """Record a choice of cosmology, which then holds in every later command."""
+    if name is None:
+        return facts
+    chosen = {"cosmology_given": np.full(len(facts), _known(name), object)}
+    return facts.with_columns(table_of(chosen, PHYSICAL))
+
+
+def cosmology_of(table: pa.Table) -> str:
+    return _given_cosmology(table) or COSMOLOGY
+
+
+def _given_cosmology(table: pa.Table) -> str:
+    """One holds for a whole table, also for rows that were stacked under it."""
+    names = sorted(set(map(_known, set(texts(table, "cosmology_given")) - {""})))
+    if len(names) > 1:
+        raise RadioclfError(
+            f"the tables assume {' and '.join(names)}: export each with the same --cosmology first"
+        )
+    return "".join(names)
+
+
+def _known(name: str) -> str:
+    from astropy.cosmology import available
+
+    for known in available:
+        if known.lower() == str(name).strip().lower():
+            return known
+    raise UsageError(f"astropy has no cosmology {name!r}: choose from {', '.join(available)}")
+
+
 def physical_columns(
     measured: pa.Table,
     hosts: Sequence[pa.Table],
@@ -42,11 +75,13 @@ def physical_columns(
     has_z = np.isfinite(z)
     index, index_error, index_names = _best_indices(comparisons, len(measured))
 
-    kpc_per_arcsec = ARCSEC * _distance_kpc(z) / (1 + z) ** 2
+    cosmology = cosmology_of(measured)
+    distance = _distance_kpc(z, cosmology)
+    kpc_per_arcsec = ARCSEC * distance / (1 + z) ** 2
     las = numbers(measured, "las_arcsec")
     flux = numbers(measured, "total_flux_mjy")
     mhz = numbers(measured, "frequency_mhz")
-    power = np.where(flux > 0, flux * _power_per_mjy(z, index, mhz), np.nan)
+    power = np.where(flux > 0, flux * _power_per_mjy(z, distance, index, mhz), np.nan)
     # The index carries the flux from the frequency at which it was emitted to that of the power.
     from_index = index_error * np.log(mhz * (1 + z) / POWER_MHZ)
     from_flux = numbers(measured, "total_flux_err_mjy") / np.where(flux > 0, flux, np.nan)
@@ -54,12 +89,13 @@ def physical_columns(
         "size_kpc": _rounded(np.where(las > 0, las * kpc_per_arcsec, np.nan)),
         "power_err_w_hz": _rounded(power * np.hypot(np.nan_to_num(from_flux), from_index)),
         "power_w_hz": _rounded(power),
-        "assumptions": np.where(has_z, index_names, ""),
+        "assumptions": np.where(has_z, f"{cosmology} alpha=" + index_names, ""),
         "size_limit_kpc": _rounded(numbers(measured, "las_limit_arcsec") * kpc_per_arcsec),
         "z_used": z,
         "z_from": np.where(has_z, origins, ""),
         "index_used": np.where(has_z, index, np.nan),
         "z_given": numbers(measured, "z_given"),
+        "cosmology_given": np.full(len(z), _given_cosmology(measured), object),
     }
     return table_of(columns, PHYSICAL)
 
@@ -86,42 +122,46 @@ def _best_indices(
 ) -> tuple[Numbers, Numbers, np.ndarray]:
     """Take the unflagged index with the least error. Give that error, and say which it is."""
     index = np.full(count, SPECTRAL_INDEX)
-    names = np.full(count, f"{COSMOLOGY} alpha={SPECTRAL_INDEX}", object)
+    names = np.full(count, str(SPECTRAL_INDEX), object)
     least_error = np.full(count, _LOOSEST_INDEX)
     for suffix, found in comparisons.items():
         scale_error = np.nan_to_num(numbers(found, "spectral_index_scale_err"))
         error = np.hypot(numbers(found, "spectral_index_err"), scale_error)
         is_better = (error < least_error) & (texts(found, "compared_flags") == "")
         index[is_better] = numbers(found, "spectral_index")[is_better]
-        names[is_better] = f"{COSMOLOGY} alpha=spectral_index{suffix}"
+        names[is_better] = f"spectral_index{suffix}"
         least_error[is_better] = error[is_better]
     return index, least_error, names
 
 
 def redshifts_behind(power: Numbers, flux_mjy: Numbers) -> Numbers:
     """Find the redshifts at which fluxes at 1.4 GHz, of the usual index, have these powers."""
-    known = _power_per_mjy(_REDSHIFTS, SPECTRAL_INDEX, POWER_MHZ)
+    known = _power_per_mjy(_REDSHIFTS, _luminosity_distances(COSMOLOGY), SPECTRAL_INDEX, POWER_MHZ)
     return np.exp(np.interp(np.log(power / flux_mjy), np.log(known), np.log(_REDSHIFTS)))
 
 
-def _power_per_mjy(z: Numbers, index: Numbers | float, mhz: Numbers | float) -> Numbers:
+def _power_per_mjy(
+    z: Numbers, distance_kpc: Numbers, index: Numbers | float, mhz: Numbers | float
+) -> Numbers:
     from astropy import units
 
-    sphere = 4 * np.pi * (_distance_kpc(z) * units.kpc) ** 2
+    sphere = 4 * np.pi * (distance_kpc * units.kpc) ** 2
     emitted_mhz = mhz * (1 + z)
     return (sphere * units.mJy).to_value("W/Hz") / (1 + z) * (POWER_MHZ / emitted_mhz) ** index
 
 
-def _distance_kpc(z: Numbers) -> Numbers:
+def _distance_kpc(z: Numbers, cosmology: str) -> Numbers:
     """Interpolated, since astropy integrates afresh for each, and there may be a million."""
-    return np.exp(np.interp(np.log(z), np.log(_REDSHIFTS), np.log(_luminosity_distances())))
+    return np.exp(
+        np.interp(np.log(z), np.log(_REDSHIFTS), np.log(_luminosity_distances(cosmology)))
+    )
 
 
 @cache
-def _luminosity_distances() -> Numbers:
+def _luminosity_distances(name: str) -> Numbers:
     from astropy import cosmology
 
-    return getattr(cosmology, COSMOLOGY).luminosity_distance(_REDSHIFTS).to_value("kpc")
+    return getattr(cosmology, name).luminosity_distance(_REDSHIFTS).to_value("kpc")
 
 
 def _rounded(values: Numbers) -> Numbers:

@@ -51,8 +51,8 @@ class Results:
         The cause for each row that a rerun may mend.
     inputs
         The files that the results must not be written over.
-    methods, left_out
-        From `export`: a paragraph for a paper, and the rows that were merged or left out.
+    methods, bibtex, left_out
+        From `export`: a paragraph for a paper, its references, and the rows left out.
     """
 
     arrow: pa.Table
@@ -63,6 +63,7 @@ class Results:
     unfinished: tuple[str, ...] = ()
     inputs: Sequence[Path | str] = ()
     methods: str = ""
+    bibtex: str = ""
     left_out: "Results | None" = field(default=None, repr=False, compare=False)
     draw: "Draw | None" = field(default=None, repr=False, compare=False)
 
@@ -176,6 +177,8 @@ class Results:
                 yield Result(cells, self.classes, embedding, draw=self.draw)
 
     def __repr__(self) -> str:
+        if not {"group_id", "flags"} <= set(self.arrow.column_names):
+            return f"<Results: {len(self):,} rows>"
         return f"<Results: {len(self):,} rows on {self.groups:,} sources>"
 
     def _repr_html_(self) -> str:

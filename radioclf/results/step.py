@@ -19,7 +19,7 @@ from radioclf.results.table import ResultTable
 from radioclf.schema import EMBEDDING
 
 _KEPT_PROVENANCE = ("model", "sha256", "thresh")
-_FILE_COLUMNS = ("image_source", "compared_image", "host_catalogue")
+FILE_COLUMNS = ("image_source", "compared_image", "host_catalogue")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Step:
             key: self.rows.meta[key] for key in _KEPT_PROVENANCE if key in self.rows.meta
         }
         if set(PHYSICAL_MARKS) <= set(table.column_names):
-            provenance |= physical.ASSUMPTIONS
+            provenance |= physical.ASSUMPTIONS | {"cosmo": physical.cosmology_of(table)}
         return Results(
             table, self.rows.classes, provenance, unfinished=tuple(unfinished), inputs=self.inputs
         )
@@ -77,6 +77,6 @@ class Step:
 
 
 def _named_files(rows: ResultTable) -> list[Path]:
-    columns = (name for name, plain in rows.layout.plain_names.items() if plain in _FILE_COLUMNS)
+    columns = (name for name, plain in rows.layout.plain_names.items() if plain in FILE_COLUMNS)
     names = {name for column in columns for name in pc.unique(rows.table[column]).to_pylist()}
     return [path for name in names if name for path in rows.places_of_file(name)]

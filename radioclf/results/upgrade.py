@@ -16,6 +16,7 @@ from radioclf.results.physical import redshifts_behind
 from radioclf.results.record import Decision, Record
 from radioclf.results.record_cell import as_json, record_cell
 from radioclf.results.repeats import UNRECORDED
+from radioclf.results.shapes import UNCLASSIFIED, is_shapeless
 from radioclf.results.table import ResultTable
 from radioclf.schema import ADDED, HOSTS, result_columns
 from radioclf.sky.matching import rounded
@@ -176,7 +177,14 @@ def _decisions(rows: ResultTable) -> Columns:
     records = [_record(*one) for one in said]
     for row in np.flatnonzero(rows.is_edited).tolist():
         records[row] = replace(records[row], was=rows.positions.get(row))
-    return {"decision_record": np.array(list(map(record_cell, records)), object)}
+    # It left nothing Unclassified, and the model's label must not pass for one typed over that.
+    labels = np.array(rows.text("final_label"), object)
+    is_unchanged = (labels == rows.text("label")) & np.isin(
+        rows.text("decided_by"), [MODEL, UNSURE_MODEL]
+    )
+    labels[is_unchanged & is_shapeless(rows)] = UNCLASSIFIED
+    stored = np.array(list(map(record_cell, records)), object)
+    return {"decision_record": stored, "final_label": labels}
 
 
 def _record(final_label: str, decided_by: str, disagreement: str) -> Record:

@@ -5,6 +5,7 @@ the user says so.
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from radioclf.results.cells import NO_ROW, texts
 from radioclf.results.decisions import DECLARED, DRAWN
 from radioclf.results.names import names_of
 from radioclf.results.record import NOT_REAL, Decision, Record
+from radioclf.results.shapes import UNCLASSIFIED, is_shapeless
 from radioclf.results.spellings import other_name
 from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.results.truth import Truth
@@ -65,10 +67,13 @@ class _Review(NamedTuple):
         The one that stands. A source that was joined to another is decided as not real.
     galaxies
         The model's class of each source that ``export`` lists, after any edit.
+    shapeless
+        The sources that it leaves unclassified, unless they are decided.
     """
 
     decisions: dict[int, Decision]
     galaxies: dict[int, int]
+    shapeless: set[int]
 
     @classmethod
     def of(
@@ -77,6 +82,7 @@ class _Review(NamedTuple):
         classed = rows.sources[rows.labels[rows.sources] != NO_CLASS]
         labels = dict(zip(classed.tolist(), rows.labels[classed].tolist(), strict=True))
         artefacts = set(np.flatnonzero(rows.flagged(Flag.ARTEFACT)).tolist())
+        shapeless = set(np.flatnonzero(is_shapeless(rows)).tolist())
         records = dict(records)
         for number, one in enumerate(edited):
             source = len(rows) + number if one.source == NO_ROW else one.source
@@ -84,6 +90,9 @@ class _Review(NamedTuple):
             records[source] = one.record
             if Flag.ARTEFACT not in texts(one.measured, "flags")[0]:
                 artefacts.discard(source)
+            shapeless.discard(source)
+            if is_shapeless(ResultTable(one.measured))[0]:
+                shapeless.add(source)
             for lobe in one.joined:
                 records[lobe] = Record((Decision(lobe, NOT_REAL, sample="", time=0, origin=""),))
         other = other_name(rows.classes)
@@ -93,7 +102,8 @@ class _Review(NamedTuple):
             for source, label in labels.items()
             if records.get(source, unreviewed).keeps(source in artefacts, other)
         }
-        return cls({row: one.standing for row, one in records.items() if one.standing}, galaxies)
+        decisions = {row: one.standing for row, one in records.items() if one.standing}
+        return cls(decisions, galaxies, shapeless)
 
 
 def class_fractions(truth: Truth, edited: Sequence[Remeasured] = ()) -> dict[str, Any]:
@@ -102,7 +112,9 @@ def class_fractions(truth: Truth, edited: Sequence[Remeasured] = ()) -> dict[str
     `bounds` let each ``uncertain`` source be anything, and `note` says in words what to quote.
     """
     rows = truth.rows
-    decisions, galaxies = _Review.of(rows, {} if rows.is_extract else truth.records, edited)
+    decisions, galaxies, shapeless = _Review.of(
+        rows, {} if rows.is_extract else truth.records, edited
+    )
     drawn = draw(rows)
     sample = random_sample(drawn, decisions)
 
@@ -128,23 +140,36 @@ def class_fractions(truth: Truth, edited: Sequence[Remeasured] = ()) -> dict[str
 
     total = len(galaxies)
     is_ok = np.append(rows.status == Status.OK, np.zeros(len(edited), bool))
-    counts = tally(galaxies.values())
-    sure = tally(label for row, label in galaxies.items() if is_ok[row])
-    doubtful = total - int(sure.sum())
-    yours = tally(outcomes[row] for row in galaxies if row in outcomes)
-    finals = tally(final.values())
-    names = [*rows.classes, other_name(rows.classes)] if found or finals[other] else rows.classes
+    choices = [*rows.classes, other_name(rows.classes)]
+    by_model = {
+        row: UNCLASSIFIED if row in shapeless else choices[label] for row, label in galaxies.items()
+    }
+    decided = {
+        row: UNCLASSIFIED if decisions[row].label == UNCLASSIFIED else choices[outcomes[row]]
+        for row in galaxies.keys() & decisions.keys()
+    }
+    counts = Counter(by_model.values())
+    sure = Counter(name for row, name in by_model.items() if is_ok[row])
+    doubtful = total - sure.total()
+    yours = Counter(decided.values())
+    finals = Counter((by_model | decided).values())
+    names = list(choices if found or finals[choices[other]] else rows.classes)
+    if UNCLASSIFIED in (counts + finals).keys() - names:
+        names.append(UNCLASSIFIED)
+    # A sample deals the unclassified out among the choices, so their own corrected share is 0.
+    share, low, high = np.pad(found or np.zeros((3, len(choices))), ((0, 0), (0, 1)))
     classes = {}
-    for label, name in enumerate(names if total else ()):
+    for name in names if total else ():
+        label = choices.index(name) if name in choices else -1
         classes[name] = {
-            "count": int(counts[label]),
-            "ok": int(sure[label]),
-            "fraction": _rounded(counts[label] / total),
-            "bounds": _rounded([sure[label] / total, (sure[label] + doubtful) / total]),
-            "labelled": int(yours[label]),
-            "final": int(finals[label]),
-            "corrected": found and _rounded(found.share[label]),
-            "interval": found and _rounded([found.low[label], found.high[label]]),
+            "count": counts[name],
+            "ok": sure[name],
+            "fraction": _rounded(counts[name] / total),
+            "bounds": _rounded([sure[name] / total, (sure[name] + doubtful) / total]),
+            "labelled": yours[name],
+            "final": finals[name],
+            "corrected": found and _rounded(share[label]),
+            "interval": found and _rounded([low[label], high[label]]),
         }
     undecided = len(drawn) - int(labelled.sum())
     waiting = sum(decisions[row].sample == DRAWN for row in (decisions.keys() & drawn) - sample)

@@ -11,10 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from radioclf import __version__
+from radioclf.drawing.colours import CLASS_COLOURS
 from radioclf.errors import RadioclfError
 from radioclf.identity import PEAK_TOLERANCE, SAME_POSITION_ARCSEC
 from radioclf.results.names import names_of
 from radioclf.results.record import NOT_REAL, SAME_PART_ARCSEC, Record
+from radioclf.results.shapes import UNCLASSIFIED, is_shapeless, is_worth_a_look
 from radioclf.results.spellings import other_name, spellings_of
 from radioclf.results.table import NO_CLASS, ResultTable
 from radioclf.results.threshold import thresholds_of
@@ -50,6 +52,10 @@ _MEASURED = {
     "kpc": "size_kpc",
     "power": "power_w_hz",
     "frChance": "fr_confidence",
+    "coreRa": "core_ra_deg",
+    "coreDec": "core_dec_deg",
+    "hostRa": "host_ra_deg",
+    "hostDec": "host_dec_deg",
     "coreError": "core_err_arcsec",
     "coreFlux": "core_flux_mjy",
     "hostChance": "host_p",
@@ -74,8 +80,6 @@ _WORDED = {
 _LIMITS = {"fluxIsLimit": "flux_is_limit", "sizeIsLimit": "size_is_limit"}
 _DECIDED = ("reviewer", "named", "label", "sample", "time", "rank", "seen")
 _SHADES = 33
-# Those of Okabe and Ito, which colour-blind readers can tell apart, as far as they go.
-_COLOURS = ("#0072b2", "#009e73", "#d55e00", "#b3539a", "#e69f00", "#56b4e9", "#555555")
 
 
 def write_page(
@@ -114,10 +118,11 @@ def write_page(
             "classes": rows.classes,
             "other": other_name(rows.classes),
             "notReal": NOT_REAL,
+            "unclassified": UNCLASSIFIED,
             "samePart": SAME_PART_ARCSEC,
             "spellings": list(spellings_of(rows.classes).items()),
             "probabilityColumns": probability_columns(rows.classes),
-            "colours": list(islice(cycle(_COLOURS), len(rows.classes))),
+            "colours": list(islice(cycle(CLASS_COLOURS), len(rows.classes))),
             "threshold": thresholds.used,
             "model": ", ".join(rows.models),
             "match": [SAME_POSITION_ARCSEC, SAME_SOURCE_ARCSEC, PEAK_TOLERANCE],
@@ -155,6 +160,8 @@ def _sources(rows: ResultTable, order: list[int]) -> dict[int, dict[str, Any]]:
     worded = {key: rows.result_text(name) for key, name in _WORDED.items()}
     measured = {key: rows.result(column).tolist() for key, column in _MEASURED.items()}
     worded |= {key: rows.result_truths(name).tolist() for key, name in _LIMITS.items()}
+    worded["shapeless"] = is_shapeless(rows).tolist()
+    worded["isWorthALook"] = is_worth_a_look(rows).tolist()
     point_like = rows.card.point_like if rows.card else ()
     sources: dict[int, dict[str, Any]] = {}
     for row in order:

@@ -16,6 +16,7 @@ from radioclf.results.facts import Facts
 from radioclf.results.names import find
 from radioclf.results.originals import Originals
 from radioclf.results.reading import ResultsLike
+from radioclf.results.shapes import is_shapeless, is_worth_a_look
 from radioclf.results.step import Step
 from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth, TruthLike, describe_conflicts
@@ -23,6 +24,7 @@ from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, write_page
 from radioclf.review.packing import packed
 from radioclf.settings import DEFAULT_PICTURES, BeamLike, Network, Paths, Progress
+from radioclf.status import Flag
 from radioclf.system.output import Output
 
 log = logging.getLogger(__name__)
@@ -65,7 +67,8 @@ def write_report(
         FITS files or folders for the pictures. By default, the file or service that each row names.
     sort
         ``confidence`` for the least confident first, ``random``, or any other numeric column for
-        its highest first. By default, the order that `similar` gave, or else ``confidence``.
+        its highest first. By default, the order that `similar` gave, or else ``review``: as
+        ``confidence``, but with the sources that are worth a look first.
     choose
         Names, positions or classes. The page has these sources first, and the figure only these.
     pictures
@@ -113,6 +116,8 @@ def write_report(
     to_see = [row for row in order if row not in given.by_source]
     sample = first(int(_SAMPLE_SHARE * count), to_draw)
     wide = first(count, chosen[: count - len(sample)], sample, to_see, order)
+    worth = is_worth_a_look(rows)[to_see].sum()
+    log.info("Sources that are undecided and worth a look: %s.", f"{worth:,}")
     others = []
     if pictures is None:
         others = first(MAX_PICTURES, wide, to_draw[:count], order)[len(wide) :]
@@ -145,12 +150,18 @@ def _is_figure(output: Path, pictures: int | None) -> bool:
 def _usual_order(rows: ResultTable) -> str:
     """That which ``similar`` gave, if it made the table."""
     ranks = (name for name in ("similarity", "oddness") if name in rows.layout.single)
-    return next(ranks, "confidence")
+    return next(ranks, "review")
 
 
 def _order(rows: ResultTable, sort: str, drawn: list[int]) -> tuple[list[int], str]:
     """One row of each source, those with no class last, and the order in words."""
-    if sort == "confidence":
+    if sort == "review":
+        # The confidence is at most 1, so it only orders the sources within each kind.
+        keys = rows.probabilities.max(axis=1) + np.select(
+            [is_worth_a_look(rows), rows.flagged(Flag.FAINT) | is_shapeless(rows)], [0, 4], 2
+        )
+        words = "those worth a look first and the faint last, each from the least confident"
+    elif sort == "confidence":
         keys = rows.probabilities.max(axis=1)
         words = "least confident first"
     elif sort == "random":
@@ -161,6 +172,8 @@ def _order(rows: ResultTable, sort: str, drawn: list[int]) -> tuple[list[int], s
         keys = -rows.numbers(column)
         words = f"highest {column} first"
     else:
-        raise UsageError(f"cannot sort by {sort}: give confidence, random, or a column like p_bent")
+        raise UsageError(
+            f"cannot sort by {sort}: give review, confidence, random, or a column like p_bent"
+        )
     order = np.lexsort((keys, ~rows.is_galaxy))
     return order[rows.source_of[order] == order].tolist(), words

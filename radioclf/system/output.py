@@ -54,6 +54,12 @@ class Output:
         if not is_users:
             self._record()
 
+    def withdraw(self) -> None:
+        """Remove what radioclf wrote here before, if that is still unchanged."""
+        if self.path.is_file() and not self._users_claim():
+            self.path.unlink()
+            self._checksum_file.unlink(missing_ok=True)
+
     @contextmanager
     def _replacing(self) -> Iterator[Path]:
         if self.makes_folder:

@@ -10,6 +10,8 @@ from astropy.table import Table
 from numpy.typing import NDArray
 
 from radioclf import Classifier, Flag
+from radioclf.results.reading import read_results
+from radioclf.results.shapes import is_shapeless
 from radioclf.sky.matching import SkyIndex
 from radioclf.system.machine import usable_cores
 from training.data import griese
@@ -71,6 +73,11 @@ def lone_rows(rows: Table, centres: SkyIndex) -> NDArray[np.bool_]:
     places = coordinates(rows)
     is_blind = centres.nearest(places, BLIND_ARCSEC) < 0
     return is_blind & ~SkyIndex(places).repeated(LONE_ARCSEC) & np.asarray(rows["p(S)"] < 0.1)
+
+
+def shapeless(rows: Table) -> NDArray[np.bool_]:
+    """Those that ``export`` leaves unclassified."""
+    return is_shapeless(read_results(rows))
 
 
 def has(rows: Table, flag: Flag) -> NDArray[np.bool_]:

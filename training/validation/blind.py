@@ -37,6 +37,7 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
     points = rows[results.lone_rows(rows, centres) & is_point]
     is_real = (rows["p(S)"] < 0.1) & (centres.nearest(coordinates(rows), results.BLIND_ARCSEC) < 0)
     false = results.negated_survey(fields, model)
+    is_false_galaxy = ~np.isin(false["label"], POINT_LIKE) & ~has(false, Flag.ARTEFACT)
     found = classifier.survey().table.filled(0)
     places = np.column_stack([found["ra_deg"], found["dec_deg"]])
     lone = coordinates(rows[results.lone_rows(rows, centres) & (rows["Fint"] > 2)])
@@ -51,9 +52,8 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
         "lone_row_is_listed": proportion(SkyIndex(places).nearest(lone, 5) >= 0),
         "negated_ok_for_each_real": proportion(np.arange(oks[1]) < oks[0]),
         "negated_peak_is_ok": proportion(false["status"] == "ok"),
-        "negated_peak_is_a_galaxy": proportion(
-            ~np.isin(false["label"], POINT_LIKE) & ~has(false, Flag.ARTEFACT)
-        ),
+        "negated_peak_is_a_galaxy": proportion(is_false_galaxy),
+        "negated_galaxy_is_unclassified": proportion(results.shapeless(false)[is_false_galaxy]),
         "likely_sidelobe_is_ok": proportion(rows["status"][rows["p(S)"] >= 0.5] == "ok"),
         "lone_point_is_ok_compact": proportion(
             (points["status"] == "ok") & np.isin(points["label"], POINT_LIKE)

@@ -98,6 +98,9 @@ function verdictText(source) {
   if (label) {
     words.push(label === source.label ? "✓ accepted" : `→ ${label}`);
   }
+  if (!label && source.shapeless && source.counted) {
+    words.push(data.unclassified);
+  }
   if (editsOn(source).length) {
     words.push("edited");
   }

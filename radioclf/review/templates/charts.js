@@ -58,7 +58,7 @@ function drawPowers() {
   const radius = withPower.length > CROWDED_POWERS ? 1.3 : 2.5;
   const isShown = new Set(shown);
   for (const source of withPower.filter((one) => isShown.has(one))) {
-    const colour = colourOf(labelOf(source) || source.label);
+    const colour = colourOf(finalLabelOf(source));
     const at = [x(Math.log10(source.kpc)), y(Math.log10(source.power))];
     pen.strokeStyle = colour;
     drawLimits(pen, source, at, LIMIT_RADII * radius);

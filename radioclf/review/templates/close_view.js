@@ -1,9 +1,12 @@
 // One source enlarged, with all that is known of it.
 const closeView = $("close");
 const COPIED_MS = 1500;
+let scrollOnClosing;
 
-function openCloseView(source) {
+// It closes on to the source's card, unless it `returnsTo` some other height in the page.
+function openCloseView(source, { returnsTo } = {}) {
   if (!closeView.open) {
+    scrollOnClosing = returnsTo;
     // So that a phone's Back closes it, and does not leave the page.
     if (history.state) {
       history.replaceState({ isClose: true }, "");
@@ -25,11 +28,15 @@ function afterCloseView() {
     history.replaceState({ isSpare: true }, "");
   }
   goTo(current);
+  if (scrollOnClosing !== undefined) {
+    scrollTo(0, scrollOnClosing);
+  }
 }
 
 function fillCloseView(source) {
   showSource(closeView, source);
   showPosition(source.position);
+  showMarked(source);
   showFacts(source);
   showPictureTools(source);
   showEdits(source);
@@ -46,12 +53,28 @@ function showPosition(position) {
     copyable(decimalDegrees(position)),
     copyable(sexagesimal(position)),
   );
-  $("viewers").replaceChildren(
-    "Optical: ",
+  $("viewers").replaceChildren("Optical: ", ...viewersOf(position));
+}
+
+function showMarked({ coreRa, coreDec, hostRa, hostDec }) {
+  const marked = Object.entries({ Core: [coreRa, coreDec], Host: [hostRa, hostDec] });
+  const lines = marked
+    .filter(([, position]) => position.every(Number.isFinite))
+    .map(([name, position]) => {
+      const line = copyable(decimalDegrees(position));
+      line.prepend(`${name}: `);
+      line.append(" ", ...viewersOf(position));
+      return line;
+    });
+  $("marked").replaceChildren(...lines);
+}
+
+function viewersOf(position) {
+  return [
     linkOut("Legacy Surveys", legacySurveysAddress(position)),
     " · ",
     linkOut("Aladin Lite", aladinAddress(position)),
-  );
+  ];
 }
 
 function linkOut(text, href) {

@@ -72,23 +72,30 @@ for (const id of FILTER_IDS) {
   onChoice($(id), (value) => narrow({ [id]: value }));
 }
 onChoice($("order"), chooseOrder);
-$("search").oninput = () => narrow({ search: $("search").value });
+$("search").oninput = () => find($("search").value);
 $("reverse").onclick = () => narrow({ reversed: !view.reversed });
 $("clear").onclick = () => narrow(UNFILTERED);
 $("conflicts").onclick = () => showOnly("conflict");
+$("worth").onclick = () => showOnly("worth");
 $("outdated").onclick = () => showOnly("outdated");
 $("start").onclick = () => chooseOrder("sample");
 $("gap").onclick = () => chooseOrder("sample");
 
 // The threshold.
 $("threshold").oninput = () => changeView({ threshold: $("threshold").valueAsNumber });
-$("level").oninput = () => {
-  const { value, validity, valueAsNumber } = $("level");
-  if (value && validity.valid) {
-    changeView({ threshold: valueAsNumber });
-  }
+let thresholdBeforeTyping = null;
+$("level").onfocus = () => {
+  thresholdBeforeTyping = view.threshold;
 };
-$("level").onblur = showControls;
+$("level").oninput = () => {
+  const typed = parseProbability($("level").value);
+  $("level").setAttribute("aria-invalid", typed === undefined);
+  changeView({ threshold: typed ?? thresholdBeforeTyping });
+};
+$("level").onblur = () => {
+  $("level").removeAttribute("aria-invalid");
+  showControls();
+};
 $("reset").onclick = () => changeView({ threshold: null });
 
 // The cards.

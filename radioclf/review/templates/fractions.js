@@ -11,6 +11,11 @@ function outcomeOf(source) {
   return index < 0 ? OTHER_OUTCOME : index;
 }
 
+function countedAs(source) {
+  const label = finalLabelOf(source);
+  return [...data.classes, data.unclassified].includes(label) ? label : data.other;
+}
+
 function confusion(some) {
   const counts = data.classes.map(() => Array(NO_GALAXY_OUTCOME + 1).fill(0));
   for (const source of some) {
@@ -62,30 +67,34 @@ function classDot(label) {
 }
 
 function showFractionTable({ galaxies, estimated, isQuotable, isComplete }) {
-  const byModel = byClass(galaxies);
-  const yours = byOutcome(galaxies.filter(labelOf));
-  const final = byOutcome(galaxies);
+  const byModel = tally(galaxies, modelLabelOf, data.classes);
+  const yours = tally(galaxies.filter(labelOf), countedAs, CHOICES);
+  const final = tally(galaxies, countedAs, CHOICES);
+  const names = [...new Set([...final.keys(), ...byModel.keys()])];
 
-  function modelCell(label) {
-    if (label >= byModel.length) {
+  function modelCell(name) {
+    if (!byModel.has(name)) {
       return "";
     }
-    const share = byModel[label] / Math.max(galaxies.length, 1);
-    return [`${percent(share)}% `, element("small", {}, withCommas(byModel[label]))];
+    const share = byModel.get(name) / Math.max(galaxies.length, 1);
+    return [`${percent(share)}% `, element("small", {}, withCommas(byModel.get(name)))];
   }
 
   function correctedCell(label) {
+    if (label >= estimated.length) {
+      return "";
+    }
     const [best] = estimated[label];
     const ends = isComplete ? "" : interval(estimated[label]);
     return [element("b", {}, `${percent(best)}% `), element("small", {}, ends)];
   }
 
   const headings = ["", "Model", "Yours", "Final"];
-  const rows = CHOICES.map((name, label) => [
+  const rows = names.map((name) => [
     [classDot(name), name],
-    modelCell(label),
-    withCommas(yours[label]),
-    withCommas(final[label]),
+    modelCell(name),
+    withCommas(yours.get(name) ?? 0),
+    withCommas(final.get(name) ?? 0),
   ]);
   if (isQuotable) {
     headings.push("Corrected (95%)");
@@ -163,8 +172,8 @@ function showMethods(found) {
 }
 
 function describeModelCounts({ galaxies }) {
-  const counts = byClass(galaxies)
-    .map((number, label) => `${withCommas(number)} ${data.classes[label]}`)
+  const counts = [...tally(galaxies, modelLabelOf, data.classes)]
+    .map(([name, number]) => `${withCommas(number)} ${name}`)
     .join(", ");
   return `The model labelled ${counts}. These counts are not corrected for its mistakes.`;
 }

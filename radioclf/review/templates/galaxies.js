@@ -26,6 +26,9 @@ const isJoined = (source) => review().joinedTo.has(source);
 const verdictOf = (source) => review().verdicts.get(galaxyOf(source)) ?? NO_VERDICT;
 const decisionOf = (source) => verdictOf(source).standing;
 const labelOf = (source) => decisionOf(source)?.label ?? "";
+const modelLabelOf = (source) => (source.shapeless ? data.unclassified : source.label);
+// As export publishes it.
+const finalLabelOf = (source) => labelOf(source) || modelLabelOf(source);
 const isDecided = (source) => isJoined(source) || Boolean(labelOf(source));
 const isBeingEdited = (source) => verdictOf(source).edits.some((edit) => edit.source);
 const needsLabel = (source) => !isJoined(source) && verdictOf(source).needsLabel;

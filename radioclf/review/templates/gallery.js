@@ -16,6 +16,7 @@ function refresh() {
   drawCharts();
   $("shown").textContent = `${withCommas(shown.length)} of ${withCommas(sources.length)}`;
   $("empty").hidden = shown.length > 0;
+  $("why-empty").textContent = isSearching() ? whyNothingIsFound(view.search) : "No source fits.";
   if (!shown.includes(current)) {
     current = undefined;
   }
@@ -49,6 +50,7 @@ function showReview() {
     card.classList.toggle("current", card.source === current);
   }
   showFractions();
+  markOnMap(current);
   if (closeView.open) {
     if (current) {
       fillCloseView(current);
@@ -70,6 +72,10 @@ function showReviewButtons() {
   for (const id of ["redo", "redo-close"]) {
     $(id).disabled = !steps.undone.length;
   }
+
+  const worth = sources.filter(awaitsLook).length;
+  $("worth").textContent = `${withCommas(worth)} worth a look`;
+  $("worth").hidden = !worth;
 
   const outdated = reviewedGalaxies().filter(needsLabel).length;
   $("outdated").textContent = `${withCommas(outdated)} to label again`;

@@ -62,11 +62,34 @@ function drawSky() {
   // A source with no class hides none that has one.
   for (const isCounted of [false, true]) {
     for (const source of sky.inView.filter((one) => one.counted === isCounted)) {
-      const colour = isCounted ? colourOf(source.label) : COLOURS.faint;
+      const colour = isCounted ? colourOf(finalLabelOf(source)) : COLOURS.faint;
       const [across, down] = sky.pixel(source.position);
       fill(colour, across - size / 2, down - size / 2, size, size);
     }
   }
+  markOnMap(current);
+}
+
+function markOnMap(source) {
+  const isInView = Boolean(source && sky.pixel) && isOnMap(source);
+  $("here").hidden = !isInView;
+  if (isInView) {
+    const [across, down] = sky.pixel(source.position);
+    $("here").style.translate = `${across}px ${down}px`;
+  }
+}
+
+// At the same scale.
+function bringOntoMap(source) {
+  if (!source?.position || isOnMap(source)) {
+    return;
+  }
+  const [ra, dec] = source.position;
+  for (const [axis, middle] of Object.entries({ ra: sky.unwrap(ra), dec })) {
+    const step = middle - middleOf(sky[axis]);
+    sky[axis] = sky[axis].map((end) => end + step);
+  }
+  drawSky();
 }
 
 // The point stays where it is on the screen, and never more than the whole is shown.
@@ -112,7 +135,7 @@ function clickSky(event) {
   }
   const isFullyZoomed = widthOf(sky.dec) <= 1.01 * NARROWEST_DEG;
   if (!others.length || isFullyZoomed) {
-    openCloseView(nearest);
+    openCloseView(nearest, { returnsTo: scrollY });
   } else {
     const [ra, dec] = nearest.position;
     zoomSky(1 / CLICK_ZOOM, [sky.unwrap(ra), dec]);

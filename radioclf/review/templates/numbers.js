@@ -42,3 +42,15 @@ function inSixtieths(value, decimals, fullCircle) {
   const lastPart = (seconds % 60).toFixed(decimals).padStart(3 + decimals, "0");
   return `${twoDigits(seconds / 3600)}:${twoDigits((seconds / 60) % 60)}:${lastPart}`;
 }
+
+// As 0.85, 0,85, 85 or 85%. What is none of these gives undefined.
+function parseProbability(text) {
+  const match = /^\s*(\d+[.,]?\d*|[.,]\d+)\s*(%?)\s*$/.exec(text);
+  if (!match) {
+    return undefined;
+  }
+  const [, digits, percentSign] = match;
+  const number = Number(digits.replace(",", "."));
+  const probability = percentSign || number > 1 ? Number((number / 100).toFixed(6)) : number;
+  return probability <= 1 ? probability : undefined;
+}

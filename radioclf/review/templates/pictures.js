@@ -1,5 +1,5 @@
 // A source's picture, drawn in arcseconds from the row's position, to the west and south.
-const DIAMOND = "M-3 0 0-3 3 0 0 3z";
+const DIAMOND = "M-4 0 0-4 4 0 0 4z";
 const SCALE_BARS_ARCSEC = [300, 120, 60, 30, 15];
 
 // Marks are drawn in hundredths of the reach, so that they keep their size on the screen.
@@ -33,6 +33,12 @@ function pictureOf(source, isClose) {
     if (marks[host]) {
       set(`.${host}`, { d: DIAMOND, transform: `translate(${marks[host]}) ${markScale(reach)}` });
     }
+  }
+  const showsCore = isClose && view.contours;
+  for (const mark of made.querySelectorAll(showsCore ? ".core, .host, .host2" : ".host, .host2")) {
+    const rim = mark.cloneNode();
+    rim.setAttribute("class", "under");
+    mark.before(rim);
   }
   if (hasParts) {
     drawParts(made.querySelector(".parts"), source, reach);

@@ -1,6 +1,9 @@
 // Finding sources by name or position.
 const SEARCH_ARCSEC = 300;
 const SHORT_NAME_ARCSEC = 600;
+const RIGHT_THERE_ARCSEC = 3;
+// From the middle of a minute of Dec, to hold a name that was cut off or one that was rounded.
+const CELL_DEG = 1 / 60;
 const HALF_A_MINUTE = 30;
 const J_NAME =
   /(?:^|J ?)(\d\d)(\d\d)(\d\d(?:\.\d+)?|\.\d)? ?([+-]) ?(\d\d)(\d\d)(\d\d(?:\.\d+)?)?$/i;
@@ -86,12 +89,39 @@ function search(text) {
   const place = parsePosition(text);
   if (named.length || !place) {
     const exact = named.filter((source) => namesOf(source).includes(wanted));
-    return [...new Set([...exact, ...named])];
+    return [...new Set([...exact, ...(place ? likeliestFirst(named) : galaxiesFirst(named))])];
   }
   for (const { source, distance } of rowsAround(place.position, place.reach)) {
     if (!distances.has(source)) {
       distances.set(source, distance);
     }
   }
-  return [...distances.keys()];
+  const near = [...distances.keys()];
+  if (place.reach !== SHORT_NAME_ARCSEC) {
+    const isRightThere = (source) => distances.get(source) < RIGHT_THERE_ARCSEC;
+    return [...new Set([...near.filter(isRightThere), ...galaxiesFirst(near)])];
+  }
+  const [, dec] = place.position;
+  const isInCell = (source) => Math.abs(source.position[1] - dec) < CELL_DEG;
+  const inCell = likeliestFirst(near.filter(isInCell).filter(isGalaxy));
+  return [...new Set([...inCell, ...galaxiesFirst(near)])];
+}
+
+const galaxiesFirst = (some) => [...some.filter(isGalaxy), ...some.filter((one) => !isGalaxy(one))];
+
+// A name with few digits is that of the brightest source there, and not of its sidelobes.
+function likeliestFirst(some) {
+  const brightness = (source) => source.flux ?? source.peak ?? 0;
+  return galaxiesFirst([...some].sort((a, b) => brightness(b) - brightness(a)));
+}
+
+function whyNothingIsFound(text) {
+  const place = parsePosition(text);
+  if (place) {
+    return `No source lies within ${place.reach / 60}′ of ${decimalDegrees(place.position)}.`;
+  }
+  return (
+    `No name holds “${text.trim()}”, and it cannot be read as a position. ` +
+    "Write one as 122.515 +42.468, 08:10:03.6 +42:28:04 or J081003.6+422804."
+  );
 }

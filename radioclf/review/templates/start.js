@@ -53,7 +53,8 @@ function offer(id, values) {
 function fillMenus() {
   const orders = [...columnOrders.keys()].map((order) => new Option(columnOf(order), order));
   $("order").append(element("optgroup", { label: "By column" }, ...orders));
-  offer("label", data.classes);
+  const hasShapeless = sources.some((source) => source.shapeless);
+  offer("label", [...CHOICES, ...(hasShapeless ? [data.unclassified] : [])]);
   offer("status", [...CLASSIFIED_STATUSES, ...sources.map(statusOf)]);
   offer("flag", [LOW, ...sources.flatMap((source) => source.flags)]);
 }

@@ -5,7 +5,7 @@ const LEAST_OF_GALLERY_IN_SIGHT_PIXELS = 100;
 
 // By the id of each filter, what gives the choices that a source passes.
 const FILTERS = {
-  label: (source) => (source.counted ? [source.label] : []),
+  label: (source) => (isGalaxy(source) ? [countedAs(source)] : []),
   status: (source) => [statusOf(source)],
   flag: flagsOf,
   reviewed: reviewStatesOf,
@@ -24,6 +24,8 @@ const view = {
   smooth: false,
 };
 
+let beforeSearch;
+
 const isDrawnOrder = () => view.order === "sample";
 const isColumnOrder = () => columnOrders.has(view.order);
 const isSearching = () => view.search.trim() !== "";
@@ -36,10 +38,15 @@ function isSampling() {
   return isDrawnOrder() && !isPicking && (!view.reviewed || view.reviewed === "no");
 }
 
+const awaitsLook = (source) => source.isWorthALook && !isDecided(source);
+
 function reviewStatesOf(source) {
   const states = [isDecided(source) ? "yes" : "no"];
   if (isDecided(source) && labelOf(source) !== source.label) {
     states.push("changed");
+  }
+  if (awaitsLook(source)) {
+    states.push("worth");
   }
   if (isInConflict(source)) {
     states.push("conflict");
@@ -107,6 +114,24 @@ function narrow(changes) {
   const isTooLow = top > innerHeight - LEAST_OF_GALLERY_IN_SIGHT_PIXELS;
   if (top < $("bar").offsetHeight || isTooLow) {
     gallery.scrollIntoView();
+  }
+}
+
+// Where the reader was is kept until the search ends.
+function find(text) {
+  const wasSearching = isSearching();
+  if (!wasSearching) {
+    beforeSearch = { source: current, scroll: scrollY, ra: sky.ra, dec: sky.dec };
+  }
+  narrow({ search: text });
+  if (isSearching()) {
+    bringOntoMap(shown[0]);
+  } else if (wasSearching && beforeSearch) {
+    const { source, scroll, ra, dec } = beforeSearch;
+    Object.assign(sky, { ra, dec });
+    current = source;
+    refresh();
+    scrollTo(0, scroll);
   }
 }
 
