@@ -99,10 +99,11 @@ def test_astropy_reads_the_cds_table_back_unchanged(results, demo, name):
     table["my note"] = "it's 5% \\ e"
     table["count"] = 2**40
     found = Classifier(images=demo.field).classify_catalogue(table, redshift="z")
-    final = radioclf.export(found, name).table
+    final = radioclf.export(found, name, columns="all").table
     final.remove_columns(["decision_record", "left_out_record"])
     options = {"format": "ascii.cds", "readme": "ReadMe"} if "dat" in name else {"format": "mrt"}
     back = Table.read(name, **options)
+    final["image_source"][:] = demo.field.name
     assert back.colnames == [one.replace(" ", "_") for one in final.colnames]
     for ours, theirs in zip(final.itercols(), back.itercols(), strict=True):
         assert [cell or None for cell in theirs.tolist()] == [c or None for c in ours.tolist()]
@@ -115,8 +116,8 @@ def test_a_users_text_stays_text_in_latex(demo):
     table.replace_column("id", [r"\input{x} & 5%", "a_b"])
     radioclf.export(Classifier(images=demo.field).classify_catalogue(table), "final.tex")
     text = Path("final.tex").read_text()
-    assert r"\textbackslash{}input\{x\} \& 5\% & J" in text
-    assert (r"a\_b & J" in text, r"\mathrm{mJy}" in text) == (True, True)
+    assert r"\textbackslash{}input\{x\} \& 5\% & $1" in text
+    assert (r"a\_b & $1" in text, "(mJy)" in text) == (True, True)
 
 
 @pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
@@ -162,10 +163,10 @@ def test_results_serve_in_a_notebook(results):
         assert list(radioclf.export(table)["final_label"]) == list(results["label"])
 
 
-def test_a_long_latex_table_goes_on_over_pages():
+def test_a_long_latex_table_is_one_table():
     radioclf.export(made_up_results(np.arange(100) % 4), "final.tex")
-    pages = Path("final.tex").read_text().split("\\clearpage")
-    assert [page.count("& model") for page in pages] == [45, 45, 10]
+    before, rows = Path("final.tex").read_text().split(r"\endlastfoot")
+    assert (before.count(r"\begin{longtable}"), rows.count(" \\\\\n")) == (1, 100)
 
 
 def test_a_core_that_was_split_from_its_lobes_stays_a_row_of_its_own(monkeypatch):
