@@ -156,7 +156,7 @@ def _text(text: str) -> str:
 
 def _wrapped(text: str) -> str:
     """A long word may break too."""
-    pieces = r"\allowbreak{}".join(map(_text, re.findall(r"\S{1,12}\s*|\s+", text)))
+    pieces = r"\allowbreak{}".join(map(_text, re.findall(r"\S{1,10}\s*|\s+", text)))
     return rf"{_BOX}{{\raggedright\strut {pieces}\strut}}"
 
 
