@@ -161,10 +161,13 @@ def faint_galaxy(data):
 def test_first_alone_gives_limits_in_the_terminal_and_the_files(cli, faint_galaxy):
     shown = cli("classify", faint_galaxy, "-o", "results.csv").out
     assert re.search(r'≥ 10\d\d.\d mJy, ≥ 12\d.\d"', shown)
-    for name in ("final.fits", "final.vot", "final.mrt"):
-        cli("export", "results.csv", "-o", name, "--overwrite")
-        (row,) = Table.read(name, format="ascii.mrt" if name.endswith("mrt") else None)
+    for name in ("final.fits", "final.vot"):
+        cli("export", "results.csv", "-o", name, "--no-figures")
+        (row,) = Table.read(name)
         assert (row["flux_is_limit"], row["size_is_limit"]) == (True, True)
+    cli("export", "results.csv", "-o", "final.mrt", "--no-figures")
+    (row,) = Table.read("final.mrt", format="ascii.mrt")
+    assert (row["l_Stot"], row["l_LAS"]) == (">", ">")
     cli("export", "final.fits", "-o", "final.reg")
     assert "dash=1" in Path("final.reg").read_text()
 
