@@ -4,6 +4,7 @@ from .counterparts.compare import compare as compare
 from .counterparts.hosts import hosts as hosts
 from .errors import RadioclfError as RadioclfError
 from .images.cache import Cache as Cache
+from .images.memory_image import MemoryImage as MemoryImage
 from .learning.adapt import adapt as adapt
 from .learning.similar import similar as similar
 from .model.model import Model as Model

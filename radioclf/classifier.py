@@ -1,24 +1,26 @@
 """The entry point of the Python API."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
-from radioclf.images.folders import find_fits
+from radioclf.images.given import ImageFile, ImagesLike, as_images, files_behind, without_folders
 from radioclf.images.local import LocalImages
+from radioclf.images.memory_image import MemoryImage
 from radioclf.model.model import Model
 from radioclf.pipeline import Pipeline
 from radioclf.remote.images import RemoteImages
 from radioclf.result import Result
 from radioclf.runs.schedule import Schedule
 from radioclf.schema import EMBEDDING
-from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths, as_survey
+from radioclf.settings import BeamLike, Network, Progress, as_beam, as_survey
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position, RaUnit, parse_angle
 from radioclf.sky.survey import FIRST
@@ -36,13 +38,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
-    from radioclf.images.in_memory import InMemory
+    from radioclf.images.given import InMemory
     from radioclf.results.results import Results
     from radioclf.runs.measured import MeasuredOutputs
     from radioclf.runs.work import Work
     from radioclf.tables.catalogue import CatalogueLike
 
-Where: TypeAlias = "Position | SkyCoord | Path | str"
+Where: TypeAlias = "Position | SkyCoord | tuple[float, float] | Path | str | InMemory"
 
 MAX_BATCH_SIZE = 4096
 
@@ -58,7 +60,8 @@ class Classifier:
     model
         The name of a shipped model, or a model folder.
     images
-        FITS files or folders to cut positions from, in place of the network, or to `survey`.
+        FITS files, folders or images in memory (see `MemoryImage`) to cut positions from, in place
+        of the network, or to `survey`.
     survey
         Whose cutouts to download: ``first``, ``vlass``, ``lotss`` or ``nvss``.
     beam
@@ -91,7 +94,7 @@ class Classifier:
         self,
         model: str | Path = "default",
         *,
-        images: Paths | None = None,
+        images: "ImagesLike | None" = None,
         survey: str | None = None,
         beam: BeamLike = None,
         threshold: float | None = None,
@@ -134,8 +137,8 @@ class Classifier:
         )
 
     def classify(self, where: Where) -> Result:
-        """Classify the source at a position, a `SkyCoord`, a name, or a FITS file's centre."""
-        return self._classify(Target.of(where, self.network))
+        """Classify the source at a position, a `SkyCoord`, a name, or an image's centre."""
+        return self._classify(Target.of(where, self.network, self._beam))
 
     def classify_position(
         self,
@@ -167,53 +170,79 @@ class Classifier:
         return self._classify(Target.of_name(str(name), self.network))
 
     def classify_image(
-        self, path: "str | Path | InMemory", header: "Header | WCS | None" = None
+        self,
+        path: "str | Path | InMemory",
+        header: "Header | WCS | None" = None,
+        *,
+        position: "Position | SkyCoord | tuple[float, float] | str | None" = None,
+        survey: str | None = None,
+        beam: BeamLike = None,
+        unit: str | None = None,
+        pixel_arcsec: float | None = None,
     ) -> Result:
-        """Classify the source at the centre of a FITS file, an HDU, an HDU list or an array.
+        """Classify the source at a position in one image, by default its centre.
 
         Parameters
         ----------
         path
-            The image. An array has the shape (rows, columns), and its noise left in.
-        header
-            An array's header or WCS. With none, it has FIRST's pixels and beam, and no position.
+            A FITS file, or an image in memory with its noise left in.
+        position
+            As for `classify`. In an array with no coordinates, it is that of the centre.
+        header, survey, beam, unit, pixel_arcsec
+            As for `MemoryImage`. An array with no header gets a flux only with its survey, or with
+            its beam and pixel size.
         """
-        if isinstance(path, str | os.PathLike):
-            return self._classify(Target.of_file(Path(path)))
-        from radioclf.images.in_memory import as_hdus
-
-        result = self._classify(Target(as_hdus(path, header, self._beam)))
-        if header is not None or hasattr(path, "writeto"):
-            return result
-        # A bare array is nowhere on the sky.
-        positions = {name: None for name in result.cells if name.endswith(("ra_deg", "dec_deg"))}
-        return result.with_cells(source_name="", group_id=None, **positions)
+        place = None if position is None else Target.of(position, self.network)
+        if place and not place.position:
+            raise UsageError("the position must be an RA and a Dec, a SkyCoord or a name")
+        stated: dict[str, Any] = {
+            "header": header,
+            "survey": survey,
+            "beam": beam,
+            "unit": unit,
+            "pixel_arcsec": pixel_arcsec,
+        }
+        image: ImageFile
+        if isinstance(path, str | os.PathLike | MemoryImage):
+            if names := [name for name, value in stated.items() if value is not None]:
+                raise UsageError(f"{names[0]} is for an array or an HDU, and not for {path}")
+            image = path if isinstance(path, MemoryImage) else Path(path)
+        else:
+            image = MemoryImage(path, centre=place.position if place else None, **stated)
+        centre = Target.of_image(image, self._beam)
+        if not (place and centre.is_placed):
+            return self._classify(centre)
+        return self._classify(place, replace(self.pipeline, lookup=self.pipeline.lookup.on(image)))
 
     def classify_images(
         self,
-        paths: Paths,
+        paths: ImagesLike,
         output: str | Path | None = None,
         progress: Progress | None = None,
         *,
         overwrite: bool = False,
     ) -> "Results":
-        """Classify the centre of each FITS file, in order, with folders sorted by name.
+        """Classify the centre of each image, in order, with folders sorted by name.
 
         Parameters
         ----------
         paths
-            Files and folders.
+            Files, folders and images in memory.
         output, progress, overwrite
             As for `classify_catalogue`.
         """
         from radioclf.runs.work import Repeats, Work
         from radioclf.tables.catalogue import Catalogue
 
-        files = find_fits(as_paths(paths))
+        images = without_folders(as_images(paths))
+        files = files_behind(images)
         output = self.check_output(output, files, overwrite)
         schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)
-        work = Work(Catalogue.of_files(files), Repeats.SHARE_GROUP)
-        return self._run(work, schedule, files, output, progress, overwrite)
+        catalogue = Catalogue.of_images(images, self._beam)
+        work = Work(catalogue, Repeats.SHARE_GROUP)
+        results = self._run(work, schedule, files, output, progress, overwrite)
+        by_name = dict(zip(catalogue.table["file"].to_pylist(), catalogue.files, strict=True))
+        return replace(results, draw=partial(self._row_figure, by_name))
 
     def classify_catalogue(
         self,
@@ -310,9 +339,9 @@ class Classifier:
         )
 
     def cutout(self, where: Where) -> Cutout:
-        """Get the pixels round a position, a `SkyCoord`, a name, or a FITS file's centre."""
+        """Get the pixels round a position, a `SkyCoord`, a name, or an image's centre."""
         try:
-            return self.pipeline.lookup.cutout(Target.of(where, self.network))
+            return self.pipeline.lookup.cutout(Target.of(where, self.network, self._beam))
         except Unclassifiable as problem:
             raise RadioclfError(f"there are no pixels: {problem}") from problem
 
@@ -337,23 +366,19 @@ class Classifier:
             raise UsageError(f"{output} has no room for embeddings: write .parquet or .fits")
         return results_output(Path(output), overwrite, [*inputs, *self._images.paths]).path
 
-    def _classify(self, target: Target) -> Result:
+    def _classify(self, target: Target, pipeline: Pipeline | None = None) -> Result:
+        pipeline = pipeline or self.pipeline
         extras = (EMBEDDING,) if self.model.embedding_size else ()
-        rows = replace(self.pipeline, extras=extras).run([target])
-        return replace(
-            Result.of_row(rows, 0, self.model.card.classes), draw=partial(self._figure, target)
-        )
+        rows = replace(pipeline, extras=extras).run([target])
+        result = Result.of_row(rows, 0, self.model.card.classes)
+        return replace(result, draw=partial(_figure, pipeline, target))
 
-    def _figure(
-        self, target: Target | None, result: Result, explain: bool, axes: "Axes | None"
+    def _row_figure(
+        self, images: Mapping[str, Target], result: Result, explain: bool, axes: "Axes | None"
     ) -> "Figure":
-        from radioclf.drawing.plot import figure_of
-
-        if target is None:
-            file = result.image_source
-            was_asked_by_file = file and file == result.cells.get("file")
-            target = Target.of_file(Path(file)) if was_asked_by_file else Target(result.position)
-        return figure_of(self.pipeline, target, result, explain, axes)
+        """`images` are those whose centres were asked for, by name."""
+        target = images.get(result.image_source) or Target(result.position)
+        return _figure(self.pipeline, target, result, explain, axes)
 
     def _with_hours_reading(self, result: Result, ra: str | float, dec: str | float) -> Result:
         other = self._classify(Target.of_angles(ra, dec, RaUnit.HOURS))
@@ -382,10 +407,18 @@ class Classifier:
         run = Run(self.pipeline, work, schedule, self._scheduler, measured)
         results = run.complete(output, progress, overwrite)
         protected = [*results.inputs, *map(Path.absolute, inputs)]
-        return replace(results, inputs=protected, draw=partial(self._figure, None))
+        return replace(results, inputs=protected, draw=partial(self._row_figure, {}))
 
 
-def _local(images: Paths, network: Network, beam: Beam | None) -> LocalImages:
-    if not (paths := as_paths(images)):
+def _figure(
+    pipeline: Pipeline, target: Target, result: Result, explain: bool, axes: "Axes | None"
+) -> "Figure":
+    from radioclf.drawing.plot import figure_of
+
+    return figure_of(pipeline, target, result, explain, axes)
+
+
+def _local(images: ImagesLike, network: Network, beam: Beam | None) -> LocalImages:
+    if not (given := as_images(images)):
         raise UsageError("the list of images is empty. Leave it out to download cutouts")
-    return LocalImages(paths, Cache(network.cache_dir), beam)
+    return LocalImages(given, Cache(network.cache_dir), beam)

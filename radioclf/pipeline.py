@@ -22,6 +22,7 @@ from radioclf.source_table import SourceTable, distinct_rows, objects
 from radioclf.sources.lookup import Lookup
 from radioclf.sources.matching import Found, is_host_or_component, is_on_source, offsets_arcsec
 from radioclf.sources.records import island_records, pixel_records
+from radioclf.sources.unplaced import without_assumptions
 from radioclf.status import Flag, decide
 from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
@@ -109,7 +110,7 @@ class Pipeline:
                 tables.append(rows)
             if problems:
                 tables.append(self._unclassified(problems, targets))
-        return SourceTable.stack(tables or [self.blank_rows([])])
+        return without_assumptions(SourceTable.stack(tables or [self.blank_rows([])]), targets)
 
     def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
         """Make a row of results for each measured source that a target has matched."""

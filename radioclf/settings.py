@@ -1,7 +1,7 @@
 """The settings of a classifier, and the environment variables behind their defaults."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,16 +76,6 @@ class Network:
             raise UsageError(f"connections must be 1 to {MAX_CONNECTIONS}: the services are shared")
         if not 0 < self.timeout <= 3600:
             raise UsageError("the timeout must be above 0 and at most 3600 seconds")
-
-
-Paths = str | Path | Sequence[str | Path]
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    try:
-        return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    except TypeError as error:
-        raise UsageError(f"give a file, a folder or a list of them: {error}") from error
 
 
 def as_survey(name: str) -> Survey:

@@ -8,20 +8,32 @@ from typing import TYPE_CHECKING, Any, Self
 
 from radioclf.errors import UsageError
 from radioclf.images.folders import SUFFIXES
+from radioclf.images.given import ImageFile, as_memory_image
+from radioclf.images.memory_image import MemoryImage, is_in_memory
 from radioclf.settings import Network
+from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position, RaUnit, angle_in
 from radioclf.sky.rounding import name_rounding_arcsec, rounding_arcsec
-from radioclf.status import Flags
+from radioclf.status import Flag, Flags
 from radioclf.system.files import path_text
 
 if TYPE_CHECKING:
-    from radioclf.images.hdus import Hdus
     from radioclf.images.subimages import Subimage
+
+_UNDESCRIBED = {
+    Flag.OTHER_SURVEY: "nothing tells which survey the image is from",
+    Flag.UNCALIBRATED: "fluxes and sizes are left empty, and angles are guesses: give "
+    "classify_image or MemoryImage the header, the survey, or the beam and pixel_arcsec",
+}
+_BEAM_VARIES = {
+    Flag.UNCALIBRATED: "fluxes and sizes are left empty, as the survey's beam depends on the Dec: "
+    "give the array's position or its beam",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """A position, the centre of a file or of HDUs, all of a subimage, or nowhere for a `problem`.
+    """A position, the centre of an image, all of a subimage, or nowhere for a `problem`.
 
     Attributes
     ----------
@@ -31,7 +43,7 @@ class Target:
         Another row's position, whose source is this one's too, in a better view.
     """
 
-    where: "Position | Path | Hdus | Subimage | None"
+    where: "Position | Path | MemoryImage | Subimage | None"
     problem: str = ""
     flags: Flags = field(default_factory=dict)
     file_name: str = ""
@@ -42,6 +54,17 @@ class Target:
     def of_file(cls, path: Path) -> Self:
         """The path is made absolute, since a cluster's workers start in another folder."""
         return cls(path.absolute(), file_name=path_text(path))
+
+    @classmethod
+    def of_image(cls, image: ImageFile, beam: Beam | None = None) -> Self:
+        """The `beam` is the one that the user gave for all images."""
+        if isinstance(image, Path):
+            return cls.of_file(image)
+        if image.is_placed or image.beam_for(beam):
+            return cls(image)
+        if not image.survey:
+            return cls(image, flags=_UNDESCRIBED)
+        return cls(image, flags=_BEAM_VARIES if image.survey.other_beams else {})
 
     @classmethod
     def of_angles(
@@ -72,8 +95,12 @@ class Target:
         return cls(resolve(name, network), rounding_arcsec=name_rounding_arcsec(name))
 
     @classmethod
-    def of(cls, where: Any, network: Network) -> Self:
-        """Take a `Position`, a `SkyCoord`, a FITS file, or a position or a name as text."""
+    def of(cls, where: Any, network: Network, beam: Beam | None = None) -> Self:
+        """Take a `Position`, a `SkyCoord`, an RA and a Dec, an image, or a name."""
+        if is_in_memory(where):
+            return cls.of_image(as_memory_image(where), beam)
+        if type(where) is tuple and len(where) == 2:
+            return cls.of_angles(*where)
         if isinstance(where, os.PathLike) or str(where).lower().endswith(SUFFIXES):
             return cls.of_file(Path(where))
         if not isinstance(where, str):
@@ -83,6 +110,11 @@ class Target:
             half = len(words) // 2
             return cls.of_angles(" ".join(words[:half]), " ".join(words[half:]))
         return cls.of_name(where, network)
+
+    @property
+    def is_placed(self) -> bool:
+        """False for an array whose place on the sky is only assumed."""
+        return not isinstance(self.where, MemoryImage) or self.where.is_placed
 
     @property
     def position(self) -> Position | None:

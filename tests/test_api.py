@@ -5,10 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from astropy import units
 from astropy.coordinates import SkyCoord
-from astropy.io import fits
-from astropy.wcs import WCS
 from PIL import Image
 
 from radioclf import Classifier, RadioclfError, Status
@@ -23,30 +20,6 @@ def test_a_skycoord_in_any_frame_is_its_position():
     table = classifier.classify_catalogue(SkyCoord([HERE, (10, 0)], unit="deg").fk4).table
     assert list(table["status"]) == [expected.status, Status.NO_COVERAGE]
     assert table["confidence"][0] == expected.confidence
-
-
-def test_hdus_and_arrays_give_what_their_file_does():
-    classifier = Classifier()
-    hdu = field()
-    expected = classifier.classify_image(saved(hdu)).with_cells(image_source="memory")
-    extension = fits.ImageHDU(hdu.data, hdu.header)
-    for image in (hdu, extension, fits.HDUList([fits.PrimaryHDU(), extension])):
-        assert classifier.classify_image(image) == expected
-    assert classifier.classify_image(hdu.data, hdu.header) == expected
-    assert classifier.classify_image(hdu.data, WCS(hdu.header)) == expected
-    places = (
-        "ra_deg",
-        "dec_deg",
-        "source_ra_deg",
-        "source_dec_deg",
-        "group_id",
-        "core_ra_deg",
-        "core_dec_deg",
-    )
-    unplaced = expected.with_cells(source_name="", **dict.fromkeys(places))
-    assert (unplaced.position, unplaced.centre) == (None, None)
-    for array in (hdu.data, hdu.data.astype(float), hdu.data * 1000 * units.mJy / units.beam):
-        assert classifier.classify_image(array) == unplaced
 
 
 def test_a_masked_array_is_blank_where_it_is_masked():

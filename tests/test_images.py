@@ -19,8 +19,8 @@ from radioclf.images import fits_file, resample
 from radioclf.images.brightness import stated_brightness
 from radioclf.images.fits_file import FitsFile, central_cutout
 from radioclf.images.folders import find_fits
-from radioclf.images.in_memory import as_hdus
 from radioclf.images.local import LocalImages
+from radioclf.images.memory_image import MemoryImage
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.beam import Beam
 from radioclf.sky.survey import FIRST
@@ -301,7 +301,7 @@ def test_a_smoothed_point_source_has_the_cutouts_beam(beam, smoothed):
     sky = WCS(header).pixel_to_world(*np.indices((200, 200))[::-1])
     offsets = SkyCoord(*HERE, unit="deg").spherical_offsets_to(sky)
     pixels = point_source(beam, *(offset.arcsec for offset in offsets)) + 1e-9
-    cutout = as_hdus(pixels, header).first_image().cutout()
+    cutout = FitsFile(MemoryImage(pixels, header)).first_image().cutout()
     cutout = resample.to_least_beam(cutout, FIRST)
     north, west = (np.indices(cutout.pixels.shape) - cutout.centre.real) * 1.8
     assert cutout.beam == smoothed
@@ -332,7 +332,7 @@ def test_spellings_of_a_brightness_unit(prefix, form, case):
 
 @pytest.mark.parametrize(("factor", "mjy"), [(1, 1e3), (1e3, 1), (1e6, 1e-3), (1e-3, None)])
 def test_the_noise_tells_the_unit_of_a_bare_array(factor, mjy):
-    image = as_hdus(field(peak_mjy=900).data * factor).first_image()
+    image = FitsFile(MemoryImage(field(peak_mjy=900).data * factor, survey="first")).first_image()
     assert image.cutout().mjy_per_unit == image.cutout(side=9).mjy_per_unit == mjy
     assert image.cutout().beam == Beam(5.4, 5.4)
 
@@ -345,7 +345,7 @@ def test_zeros_stay_blank_through_lossy_compression(tiles, method, level):
     options = {"quantize_method": method, "quantize_level": level, "tile_shape": tiles}
     path = saved(fits.CompImageHDU(hdu.data, hdu.header, dither_seed=1, **options), "a.fits.fz")
     with fits.open(path) as hdus:
-        for cutout in (central_cutout(path), as_hdus(hdus).central_cutout()):
+        for cutout in (central_cutout(path), FitsFile(MemoryImage(hdus)).central_cutout()):
             blank = np.isnan(cutout.pixels)
             assert blank[:, :120].all()
             assert not blank[:, 122:].any()

@@ -10,7 +10,6 @@ from astropy.modeling import fitting, models
 from astropy.table import Table
 
 from radioclf import Classifier, Position
-from radioclf.images.in_memory import as_hdus
 from radioclf.images.local import LocalImages
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from tests.helpers import HERE, field, saved, written
@@ -23,7 +22,7 @@ def measured(blobs, seed=0, **cards):
     """Each blob is (east + i north in arcseconds, FWHM before the beam, mJy)."""
     hdu = simulate_field(HERE, side=130, seed=seed)
     hdu.header.update(cards)
-    empty = as_hdus(hdu).central_cutout()
+    empty = CLASSIFIER.cutout(hdu)
     cutout = with_blobs(empty, [(empty.pixel_of(HERE.moved(at)), *rest) for at, *rest in blobs])
     return CLASSIFIER.classify_image(cutout.pixels, hdu.header)
 

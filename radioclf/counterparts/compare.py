@@ -14,8 +14,9 @@ import pyarrow as pa
 from radioclf.counterparts.spectra import Cells, Original, compared_cells, warned
 from radioclf.errors import BadInput, RadioclfError, Unclassifiable, UsageError
 from radioclf.images.cache import Cache
-from radioclf.images.folders import find_fits
+from radioclf.images.given import ImageFile, ImagesLike, as_images, files_behind
 from radioclf.images.local import LocalImages
+from radioclf.images.memory_image import NAME
 from radioclf.remote import servers
 from radioclf.remote.images import RemoteImages
 from radioclf.results.cells import table_of, texts
@@ -26,7 +27,7 @@ from radioclf.results.step import Step
 from radioclf.results.table import ResultTable
 from radioclf.runs.stored_rows import over_rows
 from radioclf.schema import COMPARED
-from radioclf.settings import BeamLike, Network, Paths, Progress, as_beam, as_paths, as_survey
+from radioclf.settings import BeamLike, Network, Progress, as_beam, as_survey
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
@@ -44,10 +45,10 @@ def compare(
     results: ResultsLike,
     output: str | Path | None = None,
     *,
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     survey: str | None = None,
     beam: BeamLike = None,
-    originals: Paths | None = None,
+    originals: "ImagesLike | None" = None,
     original_beam: BeamLike = None,
     network: Network | None = None,
     workers: int = 1,
@@ -61,17 +62,18 @@ def compare(
     results
         As for `evaluate`.
     images, beam, survey
-        The second survey: FITS files or folders, perhaps with their beam, or one to download.
+        The second survey: your own images, perhaps with their beam, or one to download.
     originals, original_beam
         The images that the results came from, if they have moved, and a beam that they do not
         record.
     output, network, workers, progress, overwrite
         As for `Classifier` and its `classify_catalogue`.
     """
-    if bool(images) == bool(survey):
+    files = list(map(_named_by_content, as_images(images)))
+    originals = as_images(originals)
+    if bool(files) == bool(survey):
         raise UsageError("give the second survey as either --images or --survey")
-    files = find_fits(as_paths(images or ()))
-    step = Step.start(results, output, overwrite, [*files, *find_fits(as_paths(originals or ()))])
+    step = Step.start(results, output, overwrite, files_behind([*files, *originals]))
     rows = step.rows
     first = Originals(rows, originals, original_beam, network)
     second = SecondSurvey.open(survey, files, as_beam(beam), first.network)
@@ -111,6 +113,11 @@ def compare_again(
     return second.table(rows, measured, earlier)
 
 
+def _named_by_content(image: ImageFile) -> ImageFile:
+    """A comparison replaces an earlier one with an image of the same name."""
+    return image if isinstance(image, Path) else image.named(f"{NAME}_{image.digest[:8]}")
+
+
 def _measurable(rows: ResultTable) -> np.ndarray:
     return np.unique(rows.source_of[rows.is_galaxy])
 
@@ -121,7 +128,7 @@ class SecondSurvey(NamedTuple):
 
     @classmethod
     def open(
-        cls, survey: str | None, files: list[Path], beam: Beam | None, network: Network
+        cls, survey: str | None, files: Sequence[ImageFile], beam: Beam | None, network: Network
     ) -> "SecondSurvey":
         if survey:
             return cls(RemoteImages(network, as_survey(survey)), None)

@@ -21,6 +21,8 @@ _PREFIX = re.compile(r"(micro|milli|mega|kilo|nano)[ -]?|[µμ]")
 _PREFIXES = {"milli": "m", "mega": "M", "kilo": "k", "nano": "n"}
 _REMEDY = "set BUNIT to Jy/beam, Jy/pixel, K, MJy/sr or the like"
 
+UNITS_BY_MJY = {1e3: "Jy/beam", 1.0: "mJy/beam", 1e-3: "uJy/beam"}
+
 
 class Brightness(NamedTuple):
     """`mjy` is None for a `problem`. Unless it `is_per_beam`, it is only as right as the beam."""
@@ -69,4 +71,4 @@ def mjy_by_noise(rms: float, usual_rms_jy: float) -> float | None:
     """Find whichever of Jy, mJy and µJy gives an image with this `rms` its survey's noise."""
     low = 1e3 * usual_rms_jy * _LEAST_NOISE
     high = 1e3 * usual_rms_jy * _MOST_NOISE
-    return next((mjy for mjy in (1e3, 1.0, 1e-3) if low <= rms * mjy <= high), None)
+    return next((mjy for mjy in UNITS_BY_MJY if low <= rms * mjy <= high), None)

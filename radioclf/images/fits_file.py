@@ -14,6 +14,7 @@ from radioclf.images.cards import Header
 from radioclf.images.cutout import Cutout
 from radioclf.images.hdus import Hdus
 from radioclf.images.image import SkyImage
+from radioclf.images.memory_image import MemoryImage
 from radioclf.images.pixels import reading_fits
 from radioclf.images.plain import plain_hdu
 from radioclf.sky.beam import Beam
@@ -28,7 +29,14 @@ _GZIP_SIZE_BYTES = 4
 class FitsFile(Hdus):
     """An open FITS file. Its pixels are read as they are needed, unless it is packed."""
 
-    def __init__(self, source: Path | bytes, name: str = "", beam: Beam | None = None) -> None:
+    def __init__(
+        self, source: Path | MemoryImage | bytes, name: str = "", beam: Beam | None = None
+    ) -> None:
+        file_name = name
+        if isinstance(source, MemoryImage):
+            name = source.name
+            file_name = source.file_name
+            beam = source.beam_for(beam)
         with reading_fits():
             self._stream, size = _open(source)
             self.is_packed = isinstance(self._stream, gzip.GzipFile | bz2.BZ2File)
@@ -39,10 +47,11 @@ class FitsFile(Hdus):
                 self._stream.close()
                 raise
         if self._file is not None:
-            super().__init__(self._file, name, None if self.is_packed else self._stream, beam)
+            stream = None if self.is_packed else self._stream
+            super().__init__(self._file, name, stream, beam, file_name)
         else:
             stream = _Unpacked(self._stream, size) if self.is_packed else self._stream
-            super().__init__([plain], name, stream, beam)
+            super().__init__([plain], name, stream, beam, file_name)
 
     def __enter__(self) -> Self:
         return self
@@ -100,11 +109,13 @@ class _Unpacked:
         return io.BytesIO(self._packed.read(self._size + 1))
 
 
-def _open(source: Path | bytes) -> tuple[Any, int]:
+def _open(source: Path | MemoryImage | bytes) -> tuple[Any, int]:
     """A stream, since astropy would download a name like a URL, and its unpacked size or 0."""
-    if isinstance(source, bytes):
+    if isinstance(source, bytes):  # A server's reply, whose limit in size must hold unpacked.
         return io.BytesIO(source), len(source)
-    stream = _Reader(source)
+    if isinstance(source, MemoryImage) and source.problem:
+        raise BadInput(source.problem)
+    stream = _Reader(source) if isinstance(source, Path) else io.BytesIO(source.content)
     try:
         unpack = _UNPACKERS.get(stream.read(2))
         if not unpack:
@@ -115,7 +126,7 @@ def _open(source: Path | bytes) -> tuple[Any, int]:
         stream.close()
         raise
     stream.close()
-    return unpack(source), size
+    return unpack(source if isinstance(source, Path) else io.BytesIO(source.content)), size
 
 
 def _by_astropy(stream: Any, is_packed: bool) -> Any:

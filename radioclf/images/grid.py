@@ -27,7 +27,7 @@ class Grid:
     """The celestial part of a header."""
 
     def __init__(self, header: Header) -> None:
-        cards = {key: header[key] for key in filter(_is_wcs_keyword, header)}
+        cards = {key: header[key] for key in filter(is_wcs_keyword, header)}
         for key in cards.keys() & {"CUNIT1", "CUNIT2"}:
             # Headers spell out "degrees" and "ARCSECONDS", which astropy refuses.
             unit = str(cards.pop(key) or "deg").strip().lower()
@@ -98,7 +98,7 @@ class Placement(NamedTuple):
 
 
 @lru_cache(1024)
-def _is_wcs_keyword(key: str) -> bool:
+def is_wcs_keyword(key: str) -> bool:
     return bool(_WCS_KEYWORD.fullmatch(key))
 
 

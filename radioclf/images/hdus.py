@@ -1,4 +1,4 @@
-"""The sky images among a list of HDUs, be they in a file or in memory."""
+"""The sky images among a file's HDUs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,8 +17,9 @@ class Hdus:
     """Each HDU's data are as stored: its header says how they are to be scaled."""
 
     def __init__(
-        self, hdus: Sequence[Any], name: str, stream: Any = None, beam: Beam | None = None
+        self, hdus: Sequence[Any], name: str, stream: Any, beam: Beam | None, file_name: str
     ) -> None:
+        self._file_name = file_name
         self._beam = beam
         self._hdus = hdus
         self.name = name
@@ -51,7 +52,13 @@ class Hdus:
             hdu = self._hdus[index]
             primary = self._hdus[0].header if index else None
             return SkyImage(
-                hdu, self.name, primary, lambda: self._beams_table, self._plain_stream, self._beam
+                hdu,
+                self.name,
+                primary,
+                lambda: self._beams_table,
+                self._plain_stream,
+                self._beam,
+                self._file_name,
             )
 
     def is_catalogue(self) -> bool:

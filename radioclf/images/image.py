@@ -31,7 +31,7 @@ MIN_PIXEL_ARCSEC = 0.05
 class SkyImage:
     """An image HDU, opened without scaling, with what its file says about it.
 
-    A `beam` that is given overrules the file's.
+    A `beam` that is given overrules the file's. The `file_name` is for one that is in memory.
     """
 
     def __init__(
@@ -42,8 +42,10 @@ class SkyImage:
         beams_table: Callable[[], Any] = lambda: None,
         stream: Any = None,
         beam: Beam | None = None,
+        file_name: str = "",
     ) -> None:
         self.name = name
+        self.file_name = file_name or name
         self.header = header = hdu.header
         *planes, self.height, self.width = hdu.shape
         if math.prod(planes) != 1:
@@ -62,8 +64,9 @@ class SkyImage:
         self.cards = Cards(header) if primary is None else Cards(header, primary)
         self.beam = beam or stated_beam(self.cards, beams_table)
         side = math.sqrt(across * up) if _is_square(self.to_sky) else min(across, up)
+        side = float(f"{side:.4g}")
         self.survey = survey_of(
-            self.cards, self.beam, float(f"{side:.4g}"), self.centre, self._middle_pixels, name
+            self.cards, self.beam, side, self.centre, self._middle_pixels, self.file_name
         )
 
     @property
@@ -161,7 +164,7 @@ class SkyImage:
         return int((self._pixels.stored(*self._window(pixel, reach)) == 0).sum())
 
     def _check_usable(self) -> None:
-        if quantity := other_quantity(self.cards, self.name):
+        if quantity := other_quantity(self.cards, self.file_name):
             raise BadInput(f"the image shows {quantity}: give total intensity")
         if (pixel := self.survey.pixel_arcsec) < MIN_PIXEL_ARCSEC:
             raise BadInput(f'pixels of {pixel:.3g}" are under the limit of {MIN_PIXEL_ARCSEC}"')

@@ -7,7 +7,7 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -21,7 +21,9 @@ from radioclf.errors import BadInput, NoImage
 from radioclf.images.cache import DERIVED, Cache
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.folders import fits_names
+from radioclf.images.given import ImageFile
 from radioclf.images.image import SkyImage
+from radioclf.images.memory_image import MemoryImage
 from radioclf.images.origin import other_quantity
 from radioclf.images.subimages import Cells, Footprint
 from radioclf.sky.beam import Beam
@@ -66,7 +68,8 @@ The circles fit inside it and round it. `to_pixels` has the steps for an arcseco
 class Index:
     """`stamps` has a row for each of `paths`, and the other arrays have one for each image.
 
-    The paths are from `folder`, since a cluster's workers start in another.
+    The paths are from `folder`, since a cluster's workers start in another. Among them are the
+    names of the images that are `in_memory`.
     """
 
     folder: Path
@@ -77,14 +80,18 @@ class Index:
     is_repeat: NDArray[np.bool_]
     unreadable: list[BadInput]
     tables: list[str]
+    in_memory: dict[str, MemoryImage]
 
     @classmethod
-    def of(cls, given: list[Path], cache: Cache | None, beam: Beam | None) -> Self:
+    def of(cls, given: Sequence[ImageFile], cache: Cache | None, beam: Beam | None) -> Self:
         """Only the files that are new, or whose size or time has changed, are opened."""
-        paths = fits_names(given)
+        in_memory = {one.name: one for one in given if isinstance(one, MemoryImage)}
+        paths = []
+        for one in given:
+            paths += [one.name] if isinstance(one, MemoryImage) else fits_names([one])
         names = np.array(_joined(paths).split(b"\0"))
-        stamps = np.array(list(map(size_and_time, paths)), np.int64)
-        cache = cache if len(paths) >= _WORTH_KEEPING_FILES else None
+        stamps = np.array([_size_and_time(path, in_memory) for path in paths], np.int64)
+        cache = cache if len(paths) - len(in_memory) >= _WORTH_KEEPING_FILES else None
         where = _joined(map(str, [__version__, Path.cwd(), tuple(beam or ()), *given]))
         key = DERIVED + hashlib.sha256(where).hexdigest()
         kept = _unpacked(cache.get(key) if cache else None)
@@ -95,17 +102,20 @@ class Index:
         numbers: list[int] = []
         rows = []
         for number in np.flatnonzero(np.bincount(file, minlength=len(paths)) == 0).tolist():
+            source = in_memory.get(paths[number]) or Path(paths[number])
+            path = source if isinstance(source, Path) else Path(source.file_name)
             try:
-                with FitsFile(path := Path(paths[number]), beam=beam) as opened:
+                with FitsFile(source, beam=beam) as opened:
                     rows += [_facts_of(path, hdu, image) for hdu, image in opened.images()]
             except NoImage:
                 tables.append(paths[number])
             except BadInput as problem:
-                unreadable.append(type(problem)(f"{path}: {problem}"))
+                unreadable.append(type(problem)(f"{source}: {problem}"))
             numbers += [number] * (len(rows) - len(numbers))
         if kept and not rows and np.array_equal(file, kept["files"]):
+            repeats = kept["is_repeat"]
             return cls(
-                Path.cwd(), paths, stamps, file, facts, kept["is_repeat"], unreadable, tables
+                Path.cwd(), paths, stamps, file, facts, repeats, unreadable, tables, in_memory
             )
 
         file = np.append(file, numbers).astype(np.intp)
@@ -118,13 +128,21 @@ class Index:
             stream = io.BytesIO()
             np.savez(stream, names=names, stamps=stamps, files=file, facts=facts, is_repeat=repeats)
             cache.put(key, stream.getvalue())
-        return cls(Path.cwd(), paths, stamps, file, facts, repeats, unreadable, tables)
+        return cls(Path.cwd(), paths, stamps, file, facts, repeats, unreadable, tables, in_memory)
 
     def fingerprint(self) -> str:
         """Hash what is known of the images. A table among them may be this run's own output."""
         kept = ~np.isin(self.paths, self.tables)
         names = _joined([str(self.folder), *compress(self.paths, kept)])
         return hashlib.sha256(names + self.stamps[kept].tobytes()).hexdigest()
+
+    def file_name(self, path: str) -> str:
+        """Give an image in memory the name of the file that it was read from, if there was one."""
+        return self.in_memory[path].file_name if path in self.in_memory else path
+
+    def has_changed(self, footprint: Footprint) -> bool:
+        is_file = footprint.name not in self.in_memory
+        return is_file and size_and_time(footprint.path) != footprint.stamp
 
     def footprint(self, image: int) -> Footprint:
         path = Path(self.paths[self.file[image]])
@@ -134,6 +152,10 @@ class Index:
         return Footprint(
             self.folder / path, path_text(path), int(facts["hdu"]), (size, time), cells
         )
+
+
+def _size_and_time(path: str, in_memory: dict[str, MemoryImage]) -> tuple[int, int]:
+    return in_memory[path].size_and_time if path in in_memory else size_and_time(path)
 
 
 def _facts_of(path: Path, hdu: int, image: SkyImage) -> tuple[Any, ...]:

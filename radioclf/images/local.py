@@ -2,29 +2,36 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf import identity
-from radioclf.errors import BadInput, NoCoverage, RadioclfError, ReadFailed, Unclassifiable
+from radioclf.errors import (
+    BadInput,
+    NoCoverage,
+    RadioclfError,
+    ReadFailed,
+    Unclassifiable,
+    UsageError,
+)
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
+from radioclf.images.given import ImagesLike, as_images, files_behind
 from radioclf.images.grid import Grid
 from radioclf.images.image import SkyImage
 from radioclf.images.index import Index
+from radioclf.images.memory_image import MemoryImage
 from radioclf.images.open_images import OpenImages
 from radioclf.images.subimages import Cells, Footprint, Subimage
 from radioclf.sky import tangent
 from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates, SkyIndex, arcsec_between
 from radioclf.sky.positions import Position
-from radioclf.system.files import size_and_time
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +50,20 @@ class LocalImages:
     has_fixed_subimages = True
 
     def __init__(
-        self, paths: Iterable[str | Path], cache: Cache | None = None, beam: Beam | None = None
+        self, images: ImagesLike, cache: Cache | None = None, beam: Beam | None = None
     ) -> None:
-        self._index = index = Index.of(list(map(Path, paths)), cache, beam)
+        given = as_images(images)
+        for image in given:
+            if isinstance(image, MemoryImage) and not image.is_placed:
+                raise UsageError(
+                    f"{image} has no sky coordinates: give the array with its header or WCS, or "
+                    "as MemoryImage(array, survey=..., centre=...)"
+                )
+        self._index = index = Index.of(given, cache, beam)
         self.unreadable = index.unreadable
-        tables = set(index.tables)
-        self.paths = [path for path in index.paths if path not in tables]
+        not_image_files = {*index.tables, *index.in_memory}
+        self.paths = [path for path in index.paths if path not in not_image_files]
+        self.paths += map(str, files_behind(index.in_memory.values()))
         if not len(index.facts):
             cause = self.unreadable[0] if self.unreadable else f"{index.tables[0]} holds no image"
             raise RadioclfError(f"none of the images can be used: {cause}")
@@ -71,9 +86,10 @@ class LocalImages:
             (SkyIndex(index.facts["centre"][members]), radii[members].max(), members)
             for members in (self._used[sizes == size] for size in set(sizes.tolist()))
         ]
-        name_lengths = np.array([len(path) - path.rfind(os.sep) for path in index.paths])
+        names = map(index.file_name, index.paths)
+        name_lengths = np.array([len(name) - name.rfind(os.sep) for name in names])
         self._name_lengths = name_lengths[index.file]
-        self._open = OpenImages(beam)
+        self._open = OpenImages(beam, index.in_memory)
 
     @property
     def footprints(self) -> list[Footprint]:
@@ -174,7 +190,7 @@ class LocalImages:
         except Unclassifiable as problem:
             kind = type(problem)
             cause = str(problem)
-            if kind is BadInput and size_and_time(footprint.path) != footprint.stamp:
+            if kind is BadInput and self._index.has_changed(footprint):
                 kind = ReadFailed
                 cause = f"the file changed during the run: {cause}"
             raise kind(f"{cause} ({footprint.name})") from problem
@@ -208,6 +224,27 @@ class LocalImages:
 
     def fingerprint(self) -> str:
         return self._index.fingerprint()
+
+
+class Unreadable:
+    """An image source whose one image has a `problem`, which every position then gets."""
+
+    concurrency = 1
+    has_fixed_subimages = True
+
+    def __init__(self, problem: BadInput) -> None:
+        self.paths: list[str] = []
+        self._kind = type(problem)
+        self._cause = str(problem)
+
+    def reading_order(self, coordinates: Coordinates) -> Indices:
+        return np.zeros(len(coordinates), np.intp)
+
+    def cutout(self, position: Position) -> Cutout:
+        raise self._kind(self._cause)
+
+    def fingerprint(self) -> str:
+        return self._cause
 
 
 class _Merit(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from radioclf.errors import UsageError
+from radioclf.images.given import ImagesLike, as_images
 from radioclf.learning.embedder import Embedder
 from radioclf.learning.labelled import LabelledSources, check_enough
 from radioclf.learning.scores import Scores, parents_answer, scores_of, shared_classes, warnings_of
@@ -33,7 +34,7 @@ from radioclf.results.reading import ResultsLike, each_table, from_sheets, paths
 from radioclf.results.spellings import own_labels
 from radioclf.results.table import ResultTable
 from radioclf.results.truth import TruthLike, listed, standing_labels
-from radioclf.settings import BeamLike, Network, Paths, Progress
+from radioclf.settings import BeamLike, Network, Progress
 from radioclf.sky.survey import Survey
 from radioclf.status import Flag
 from radioclf.system.machine import single_threaded_blas
@@ -63,7 +64,7 @@ def adapt(
     truth: TruthLike,
     output: str | Path,
     *,
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     beam: BeamLike = None,
     truth_map: Mapping[str, str] | None = None,
     model: str | Path = "default",
@@ -98,7 +99,7 @@ def adapt(
     folder = Path(output)
     parent.check_embeds()
     destination = _destination(folder, parent, overwrite)
-    embedder = Embedder(model, images, beam, network, workers, progress)
+    embedder = Embedder(model, as_images(images), beam, network, workers, progress)
 
     def check_labels(names: list[str]) -> None:
         check_enough(names, "labels")

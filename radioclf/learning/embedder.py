@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from radioclf.classifier import Classifier
 from radioclf.errors import NoSource, RadioclfError, Unclassifiable
+from radioclf.images.given import ImageFile
 from radioclf.pipeline import Pipeline
 from radioclf.results import refinding
 from radioclf.results.originals import Originals
 from radioclf.results.table import ResultTable
 from radioclf.runs.stored_rows import over_rows
 from radioclf.schema import EMBEDDING
-from radioclf.settings import BeamLike, Network, Paths, Progress
+from radioclf.settings import BeamLike, Network, Progress
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.survey import Survey
 from radioclf.tables.catalogue import Catalogue
@@ -46,7 +47,7 @@ class Embedder:
     """Takes the pixels from `images` if there are any, or else from what each row names."""
 
     model: str | Path
-    images: Paths | None
+    images: list[ImageFile]
     beam: BeamLike
     network: Network | None
     workers: int
@@ -88,7 +89,7 @@ class Embedder:
     def _pipeline(self) -> Pipeline:
         return replace(Classifier(self.model).pipeline, extras=_FEATURES)
 
-    def _classifier(self, images: Paths | None, survey: str | None = None) -> Classifier:
+    def _classifier(self, images: list[ImageFile] | None, survey: str | None = None) -> Classifier:
         return Classifier(
             self.model,
             images=images or None,

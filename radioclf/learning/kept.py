@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from radioclf import __version__
 from radioclf.images.cache import DERIVED, Cache
+from radioclf.images.given import image_stamp
 from radioclf.model.card import Card
 from radioclf.model.likeness import Embeddings
 from radioclf.results.originals import Originals
 from radioclf.results.table import ResultTable
-from radioclf.system.files import stamp
 
 
 class KeptEmbeddings:
@@ -25,7 +25,7 @@ class KeptEmbeddings:
         self, rows: ResultTable, sources: NDArray[np.intp], originals: Originals, card: Card
     ) -> None:
         self._cache = Cache(originals.network.cache_dir)
-        self._stamps = list(map(stamp, originals.files))
+        self._stamps = list(map(image_stamp, originals.files))
         facts = np.column_stack([rows.coordinates, *map(rows.result, ("peak_mjy", "size_arcsec"))])
         origins = np.array(rows.text("image_source"))[sources].tolist()
         setting = (
@@ -33,7 +33,7 @@ class KeptEmbeddings:
             card.sha256,
             sorted(set(map(repr, originals.beams))),
             origins,
-            originals.images and self._stamps,
+            originals.given and self._stamps,
         )
         digest = hashlib.sha256(ascii(setting).encode() + facts[sources].round(6).tobytes())
         self._key = DERIVED + digest.hexdigest()

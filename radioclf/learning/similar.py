@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
-from radioclf.images.folders import find_fits
+from radioclf.images.given import ImagesLike, as_images, as_memory_image, files_behind
+from radioclf.images.memory_image import is_in_memory
 from radioclf.learning.embedder import Embedder, embeddings_of
 from radioclf.learning.kept import KeptEmbeddings
 from radioclf.model import likeness
@@ -23,7 +24,7 @@ from radioclf.results.results import Results
 from radioclf.results.step import Step
 from radioclf.results.table import ResultTable
 from radioclf.schema import RANKS
-from radioclf.settings import BeamLike, Network, Paths, Progress, as_paths
+from radioclf.settings import BeamLike, Network, Progress
 from radioclf.sky.positions import Position
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def similar(
     output: str | Path | None = None,
     *,
     odd: bool = False,
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     beam: BeamLike = None,
     model: str | Path = "default",
     network: Network | None = None,
@@ -65,12 +66,13 @@ def similar(
     output, beam, network, workers, progress, overwrite
         As for `Classifier` and its `classify_catalogue`.
     """
-    examples: list[Any] = (
-        [*to] if isinstance(to, list | tuple) and not isinstance(to, Position) else [to]
-    )
+    is_several = isinstance(to, list | tuple) and not (isinstance(to, Position) or is_in_memory(to))
+    listed: Any = to if is_several else [to]
+    examples = [as_memory_image(one) if is_in_memory(one) else one for one in listed]
+    images = as_images(images)
     if odd == bool(examples):
         raise UsageError("give either examples with --to, or --odd")
-    step = Step.start(results, output, overwrite, find_fits(as_paths(images or ())))
+    step = Step.start(results, output, overwrite, files_behind(images))
     rows = step.rows
     card = Card.load(find_model(model))
     embedder = Embedder(model, images, beam, network, workers, progress)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from radioclf.counterparts.compare import compare_again
 from radioclf.counterparts.hosts import hosts_again
 from radioclf.errors import RadioclfError
+from radioclf.images.given import ImagesLike, as_images
 from radioclf.publishing import journals
 from radioclf.publishing.galaxies import Sources
 from radioclf.publishing.left_out import with_left_out
@@ -32,7 +33,7 @@ from radioclf.results.spellings import other_name
 from radioclf.results.step import Step
 from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth, TruthLike
-from radioclf.settings import BeamLike, Network, Paths
+from radioclf.settings import BeamLike, Network
 from radioclf.status import Flag
 from radioclf.system.files import is_stream
 from radioclf.system.output import Output
@@ -55,7 +56,7 @@ def export(
     output: str | Path | None = None,
     *,
     decisions: TruthLike = (),
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     beam: BeamLike = None,
     model: str | Path | None = None,
     network: Network | None = None,
@@ -84,7 +85,7 @@ def export(
     if not decisions and DECISION_COLUMN in rows.table.column_names:
         decisions = DECISION_COLUMN
     truth = Truth.load(rows, decisions, keeps_record=True)
-    originals_of = partial(Originals, images=images, beam=beam, network=network)
+    originals_of = partial(Originals, images=as_images(images), beam=beam, network=network)
     originals = originals_of(rows)
     step.inputs.extend([*truth.files, *originals.images])
     files = _Files(path, is_for_journal, overwrite, step.inputs) if path else None

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +13,14 @@ from numpy.typing import NDArray
 from radioclf.errors import BadInput, NoCoverage, Unclassifiable
 from radioclf.images.cache import Cache
 from radioclf.images.fits_file import FitsFile
-from radioclf.images.folders import find_fits
+from radioclf.images.given import ImageFile, ImagesLike, as_images, files_behind, without_folders
 from radioclf.images.local import LocalImages
+from radioclf.images.memory_image import is_memory_name
 from radioclf.remote.images import RemoteImages
 from radioclf.results import refinding
 from radioclf.results.staleness import PixelCheck
 from radioclf.results.table import ResultTable
-from radioclf.settings import BeamLike, Network, Paths, as_beam, as_paths, as_survey
+from radioclf.settings import BeamLike, Network, as_beam, as_survey
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
@@ -69,19 +69,21 @@ class Originals:
     def __init__(
         self,
         rows: ResultTable,
-        images: Paths | None = None,
+        images: "ImagesLike | None" = None,
         beam: BeamLike = None,
         network: Network | None = None,
     ) -> None:
         self.network = network or Network()
-        self.images = find_fits(as_paths(images or ()))
+        self.given = without_folders(as_images(images))
+        self.images = files_behind(self.given)
+        """The files among the `given` images, which no output may replace."""
         self._origins = rows.text("image_source")
         self._files = {name: rows.file_named(name) for name in set(self._origins)}
         recorded = rows.result_text("given_beam")
         beam_of = {text: as_beam(text or None if beam is None else beam) for text in set(recorded)}
         self.beams = [beam_of[text] for text in recorded]
         self._local: dict[Beam | None, LocalImages] = {}
-        self._surveys = [""] * len(rows) if self.images else rows.downloaded_from
+        self._surveys = [""] * len(rows) if self.given else rows.downloaded_from
         self._remote = {
             name: RemoteImages(self.network, as_survey(name)) for name in set(self._surveys) - {""}
         }
@@ -99,18 +101,18 @@ class Originals:
         return bool(self._remote)
 
     @property
-    def files(self) -> list[Path]:
+    def files(self) -> list[ImageFile]:
         """Those that pixels would come from, as far as they are still there."""
-        return self.images or sorted(filter(None, self._files.values()))
+        return self.given or [*sorted(filter(None, self._files.values()))]
 
     def has(self, row: int) -> bool:
-        is_seen = self._origins[row] or (self.images and self._has_source[row])
+        is_seen = self._origins[row] or (self.given and self._has_source[row])
         return bool(is_seen and np.isfinite(self._positions[row]).all())
 
     def in_chunks(self, rows: Sequence[int]) -> list[list[int]]:
         """Deal rows out in chunks of like work, so that those which share pixels stay together."""
         some = np.array(rows, np.intp)
-        if self.images and len(some):
+        if self.given and len(some):
             image = self._local_for(rows[0]).reading_order(self._centres[some])
         else:
             names = [(self._origins[row], row if self._surveys[row] else 0) for row in rows]
@@ -136,7 +138,7 @@ class Originals:
                 found.segmentation, found.rows, found.image, found.number
             )
             for row, image in zip(found.rows[~is_sure], found.image[~is_sure], strict=True):
-                is_same_file = not (self.images or self._surveys[row])
+                is_same_file = not (self.given or self._surveys[row])
                 try:
                     self._check.check(row, segmentation.skies[image], is_same_file)
                 except BadInput as problem:
@@ -148,12 +150,12 @@ class Originals:
 
     def _local_for(self, row: int) -> LocalImages:
         if (beam := self.beams[row]) not in self._local:
-            self._local[beam] = LocalImages(self.images, Cache(self.network.cache_dir), beam)
+            self._local[beam] = LocalImages(self.given, Cache(self.network.cache_dir), beam)
         return self._local[beam]
 
     def _read(self, rows: Sequence[int], cached_only: Collection[int]) -> Iterator[Read]:
         local = [row for row in rows if not self._surveys[row]]
-        yield from self._from_images(local) if self.images else self._from_named_files(local)
+        yield from self._from_images(local) if self.given else self._from_named_files(local)
         if jobs := [(row, row in cached_only) for row in rows if self._surveys[row]]:
             threads = max(remote.concurrency for remote in self._remote.values())
             ready = map_ahead(self._download, jobs, threads, _DOWNLOADS_AHEAD)
@@ -187,6 +189,8 @@ class Originals:
 
     def _from_file(self, name: str, beam: Beam | None, rows: Indices) -> Iterator[Read]:
         if not (path := self._files[name]):
+            if is_memory_name(name):
+                raise BadInput(f"{name} was not a file, so give the image again with --images")
             what = f"{name} is not there any more" if name else "the row names no image"
             raise BadInput(f"{what}, so say where it is with --images")
         with FitsFile(path, name, beam) as file:

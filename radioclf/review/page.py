@@ -10,6 +10,7 @@ import numpy as np
 
 from radioclf.drawing.pictures import Pictures
 from radioclf.errors import UsageError
+from radioclf.images.given import ImagesLike
 from radioclf.results.names import find
 from radioclf.results.originals import Originals
 from radioclf.results.reading import ResultsLike
@@ -19,7 +20,7 @@ from radioclf.results.truth import Truth, TruthLike, describe_conflicts
 from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, write_page
 from radioclf.review.packing import packed
-from radioclf.settings import DEFAULT_PICTURES, BeamLike, Network, Paths, Progress
+from radioclf.settings import DEFAULT_PICTURES, BeamLike, Network, Progress
 from radioclf.system.output import Output
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def write_report(
     results: ResultsLike,
     output: str | Path,
     *,
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     beam: BeamLike = None,
     sort: str | None = None,
     choose: str | Sequence[str] = (),

@@ -1,7 +1,6 @@
 """From things to classify to their sources, or to all the sources in subimages of sky."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ import numpy as np
 from radioclf.errors import BadInput, Unclassifiable
 from radioclf.images.cutout import Cutout, ImageSource
 from radioclf.images.fits_file import FitsFile
-from radioclf.images.hdus import Hdus
-from radioclf.images.local import LocalImages
+from radioclf.images.given import ImageFile
+from radioclf.images.local import LocalImages, Unreadable
+from radioclf.images.memory_image import MemoryImage
 from radioclf.images.subimages import Subimage
 from radioclf.remote.images import RemoteImages
 from radioclf.sky.beam import Beam
@@ -21,6 +21,7 @@ from radioclf.sources.background import Sky
 from radioclf.sources.batches import searched
 from radioclf.sources.matching import Found, find_at, may_go_on
 from radioclf.sources.mosaic import Mosaic
+from radioclf.sources.unplaced import problem_of
 from radioclf.status import Flag
 from radioclf.target import Target
 
@@ -30,13 +31,22 @@ Read = tuple[Position | None, Sky | Unclassifiable]
 
 class Lookup:
     def __init__(self, images: ImageSource, beam: Beam | None = None) -> None:
-        """The `beam` is for targets that are files."""
+        """The `beam` is for targets that are images."""
         self.images = images
         self.beam = beam
         self._mosaic = Mosaic(images) if isinstance(images, LocalImages) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.images, self.beam)
+
+    def on(self, image: ImageFile) -> "Lookup":
+        """Make a lookup of positions in this one image. Damage to it becomes each row's problem."""
+        try:
+            with FitsFile(image, beam=self.beam) as file:
+                file.first_image()
+        except BadInput as problem:
+            return Lookup(Unreadable(problem), self.beam)
+        return Lookup(LocalImages([image], beam=self.beam), self.beam)
 
     def find(self, targets: Sequence[Target]) -> Iterator[Found]:
         """In any order, a batch at a time, so that few pixels are held at once."""
@@ -80,7 +90,7 @@ class Lookup:
                         self._wider(self.images, targets, matches.take([row])) for row in rows
                     )
                     matches = matches.take(np.setdiff1d(np.arange(matches.size), rows))
-            yield Found(matches, problems)
+            yield Found(matches, {n: problem_of(targets[n], one) for n, one in problems.items()})
 
     def _wider(self, images: RemoteImages, targets: Sequence[Target], match: SourceTable) -> Found:
         """Look again in a wider cutout, for a source that may be a giant."""
@@ -127,11 +137,9 @@ class Lookup:
             return hdus.central_cutout()
 
 
-def _opened(target: Target, beam: Beam | None) -> AbstractContextManager[Hdus]:
-    if isinstance(target.where, Path):
+def _opened(target: Target, beam: Beam | None) -> FitsFile:
+    if isinstance(target.where, Path | MemoryImage):
         return FitsFile(target.where, target.file_name, beam)
-    if isinstance(target.where, Hdus):
-        return nullcontext(target.where)
     raise BadInput(target.problem)
 
 

@@ -3,21 +3,22 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias, cast
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
+from radioclf.images.given import ImageFile, image_name, image_stamp
+from radioclf.sky.beam import Beam
 from radioclf.sky.matching import Coordinates
 from radioclf.sky.positions import Position
 from radioclf.status import Flag, Flags
-from radioclf.system.files import path_text, stamp
 from radioclf.tables.arrow import Sheet, about
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.columns import find_column, find_sidelobe_column
@@ -39,14 +40,14 @@ LIKELY_SIDELOBE = 0.5
 
 @dataclass
 class Catalogue:
-    """The input's own columns, and for each row a position, a FITS file or a problem."""
+    """The input's own columns, and for each row a position, an image or a problem."""
 
     table: pa.Table
     coordinates: Coordinates
     problems: dict[int, str] = field(default_factory=dict)
     flags: dict[int, Flags] = field(default_factory=dict)
     rounding_arcsec: Callable[[], Numbers] | None = None
-    files: list[Path] = field(default_factory=list)
+    files: list[Target] = field(default_factory=list)
 
     @classmethod
     def load(cls, source: CatalogueLike, choice: ColumnChoice) -> "Catalogue":
@@ -74,10 +75,10 @@ class Catalogue:
         return catalogue
 
     @classmethod
-    def of_files(cls, files: Iterable[Path]) -> Self:
-        files = list(files)
-        table = pa.table({"file": pa.array(map(path_text, files), pa.string())})
-        return cls(table, np.zeros((len(files), 2)), files=files)
+    def of_images(cls, images: Sequence[ImageFile], beam: Beam | None) -> Self:
+        table = pa.table({"file": pa.array(map(image_name, images), pa.string())})
+        targets = [Target.of_image(image, beam) for image in images]
+        return cls(table, np.zeros((len(images), 2)), files=targets)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -95,7 +96,7 @@ class Catalogue:
 
     def target(self, row: int) -> Target:
         if self.files:
-            return Target.of_file(self.files[row])
+            return self.files[row]
         if row in self.problems:
             return Target(None, self.problems[row])
         position = Position.rounded(*self.coordinates[row].tolist())
@@ -104,7 +105,8 @@ class Catalogue:
 
     def fingerprint(self) -> str:
         """Changes with anything in the input that could change a result."""
-        rest = repr((self.problems, self.flags, [stamp(file) for file in self.files]))
+        stamps = [image_stamp(cast(ImageFile, target.where)) for target in self.files]
+        rest = repr((self.problems, self.flags, stamps))
         return hashlib.sha256(self.coordinates.tobytes() + rest.encode()).hexdigest()
 
     def numbers(self, column: str) -> Numbers:

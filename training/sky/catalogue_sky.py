@@ -7,7 +7,8 @@ from astropy.table import Row
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
-from radioclf.images.in_memory import as_hdus
+from radioclf.images.fits_file import FitsFile
+from radioclf.images.memory_image import MemoryImage
 from radioclf.simulation.sky import simulate_field
 from radioclf.sky.beam import FWHM_PER_SIGMA
 from radioclf.sky.matching import SkyIndex
@@ -31,9 +32,8 @@ def catalogue_fields(count: int) -> Iterator[Cutout]:
     )
     centres = [(ra, dec) for ra in ras for dec in decs if not is_set_aside(ra, dec)]
     for seed, centre in enumerate(np.random.default_rng(0).permutation(centres)[:count]):
-        _, field = as_hdus(
-            simulate_field(Position(*centre), side=SIDE, seed=seed)
-        ).central_subimage()
+        simulated = MemoryImage(simulate_field(Position(*centre), side=SIDE, seed=seed))
+        _, field = FitsFile(simulated).central_subimage()
         for index in sky.around(centre, 0.71 * SIDE * FIRST.pixel_arcsec):
             draw_row(field.pixels, field.pixel_of(Position(*places[index])), rows[index])
         yield field
