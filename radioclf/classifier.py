@@ -1,7 +1,7 @@
 """The entry point of the Python API."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -30,6 +30,8 @@ from radioclf.tables.choice import ColumnChoice
 from radioclf.target import Target
 
 if TYPE_CHECKING:
+    from io import BufferedIOBase
+
     import numpy as np
     from astropy.coordinates import SkyCoord
     from astropy.io.fits import Header
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from radioclf.images.given import InMemory
     from radioclf.results.results import Results
     from radioclf.runs.measured import MeasuredOutputs
+    from radioclf.runs.stream import Answer
     from radioclf.runs.work import Work
     from radioclf.tables.catalogue import CatalogueLike
 
@@ -212,7 +215,7 @@ class Classifier:
         centre = Target.of_image(image, self._beam)
         if not (place and centre.is_placed):
             return self._classify(centre)
-        return self._classify(place, replace(self.pipeline, lookup=self.pipeline.lookup.on(image)))
+        return self._classify(place, self.pipeline.on(image))
 
     def classify_images(
         self,
@@ -282,10 +285,23 @@ class Classifier:
         work = Work(loaded, repeats, given_columns(loaded, redshift, flux))
         if output:
             work.check_writable(output, self.model.card.classes)
-        schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)
-        if self._images.concurrency > 1:
-            schedule = Schedule.for_downloads(self.network.connections, self._images.concurrency)
-        return self._run(work, schedule, inputs, output, progress, overwrite)
+        return self._run(work, self._schedule(self._workers), inputs, output, progress, overwrite)
+
+    def classify_stream(
+        self, lines: "BufferedIOBase", columns: ColumnChoice | None = None
+    ) -> "Iterator[list[Answer]]":
+        """Answer JSON Lines in this process, each time with all the lines that were waiting.
+
+        Parameters
+        ----------
+        lines
+            A binary stream, such as ``sys.stdin.buffer``.
+        columns
+            The names of the fields that hold a position, and the unit of a bare RA.
+        """
+        from radioclf.runs.stream import answers
+
+        return answers(self.pipeline, self._schedule(workers=1), lines, columns or ColumnChoice())
 
     def survey(
         self,
@@ -363,8 +379,16 @@ class Classifier:
         from radioclf.results.results import holds_embeddings, results_output
 
         if self.pipeline.extras and not holds_embeddings(Path(output)):
-            raise UsageError(f"{output} has no room for embeddings: write .parquet or .fits")
+            raise UsageError(
+                f"{output} has no room for embeddings: write .parquet, .fits or .jsonl"
+            )
         return results_output(Path(output), overwrite, [*inputs, *self._images.paths]).path
+
+    def _schedule(self, workers: int) -> Schedule:
+        """For positions."""
+        if self._images.concurrency > 1:
+            return Schedule.for_downloads(self.network.connections, self._images.concurrency)
+        return Schedule.for_local_pixels(self.pipeline.batch_size, workers)
 
     def _classify(self, target: Target, pipeline: Pipeline | None = None) -> Result:
         pipeline = pipeline or self.pipeline

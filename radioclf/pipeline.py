@@ -1,8 +1,8 @@
 """From targets to rows of results: find each one's source, classify it, and decide its status."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from radioclf import __version__
 from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.identity import MOST_PEAKS, Views
+from radioclf.images.given import ImageFile
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
 from radioclf.model.classify import add_classes, survey_flags
@@ -71,6 +72,10 @@ class Pipeline:
         ):
             some, images = zip(*ready, strict=True)
             yield self._rows(some, self.lookup.among(some, enumerate(images)))
+
+    def on(self, image: ImageFile) -> Self:
+        """Make the pipeline for positions in this one image. It downloads nothing."""
+        return replace(self, lookup=self.lookup.on(image))
 
     def blank_rows(self, targets: Sequence[int]) -> SourceTable:
         """Make rows that say only how they were made."""

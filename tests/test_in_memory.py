@@ -130,6 +130,7 @@ def test_masks_and_components(demo):
     assert Path("b/memory.mask.fits").read_bytes() == next(Path("a").glob("*.fits")).read_bytes()
 
 
+@pytest.mark.filterwarnings("ignore:.*BLANK")
 @pytest.mark.parametrize("options", [{}, {"do_not_scale_image_data": True}, {"memmap": False}])
 @pytest.mark.parametrize("form", ["int16", "unsigned", "fpack", "float"])
 def test_stored_forms_are_read_as_their_files_and_left_as_they_were(form, options):
@@ -139,9 +140,12 @@ def test_stored_forms_are_read_as_their_files_and_left_as_they_were(form, option
     elif form == "unsigned":
         hdu = fits.PrimaryHDU((hdu.data * 1e6 + 2000).astype(np.uint16), hdu.header)
         hdu.header["BUNIT"] = "uJy/beam"
+    elif form == "float":
+        hdu.header.update(BSCALE=1.0, BZERO=0.0, BLANK=-1)
     elif form == "fpack":
         hdu = fits.CompImageHDU(hdu.data, hdu.header)
-    expected = unnamed(CLASSIFIER.classify(saved(hdu)))
+    hdu.writeto("image.fits", output_verify="ignore")
+    expected = unnamed(CLASSIFIER.classify("image.fits"))
     with fits.open("image.fits", **options) as hdus:
         before = hdus[-1].header.tostring()
         assert unnamed(CLASSIFIER.classify(hdus)) == unnamed(CLASSIFIER.classify(hdus[-1]))

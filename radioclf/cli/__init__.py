@@ -17,6 +17,7 @@ from radioclf.cli.groups import with_groups
 from radioclf.cli.help import Command
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.system.machine import keep_freed_memory
+from radioclf.system.signals import unwinding_on_sigterm
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -61,7 +62,8 @@ def main() -> None:
     keep_freed_memory()
     terminal.set_up()
     try:
-        app(prog_name="radioclf")
+        with unwinding_on_sigterm():
+            app(prog_name="radioclf")
     except (RadioclfError, OSError) as error:
         terminal.note(f"Error: {error}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

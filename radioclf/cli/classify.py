@@ -1,6 +1,7 @@
 """``radioclf classify``"""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from radioclf.cli.inputs import find_catalogue, with_position_as_options
 from radioclf.cli.options import switch, value
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.result import Result
+from radioclf.status import Status
 from radioclf.system.files import path_text
 from radioclf.system.output import Output
 
@@ -20,7 +22,10 @@ radioclf classify 122.515 42.4678
 radioclf classify --ra 08:10:03.6 --dec +42:28:04
 radioclf classify a.fits b.fits FOLDER
 radioclf classify catalogue.csv --images MOSAICS -o results.csv
+echo '{"ra": 122.515, "dec": 42.4678, "id": 7}' | radioclf classify -
 """
+
+_STDIN = Path("-")
 
 
 class ClassifyCommand(help.Command):
@@ -33,7 +38,12 @@ class ClassifyCommand(help.Command):
 def classify(
     inputs: Annotated[
         list[Path] | None,
-        Argument(exists=True, metavar="FILES", help="A catalogue, or FITS images and folders."),
+        Argument(
+            exists=True,
+            allow_dash=True,
+            metavar="FILES",
+            help="A catalogue, FITS images and folders, or - for a stream of JSON Lines.",
+        ),
     ] = None,
     *,
     ra: options.Ra = None,
@@ -42,6 +52,8 @@ def classify(
     output: options.Output = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    strict: Annotated[bool, switch("--strict", "Exit with 1 if any row is bad_input.")] = False,
     plot: Annotated[Path | None, value("FILE", "Draw one source and its probabilities.")] = None,
     explain: Annotated[bool, switch("--explain", "Add a map of the pixels that decided.")] = False,
     images: options.Images = None,
@@ -53,7 +65,8 @@ def classify(
     network: options.Downloads,
     settings: options.Settings,
 ) -> None:
-    """Classify a position, a named source, FITS images or a catalogue."""
+    """Classify a position, a named source, FITS images, a catalogue or a stream."""
+    terminal.set_quiet(quiet)
     inputs = inputs or []
     if bool(inputs) == any(value is not None for value in (ra, dec, name)):
         raise UsageError("give one of: --ra and --dec, --name, FITS images, or a catalogue")
@@ -61,6 +74,23 @@ def classify(
         options.check_one_position(ra, dec, name)
 
     from radioclf.classifier import Classifier
+
+    make_classifier = partial(
+        Classifier, images=images or None, survey=survey, beam=beam, network=network, **settings
+    )
+    if _STDIN in inputs:
+        from radioclf.cli.stream import classify_stream
+
+        if len(inputs) > 1:
+            raise UsageError("give - alone, and each image after an --images")
+        unfit = as_json, plot, explain, redshift, flux, columns.frame, columns.format
+        if any(unfit) or settings["scheduler"]:
+            raise UsageError(
+                "a stream takes no --json, --plot, --explain, --redshift, --flux, --frame, "
+                "--format or --scheduler"
+            )
+        classify_stream(make_classifier(), columns, output, overwrite, strict)
+        return
 
     catalogue = inputs[0] if columns.format and len(inputs) == 1 else find_catalogue(inputs)
     is_single = not catalogue and len(inputs) <= 1 and not any(map(Path.is_dir, inputs))
@@ -86,9 +116,7 @@ def classify(
 
         picture = plot_output(plot, overwrite, [*inputs, *(images or [])])
 
-    classifier = Classifier(
-        images=images or None, survey=survey, beam=beam, network=network, **settings
-    )
+    classifier = make_classifier()
     if not is_single:
         with terminal.progress_bar("Classifying") as progress:
             if catalogue:
@@ -105,6 +133,7 @@ def classify(
                 results = classifier.classify_images(inputs, output, progress, overwrite=overwrite)
         display.show_run(results, output, as_json, leading=results.arrow.column_names[0])
         terminal.fail_if_unfinished(results.unfinished)
+        terminal.fail_if_bad(results.counts[Status.BAD_INPUT, ""], len(results), strict)
         return
 
     classifier.check_output(output, inputs, overwrite)
@@ -129,6 +158,7 @@ def classify(
         _plot(result, picture, explain)
     display.show_speed(1, seconds, classifier.model.provider)
     terminal.fail_if_unfinished(() if result.is_final else (result.message,))
+    terminal.fail_if_bad(int(result.status is Status.BAD_INPUT), 1, strict)
 
 
 def _plot(result: Result, output: Output, explain: bool) -> None:

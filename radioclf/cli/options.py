@@ -54,10 +54,11 @@ Flux = Annotated[str | None, _table("COLUMN", "Your own total fluxes, for the po
 
 OUTPUT = ("--output", "-o")
 Output = Annotated[
-    Path | None, value("FILE", ".csv, .tsv, .ecsv, .fits, .vot or .parquet.", *OUTPUT)
+    Path | None, value("FILE", ".csv, .tsv, .ecsv, .fits, .vot, .parquet or .jsonl.", *OUTPUT)
 ]
 Overwrite = Annotated[bool, switch("--overwrite", "Replace what is not as radioclf wrote it.")]
 Json = Annotated[bool, switch("--json", "Print JSON.")]
+Quiet = Annotated[bool, switch("--quiet", "Print only results, warnings and errors.")]
 
 ModelName = Annotated[str, _model("MODEL", "A shipped model, or a model folder.")]
 Gpu = Annotated[bool, switch("--gpu", "Run on CUDA, or fail.", "Model")]
@@ -123,7 +124,7 @@ def _settings(
     model: ModelName = "default",
     threshold: Annotated[float | None, _model("P", "Below it, a row is uncertain.")] = None,
     target_accuracy: Annotated[float | None, _model("SHARE", "Pick a threshold: say 0.95.")] = None,
-    embeddings: Annotated[bool, switch("--embeddings", "For .parquet or .fits.", "Model")] = False,
+    embeddings: Annotated[bool, switch("--embeddings", "As a column of lists.", "Model")] = False,
     gpu: Gpu = False,
     batch_size: Annotated[int | None, _speed("N", "Sources a batch.")] = None,
     workers: Workers = None,

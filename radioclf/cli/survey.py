@@ -27,12 +27,14 @@ def survey(
     masks: Annotated[Path | None, options.value("FOLDER", "Also write segmentation maps.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
+    quiet: options.Quiet = False,
     beam: options.Beam = None,
     settings: options.Settings,
 ) -> None:
     """Find, measure and classify every source in FITS images."""
     from radioclf.classifier import Classifier
 
+    terminal.set_quiet(quiet)
     classifier = Classifier(images=images, beam=beam, **settings)
     with terminal.progress_bar("Surveying") as progress:
         results = classifier.survey(

@@ -12,9 +12,11 @@ from typer import Exit
 
 from radioclf.errors import ignore_astropy_warnings
 from radioclf.settings import Progress
+from radioclf.system.signals import Terminated
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
+_alerts = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -23,7 +25,13 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def note(text: str, style: str = "") -> None:
-    err.print(plain(text, style), soft_wrap=True)
+    console = _alerts if err.quiet and style in ("red", "yellow") else err
+    console.print(plain(text, style), soft_wrap=True)
+
+
+def set_quiet(is_quiet: bool) -> None:
+    """Keep only warnings and errors on stderr."""
+    err.quiet = is_quiet
 
 
 class _Notes(logging.Handler):
@@ -34,6 +42,7 @@ class _Notes(logging.Handler):
 def set_up() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    set_quiet(False)
     ignore_astropy_warnings()
     log = logging.getLogger("radioclf")
     log.handlers = [_Notes()]
@@ -46,8 +55,9 @@ def progress_bar(doing: str, resumes: bool = True) -> Iterator[Progress]:
     from rich import progress
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    is_hidden = err.quiet or not err.is_terminal
     with progress.Progress(
-        *columns, console=err, transient=True, refresh_per_second=4, disable=not err.is_terminal
+        *columns, console=err, transient=True, refresh_per_second=4, disable=is_hidden
     ) as bar:
         task = bar.add_task(doing, total=None)
 
@@ -59,17 +69,27 @@ def progress_bar(doing: str, resumes: bool = True) -> Iterator[Progress]:
 
         try:
             yield advance
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, Terminated):
             advice = " With -o, the same command goes on from here." if resumes else ""
             note(f"Stopped.{advice}", "yellow")
             raise
 
 
 def fail_if_unfinished(causes: Sequence[str]) -> None:
-    if not causes:
-        return
-    what = "1 cutout" if len(causes) == 1 else f"{len(causes):,} cutouts"
-    note(f"{what} could not be fetched or read ({causes[0]}).", "red")
+    if causes:
+        fail_as_unfinished(len(causes), causes[0])
+
+
+def fail_if_bad(bad: int, rows: int, strict: bool) -> None:
+    """A few bad rows are part of any large input, but an input with no others has failed."""
+    if bad and (strict or bad == rows):
+        note(f"Error: rows that are bad_input: {bad:,} of {rows:,}.", "red")
+        raise Exit(1)
+
+
+def fail_as_unfinished(count: int, first_cause: str) -> None:
+    what = "1 cutout" if count == 1 else f"{count:,} cutouts"
+    note(f"{what} could not be fetched or read ({first_cause}).", "red")
     note(
         "If the cause is a passing one, run the same command again. With no network, give your own "
         "FITS files with --images, or try `radioclf demo`."

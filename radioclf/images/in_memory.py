@@ -83,8 +83,9 @@ def file_of(hdus: list[Any]) -> bytes:
 
 def _copied(hdu: Any) -> Any:
     # astropy rewrites an HDU's header when it loads scaled data, so a stand-in does the loading.
+    # The public setter would make it trip over a BLANK card among floats, which real files have.
     hdu = copy(hdu)
-    hdu.header = hdu.header.copy()
+    hdu._header = hdu.header.copy()
     if not hdu.is_image:
         return hdu.copy() if hdu.name == "BEAMS" else fits.BinTableHDU()
     if (data := hdu.data) is None:

@@ -70,9 +70,10 @@ def from_sheets(
     sheets: list[Sheet], origins: list[OneTable], model: str | Path | None = None
 ) -> ResultTable:
     """As `read_results`, for tables that `read_sheet` has read from `origins`."""
-    tables = [
-        _one(sheet, paths_of(origin), model) for sheet, origin in zip(sheets, origins, strict=True)
-    ]
+    pairs = list(zip(sheets, origins, strict=True))
+    # JSON Lines with no rows have no columns either.
+    pairs = [(sheet, origin) for sheet, origin in pairs if sheet.table.columns] or pairs
+    tables = [_one(sheet, paths_of(origin), model) for sheet, origin in pairs]
     return upgrade.with_lasting_groups(_stacked(tables) if len(tables) > 1 else tables[0])
 
 

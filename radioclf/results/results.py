@@ -123,7 +123,7 @@ class Results:
         return self.arrow["message"][pc.index(self.arrow["status"], status.value).as_py()].as_py()
 
     def write(self, path: str | Path, overwrite: bool = False) -> None:
-        """Write CSV, TSV, ECSV, FITS, VOTable, Parquet or DS9 regions, by the suffix.
+        """Write CSV, TSV, ECSV, FITS, VOTable, Parquet, JSON Lines or DS9 regions, by the suffix.
 
         Only `overwrite` lets it replace a file that is not as radioclf wrote it.
         """
@@ -191,7 +191,11 @@ def results_output(path: Path, overwrite: bool, inputs: Sequence[Path | str]) ->
 
 
 def holds_embeddings(path: Path) -> bool:
-    return not is_regions(path) and output_format(path) in (Format.PARQUET, Format.FITS)
+    return not is_regions(path) and output_format(path) in (
+        Format.PARQUET,
+        Format.FITS,
+        Format.JSONL,
+    )
 
 
 def with_input(rows: pa.Table, measured: pa.Table, given: Mapping[str, np.ndarray]) -> pa.Table:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from radioclf.errors import NoSource, Unclassifiable
-from radioclf.schema import TOTAL, Column, result_columns
+from radioclf.schema import Column, result_columns
 from radioclf.source_table import SourceTable
 from radioclf.status import Flag
 from radioclf.target import Target
 
-_COLUMNS = result_columns(()) | TOTAL
+_COLUMNS = result_columns(())
 
 
 def _needs_place(column: Column) -> bool:

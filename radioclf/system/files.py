@@ -1,5 +1,6 @@
 """Writing files so that a reader finds them whole or not at all."""
 
+import atexit
 import os
 import secrets
 import shutil
@@ -9,8 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from radioclf.errors import RadioclfError
+from radioclf.system.signals import uninterrupted
 
 PARTIAL_SUFFIX = ".partial"
+
+_being_written: set[Path] = set()
 
 
 @contextmanager
@@ -30,10 +34,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def _moved_onto(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
     old = path.stat() if path.is_file() else None
+    _being_written.add(temporary)
     try:
         yield temporary
         if old and old.st_nlink > 1:
-            shutil.copyfile(temporary, path)  # A move would part it from its other names.
+            with uninterrupted():
+                shutil.copyfile(temporary, path)  # A move would part it from its other names.
             return
         if old:
             # Windows has no owners of this kind, and some file systems have no modes.
@@ -44,6 +50,15 @@ def _moved_onto(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         if temporary.exists():
+            temporary.unlink()
+        _being_written.discard(temporary)
+
+
+@atexit.register
+def _remove_unfinished() -> None:
+    """The threads that save downloads are not unwound when the program ends."""
+    for temporary in list(_being_written):
+        with suppress(OSError):
             temporary.unlink()
 
 

@@ -9,12 +9,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.system.files import followed, is_stream, replacing
+from radioclf.system.signals import uninterrupted
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,13 @@ class Output:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a temporary path, whose content the output gets if the block succeeds."""
-        with self._replacing() as temporary:
-            yield temporary
-        self._record()
+        with ExitStack() as ending:
+            with self._replacing() as temporary:
+                yield temporary
+                # A file without its new checksum would be taken for the user's.
+                if not is_stream(self.path):
+                    ending.enter_context(uninterrupted())
+            self._record()
 
     @contextmanager
     def amending(self) -> Iterator[Path]:
@@ -136,6 +141,7 @@ class OutputFolder:
         with tempfile.TemporaryDirectory() as scratch:
             (draft := Path(scratch, self.path.resolve().name)).mkdir(exist_ok=True)
             yield draft
-            for output in self._files:
-                with output.writing() as temporary:
-                    shutil.copyfile(draft / output.path.name, temporary)
+            with uninterrupted():
+                for output in self._files:
+                    with output.writing() as temporary:
+                        shutil.copyfile(draft / output.path.name, temporary)

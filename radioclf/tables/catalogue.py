@@ -63,6 +63,8 @@ class Catalogue:
 
     @classmethod
     def of_sheet(cls, sheet: Sheet, choice: ColumnChoice) -> Self:
+        if not sheet.table.columns:
+            raise RadioclfError("the catalogue is empty")
         located = locate(sheet, choice)
         problems = located.problems | sheet.problems
         if problems and len(problems) == len(sheet.table):
@@ -79,6 +81,16 @@ class Catalogue:
         table = pa.table({"file": pa.array(map(image_name, images), pa.string())})
         targets = [Target.of_image(image, beam) for image in images]
         return cls(table, np.zeros((len(images), 2)), files=targets)
+
+    @classmethod
+    def of_places(cls, targets: Sequence[Target]) -> Self:
+        """Take positions and problems. Its one column only numbers them."""
+        return cls(
+            pa.table({"number": range(len(targets))}),
+            np.array([target.position or (np.nan, np.nan) for target in targets]),
+            {row: target.problem for row, target in enumerate(targets) if not target.position},
+            rounding_arcsec=lambda: np.array([target.rounding_arcsec for target in targets]),
+        )
 
     def __len__(self) -> int:
         return len(self.table)

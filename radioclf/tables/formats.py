@@ -14,6 +14,7 @@ class Format(Enum):
     FITS = auto()
     VOTABLE = auto()
     PARQUET = auto()
+    JSONL = auto()
 
 
 _SUFFIXES = {
@@ -23,6 +24,7 @@ _SUFFIXES = {
     **dict.fromkeys((".fits", ".fit", ".fts"), Format.FITS),
     **dict.fromkeys((".vot", ".votable", ".xml"), Format.VOTABLE),
     **dict.fromkeys((".parquet", ".pq"), Format.PARQUET),
+    **dict.fromkeys((".jsonl", ".ndjson"), Format.JSONL),
 }
 
 

@@ -33,6 +33,8 @@ def obstacle(table: pa.Table, form: Format, extra_columns: int = 0) -> str | Non
         return f"it would have {columns:,} columns, and FITS holds {MAX_FITS_COLUMNS}"
     if form is Format.PARQUET:
         return None
+    if form is Format.JSONL:
+        return column_of_bytes(table)
     forbidden = _FORBIDDEN.get(form, r"\x00")
     is_strict = form in (Format.ECSV, Format.VOTABLE)
     if is_strict and re.search(r"[\x00-\x1f]", "".join(table.column_names)):

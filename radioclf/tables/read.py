@@ -18,6 +18,7 @@ from radioclf.tables.binary import read_fits, read_parquet
 from radioclf.tables.choice import ColumnChoice
 from radioclf.tables.formats import Format, input_format
 from radioclf.tables.in_memory import astropy_sheet
+from radioclf.tables.jsonl import is_jsonl, read_jsonl
 from radioclf.tables.text import mrt
 from radioclf.tables.text.declared import declared_format, read_declared
 from radioclf.tables.text.delimited import read_delimited
@@ -101,6 +102,8 @@ def _read_typed(file: IO[bytes], form: str) -> Sheet:
 
 def _read_text(path: Path, lines: Iterator[str], form: str, choice: ColumnChoice) -> Sheet:
     head = list(islice(lines, HEADER_LINES))
+    if not form and (input_format(path) is Format.JSONL or is_jsonl(head)):
+        return read_jsonl(chain(head, lines))
     if form == "ds9" or (not form and (is_regions(head) or ".reg" in path.suffixes[-2:])):
         return read_regions(chain(head, lines))
     if form in ("", "cds", "mrt"):

@@ -2,14 +2,13 @@
 
 import csv
 import json
-import math
 import re
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,6 +25,7 @@ from radioclf.tables.arrow import (
     with_whole_arrays,
 )
 from radioclf.tables.formats import Format, output_format
+from radioclf.tables.jsonl import without_nan, write_jsonl
 from radioclf.tables.limits import obstacle
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -72,7 +72,10 @@ def _write(table: pa.Table, temporary: Path, path: Path, provenance: dict[str, s
                 _TYPED_WRITERS[form](with_numbers(table), temporary, provenance)
                 return
             with temporary.open("w", encoding="utf-8", newline="") as text:
-                write_csv(table, text, "\t" if form is Format.TSV else ",")
+                if form is Format.JSONL:
+                    write_jsonl(table, text)
+                else:
+                    write_csv(table, text, "\t" if form is Format.TSV else ",")
     except OSError:
         raise
     except Exception as error:
@@ -113,7 +116,7 @@ def write_json(table: pa.Table, text: IO[str]) -> None:
     for index, row in enumerate(rows):
         if index:
             text.write(",\n")
-        text.write(json.dumps(_without_nan(row), default=str))
+        text.write(json.dumps(without_nan(row), default=str))
     text.write("]\n")
 
 
@@ -127,14 +130,6 @@ def as_typed(cell: str) -> str:
     """Undo `neutralise`. Any other apostrophe is the user's own."""
     bare = cell.removeprefix("'")
     return bare if neutralise(bare) == cell else cell
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _with_types_of(form: Format, table: pa.Table) -> pa.Table:
