@@ -67,6 +67,14 @@ def test_each_line_is_answered_before_the_next_is_sent(demo, requests):
     assert "Lines: 24." in outcome.err
 
 
+def test_the_manuals_example_runs(cli, capsys, monkeypatch):
+    cli("demo")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    page = (Path(__file__).parents[1] / "docs/pipelines.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out == "Compact\n"
+
+
 def test_a_stream_and_a_file_have_the_same_records(cli, piped, demo, requests):
     content = lines_of(*requests, {"id": "far", "ra": 10.0, "dec": 0.0})
     streamed = piped(content, "--images", demo.field).out
