@@ -5,7 +5,7 @@ from io import BufferedIOBase
 
 from radioclf.system.threads import batched
 
-_READ_BYTES = 2**16
+_READ_BYTES = 2**20
 
 
 def waiting_lines(stream: BufferedIOBase, longest: int, most: int) -> Iterator[list[bytes]]:
