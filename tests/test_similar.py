@@ -73,7 +73,7 @@ def test_embeddings_are_a_column_that_needs_no_pixels(cli, demo, results, suffix
 
 
 def test_embeddings_are_refused_where_they_cannot_be_had_or_kept(cli, demo):
-    assert "write .parquet or .fits" in cli("survey", demo.field, "--embeddings", "-o", "a.csv").err
+    assert ".parquet, .fits or" in cli("survey", demo.field, "--embeddings", "-o", "a.csv").err
     with pytest.raises(RadioclfError, match="gives no embeddings"):
         Classifier("rgz", embeddings=True)
 
