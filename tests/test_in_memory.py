@@ -350,3 +350,14 @@ def test_a_result_can_be_pickled_without_its_image():
 def test_what_makes_no_sense_raises_our_error(call):
     with pytest.raises(RadioclfError):
         call()
+
+
+def test_adapt_learns_from_an_image_in_memory(demo):
+    cards = [
+        radioclf.adapt(demo.labels, "shape", folder, images=images).card
+        for folder, images in (
+            ("a", demo.labelled_field),
+            ("b", iter([fits.getdata(demo.labelled_field, header=True)])),
+        )
+    ]
+    assert cards[0].head == cards[1].head
