@@ -94,6 +94,14 @@ def test_positions_and_surveys_on_each_kind_are_its_files(kind, demo):
     assert rows(found, "message") == rows(expected, "message")
 
 
+@pytest.mark.parametrize("kind", [KINDS[name] for name in KINDS if name != "wrapped"])
+def test_what_is_stated_overrules_any_kinds_header(kind):
+    hdu = field()
+    found = CLASSIFIER.classify_image(kind(hdu), beam=6, survey="lotss", unit="mJy/beam")
+    hdu.header.update(BMAJ=6 / 3600, BMIN=6 / 3600, SURVEY="LoTSS", BUNIT="mJy/beam")
+    assert unnamed(found) == unnamed(CLASSIFIER.classify(saved(hdu)))
+
+
 def test_lists_mix_with_paths_and_name_each_image_by_its_place():
     hdus = [field("FRII", Position(180 + number, 30)) for number in range(len(KINDS) + 1)]
     files = [saved(hdu, f"{number}.fits") for number, hdu in enumerate(hdus)]

@@ -15,13 +15,12 @@ from radioclf.images.cutout import Cutout
 from radioclf.images.hdus import Hdus
 from radioclf.images.image import SkyImage
 from radioclf.images.memory_image import MemoryImage
-from radioclf.images.pixels import reading_fits
+from radioclf.images.pixels import UNPACKERS, reading_fits
 from radioclf.images.plain import plain_hdu
 from radioclf.sky.beam import Beam
 
 MAX_UNPACKED_BYTES = 2**29
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 # A gzip file ends with the size of what it holds.
 _GZIP_SIZE_BYTES = 4
 
@@ -117,7 +116,7 @@ def _open(source: Path | MemoryImage | bytes) -> tuple[Any, int]:
         raise BadInput(source.problem)
     stream = _Reader(source) if isinstance(source, Path) else io.BytesIO(source.content)
     try:
-        unpack = _UNPACKERS.get(stream.read(2))
+        unpack = UNPACKERS.get(stream.read(2))
         if not unpack:
             return stream, stream.seek(0, os.SEEK_END)
         stream.seek(max(stream.seek(0, os.SEEK_END) - _GZIP_SIZE_BYTES, 0))

@@ -9,7 +9,7 @@ from astropy.io import fits
 
 from radioclf.errors import UsageError
 from radioclf.images.grid import is_wcs_keyword
-from radioclf.images.pixels import reading_fits
+from radioclf.images.pixels import UNPACKERS, reading_fits
 from radioclf.images.tiled import TiledImage
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
@@ -44,7 +44,10 @@ def hdus_of(image: Any) -> list[Any]:
     """Copy an HDU, an HDU list, or those in a file's bytes. Raises `BadInput` if it is damaged."""
     with reading_fits():
         if isinstance(image, bytes):
-            image = fits.open(io.BytesIO(image), do_not_scale_image_data=True)
+            stream = io.BytesIO(image)
+            if unpack := UNPACKERS.get(image[:2]):
+                stream = io.BytesIO(unpack(stream).read())
+            image = fits.open(stream, do_not_scale_image_data=True)
         return list(map(_copied, image if isinstance(image, fits.HDUList) else [image]))
 
 

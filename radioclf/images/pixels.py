@@ -3,7 +3,9 @@
 Files are read and never mapped: touching a mapped page that has been lost kills the process.
 """
 
+import bz2
 import errno
+import gzip
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +16,9 @@ from numpy.typing import NDArray
 from radioclf.errors import BadInput, ReadFailed, Unclassifiable
 from radioclf.images.dither import dithered_blanks
 from radioclf.images.masks import patches
+
+UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
+"""By a packed file's first two bytes."""
 
 _CUT_SHORT = "the FITS file is cut short"
 _WORTH_SKIPPING_BYTES = 8192
