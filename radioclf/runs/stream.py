@@ -38,7 +38,7 @@ class Answer(NamedTuple):
 def answers(
     pipeline: Pipeline, schedule: Schedule, stream: BufferedIOBase, choice: ColumnChoice
 ) -> Iterator[list[Answer]]:
-    """Yield one answer for each line, in order. No line's answer depends on the others."""
+    """Yield one answer for each line, in order. Each is looked up by itself."""
     most = _DOWNLOAD_BATCH if schedule.threads > 1 else _LOCAL_BATCH
     for lines in waiting_lines(stream, MAX_LINE_BYTES, most):
         requests = [parse_request(line, choice) for line in lines]
