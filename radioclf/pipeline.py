@@ -1,9 +1,9 @@
 """From targets to rows of results: find each one's source, classify it, and decide its status."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from radioclf import __version__
 from radioclf.errors import RadioclfError, Unclassifiable
 from radioclf.fluxes.nvss import Nvss, Wanted
 from radioclf.identity import MOST_PEAKS, Views
+from radioclf.images.given import ImageFile
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
 from radioclf.model.classify import add_classes, survey_flags
@@ -25,6 +26,7 @@ from radioclf.source_table import SourceTable, distinct_rows, objects
 from radioclf.sources.lookup import Lookup
 from radioclf.sources.matching import Found, is_host_or_component, is_on_source, offsets_arcsec
 from radioclf.sources.records import island_records, pixel_records
+from radioclf.sources.unplaced import without_assumptions
 from radioclf.status import Flag, decide
 from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
@@ -83,6 +85,11 @@ class Pipeline:
             some, images = zip(*ready, strict=True)
             yield self._rows(some, self.lookup.among(some, enumerate(images)), threads)
 
+    def on(self, image: ImageFile) -> Self:
+        """Make the pipeline for positions in this one image. It downloads nothing."""
+        nvss = None if self.nvss and self.nvss.is_downloaded else self.nvss
+        return replace(self, lookup=self.lookup.on(image), nvss=nvss)
+
     def blank_rows(self, targets: Sequence[int]) -> SourceTable:
         """Make rows that say only how they were made."""
         count = len(targets)
@@ -130,17 +137,19 @@ class Pipeline:
             pairs = zip(wanted, self.nvss.compared(wanted, threads), strict=True)
             cells_of = {row: cells for one, cells in pairs for row in one.rows}
             rows.update(compared_columns([cells_of.get(row, {}) for row in range(rows.size)]))
-        return rows
+        return without_assumptions(rows, targets)
 
     def _wanted_in_nvss(
         self, matches: SourceTable, targets: Sequence[Target], first_row: int
     ) -> list[Wanted]:
         if not self.nvss:
             return []
-        rows = np.arange(matches.size)
-        if self.nvss.is_downloaded:
-            # A run on local files sends nothing.
-            rows = rows[[targets[number].position is not None for number in matches.target]]
+        # A run on local files sends nothing.
+        own = (targets[number] for number in matches.target.tolist())
+        is_downloaded = self.nvss.is_downloaded
+        rows = np.flatnonzero(
+            [bool(one.position) if is_downloaded else one.is_placed for one in own]
+        )
         return self.nvss.wanted(matches.take(rows), first_row + rows)
 
     def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:

@@ -1,6 +1,5 @@
 """Sources that show too little for a class, in the catalogue and on the page."""
 
-
 import numpy as np
 import pytest
 from astropy.table import Table

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from radioclf.counterparts.compare import compare_again
 from radioclf.counterparts.hosts import hosts_again
 from radioclf.errors import RadioclfError, UsageError
+from radioclf.images.given import ImagesLike, as_images
 from radioclf.publishing import journals
 from radioclf.publishing.files import ExportFiles
 from radioclf.publishing.galaxies import Sources
@@ -42,7 +43,7 @@ from radioclf.results.step import Step
 from radioclf.results.table import ResultTable
 from radioclf.results.truth import Truth, TruthLike
 from radioclf.schema import LEFT_OUT
-from radioclf.settings import BeamLike, Network, Paths
+from radioclf.settings import BeamLike, Network
 from radioclf.status import Flag
 from radioclf.tables.regions_out import is_regions
 
@@ -66,7 +67,7 @@ def export(
     columns: str | Sequence[str] | None = None,
     cosmology: str | None = None,
     figures: bool = True,
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     beam: BeamLike = None,
     model: str | Path | None = None,
     network: Network | None = None,
@@ -104,7 +105,7 @@ def export(
     if not decisions and DECISION_COLUMN in rows.table.column_names:
         decisions = DECISION_COLUMN
     truth = Truth.load(rows, decisions, keeps_record=True)
-    originals_of = partial(Originals, images=images, beam=beam, network=network)
+    originals_of = partial(Originals, images=as_images(images), beam=beam, network=network)
     originals = originals_of(rows)
     step.inputs.extend([*truth.files, *originals.images])
     files = ExportFiles(path, figures, overwrite, step.inputs) if path else None

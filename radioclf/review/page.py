@@ -11,6 +11,7 @@ import numpy as np
 
 from radioclf.drawing.pictures import Pictures
 from radioclf.errors import UsageError
+from radioclf.images.given import ImagesLike
 from radioclf.results.derive import derive
 from radioclf.results.facts import Facts
 from radioclf.results.names import find
@@ -23,7 +24,7 @@ from radioclf.results.truth import Truth, TruthLike, describe_conflicts
 from radioclf.review.fractions import draw
 from radioclf.review.html import MAX_ROWS, write_page
 from radioclf.review.packing import packed
-from radioclf.settings import DEFAULT_PICTURES, BeamLike, Network, Paths, Progress
+from radioclf.settings import DEFAULT_PICTURES, BeamLike, Network, Progress
 from radioclf.status import Flag
 from radioclf.system.output import Output
 
@@ -41,7 +42,7 @@ def write_report(
     results: ResultsLike,
     output: str | Path,
     *,
-    images: Paths | None = None,
+    images: "ImagesLike | None" = None,
     beam: BeamLike = None,
     sort: str | None = None,
     choose: str | Sequence[str] = (),
