@@ -219,7 +219,15 @@ def test_what_the_third_release_stored_keeps_every_value_through_a_later_command
         radioclf.export(name) if "final" in name else radioclf.compare(name, images="low.fits")
     )
     again = read_results(command)
-    for column in read_csv(f"{Path(name).stem}.csv")[0]:
+    columns = set(read_csv(f"{Path(name).stem}.csv")[0])
+    if "final" in name:
+        # A Compact source is published with no FR type, but the model's view of that is kept.
+        columns -= {"fr_type", "fr_confidence"}
+        chance = again.numbers("frii_chance")
+        types = np.select([chance > 0.5, chance <= 0.5], ["FRII", "FRI"], "")
+        assert types.tolist() == stored.text("fr_type")
+        np.testing.assert_allclose(np.fmax(chance, 1 - chance), stored.numbers("fr_confidence"))
+    for column in columns:
         if "float" in str(again.table[column].type) or "double" in str(again.table[column].type):
             np.testing.assert_allclose(
                 again.numbers(column), stored.numbers(column), rtol=1e-3, err_msg=column
