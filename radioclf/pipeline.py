@@ -146,9 +146,9 @@ class Pipeline:
             return []
         # A run on local files sends nothing.
         own = (targets[number] for number in matches.target.tolist())
-        is_downloaded = self.nvss.is_downloaded
+        is_remote = self.nvss.is_downloaded
         rows = np.flatnonzero(
-            [bool(one.position) if is_downloaded else one.is_placed for one in own]
+            [bool(one.position) if is_remote else one.is_placed for one in own]
         )
         return self.nvss.wanted(matches.take(rows), first_row + rows)
 

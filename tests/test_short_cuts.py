@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from astropy.io import fits
+from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -203,6 +204,14 @@ def test_a_real_field_gets_the_same_answer_alone_as_in_a_batch(data):
     for path, row in zip(files, together.to_pylist(), strict=True):
         alone = classifier.classify_image(path).row()
         assert {name: alone[name] for name in row} == pytest.approx(row, abs=1.1e-4)
+
+
+def test_a_core_that_lies_between_pixels_is_the_same_alone_as_among_other_rows(data):
+    rows = Table.read(data / "first_sky/components.csv")["ra", "dec"]
+    rows = rows[abs(rows["ra"] - 134.57) < 3]
+    classifier = Classifier(images=data / "first_sky/fields")
+    for row in classifier.classify_catalogue(rows):
+        assert classifier.classify_position(row.ra, row.dec).core_err_arcsec == row.core_err_arcsec
 
 
 class TestTheIndexIsKept:

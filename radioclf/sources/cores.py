@@ -100,7 +100,9 @@ def candidates(sources: SourceTable, segments: Segments, some: Indices) -> Candi
     centre = segments.centre[some]
     beam = 3 * survey.oversampling
     arcsec = survey.pixel_arcsec / survey.beam_ratio
-    middle = segments.hull[some] @ DIRECTIONS * (2 / len(DIRECTIONS))
+    # It often lies just between pixels, where a product's last bit, which depends on the size of
+    # the batch, would choose between them.
+    middle = (segments.hull[some] @ DIRECTIONS * (2 / len(DIRECTIONS))).round(6)
     on_ridge = sources.ridge[some, NODES // 2]
     on_ridge = np.where(np.isnan(on_ridge), (centre + middle) / 2, on_ridge)
     length = sources.size_arcsec[some] / survey.pixel_arcsec
