@@ -1,11 +1,11 @@
 """Writing a model folder: the ONNX file, its card, and the sources that it learnt from."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 from catalogs import CLASSES, POINT_LIKE
 from export.checkpoint import Predictions, Record
+from export.graphs.package import packaged
 from radioclf.model import metrics
 from radioclf.model.calibration import calibrated_fields
 from radioclf.model.card import WEIGHTS_FILE, Card
@@ -30,8 +30,6 @@ def card_fields(
         "point_like": POINT_LIKE,
         "input_shape": input_shape,
         "preprocessing": preprocessing,
-        # Becker's networks learn where a catalogue put the host, and do badly centred elsewhere.
-        "centring": "central-peak-1" if "becker" in preprocessing else "centroid-1",
         "training": training | {"terms": FIRST_TERMS},
         "scores": {
             name: metrics.summary(truth, calibrate(raw, **fields["calibration"]), CLASSES)
@@ -41,14 +39,15 @@ def card_fields(
 
 
 def write_model(
-    folder: Path, weights: bytes, description: str, trained_on: TrainedOn, fields: Record
+    folder: Path, network: bytes, description: str, trained_on: TrainedOn, fields: Record
 ) -> None:
     """The model takes the folder's name. `fields` are from `card_fields`."""
+    bare = Card(name=folder.resolve().name, description=description, sha256="", **fields)
+    weights, card = packaged(network, bare)
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / WEIGHTS_FILE) as temporary:
         temporary.write_bytes(weights)
     trained_on.save(folder)
-    digest = hashlib.sha256(weights).hexdigest()
-    Card(name=folder.resolve().name, description=description, sha256=digest, **fields).save(folder)
+    card.save(folder)
     model = Model(folder)
     replace(model.card, reference=model.reference_outputs().round(5).tolist()).save(folder)

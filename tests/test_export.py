@@ -11,8 +11,11 @@ from export import assemble, onnx
 from export.__main__ import export
 from export.checkpoint import RECORD_FILE, Checkpoint, write_json
 from radioclf import Classifier, Flag, Position, RadioclfError
+from radioclf.model.cnn import OnnxCnn
 from radioclf.model.model import Model
 from radioclf.model.model_input import ModelInput
+from radioclf.model.preprocessing import becker
+from radioclf.model.probabilities import calibrate
 from tests.helpers import field, saved
 from training.networks.architectures import ARCHITECTURES
 
@@ -39,10 +42,13 @@ def test_an_ensemble_of_different_crops_is_the_mean_of_its_members(monkeypatch):
     export(members, Path("mean"))
     model = Model("mean")
     cutout = Classifier().cutout(saved(field()))
-    inputs = model.preprocess([ModelInput(cutout)])
+    inputs = becker.thresholded(cutout, 99)[None]
     crops = (inputs[:, 2:98, 2:98], inputs)
     mean = np.mean([Checkpoint(m).network()(x) for m, x in zip(members, crops, strict=True)], 0)
-    np.testing.assert_allclose(model.cnn.run(inputs)["probabilities"], mean, atol=1e-5)
+    alone = OnnxCnn(Path("mean/model.onnx").read_bytes()).run(cutout.pixels[None])
+    np.testing.assert_allclose(alone["uncalibrated"], mean, atol=1e-5)
+    product = model.classify([ModelInput(cutout)]).probabilities
+    np.testing.assert_allclose(product, calibrate(mean, **model.card.calibration), atol=1e-5)
 
     trained_on = saved(field(position=TRAINED_ON), "seen.fits")
     assert Flag.IN_TRAINING in Classifier("mean").classify_image(trained_on).flags

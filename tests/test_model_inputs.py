@@ -56,7 +56,7 @@ def test_the_finder_that_a_card_names_is_only_a_record():
 
 @pytest.mark.parametrize("parent", ["default", "stored"])
 def test_a_new_head_takes_the_size_and_bend_of_the_table(demo, parent):
-    shutil.copytree(Model().folder, "stored")
+    shutil.copytree(RELEASED / "0.4.0/shapes", "stored")
     shutil.copy(RELEASED / "cards/0.4.0-default.json", "stored/card.json")
     adapt(demo.labels, "shape", "mine", images=demo.labelled_field, model=parent)
     classifier = Classifier("mine")
@@ -88,7 +88,7 @@ def test_a_stored_head_keeps_the_size_and_bend_that_it_was_fitted_to(monkeypatch
     [
         (ADAPTED, PREPROCESSING, "posed-views-2", lambda old: lambda *given: 0.8 * old(*given)),
         ("default", PREPROCESSING, "own-view-1", lambda old: lambda *given: 0.8 * old(*given)),
-        ("rgz", inputs.CENTRINGS, "central-peak-1", lambda old: lambda *given: old(*given) + 3),
+        ("rgz", inputs.CENTRINGS, "position-1", lambda old: lambda *given: old(*given) + 3),
         ("default", vars(finder), "CATALOGUE_FINDER", lambda old: replace(old, min_association=1)),
     ],
 )

@@ -17,6 +17,7 @@ from radioclf.sky.matching import SkyIndex
 from tests.helpers import HERE, field, saved
 
 SHIPPED = list(shipped_models())
+BECKERS = ["convxpress", "mcrgnet", "rgz", "skaai"]
 
 
 def has_cuda():
@@ -52,7 +53,7 @@ def test_the_way_in_which_a_file_is_stored_changes_no_probability(name, side):
     flipped["CDELT2"] *= -1
     for stored in ((hdu.data[::-1, ::-1], flipped), (hdu.data.T, wcs.swapaxes(0, 1))):
         # Becker et al.'s models see 255 levels, and rounding can tip a pixel from one to the next.
-        slack = 2e-3 if classifier.model.card.centring == "central-peak-1" else 2e-4
+        slack = 2e-3 if name in BECKERS else 2e-4
         assert classifier.classify_image(*stored).probabilities == pytest.approx(
             expected, abs=slack
         )
@@ -87,7 +88,7 @@ def test_a_raw_fits_gets_the_label_of_its_griese_image(data, name):
     rows = SkyIndex([one.position for one in galaxies]).nearest([one.centre for one in raw])
     model = classifier.model
     shown = [galaxies[row] for row in rows]
-    if model.card.centring == "central-peak-1":
+    if name in BECKERS:
         # These networks notice a shift of a pixel, so both images are centred on the true host.
         shown = [ModelInput(galaxy.cutout) for galaxy in shown]
         clipped = model.predict(model.preprocess(shown)).probabilities.argmax(axis=1)
@@ -147,7 +148,7 @@ def test_a_model_folder_with_no_reference_outputs_or_training_list_opens(cli):
     ("change", "cause"),
     [
         ({"sha256": "0" * 64}, "damaged or replaced"),
-        ({"format_version": 3}, "newer radioclf"),
+        ({"format_version": 4}, "newer radioclf"),
         ({"preprocessing": "other"}, "needs preprocessing"),
         ({"classes": ["a", "b"]}, "one bias for each class"),
         ({"classes": ["a", "b", "c", "A"]}, "a name of its own"),
@@ -183,12 +184,14 @@ def test_cuda_agrees_with_the_cpu(demo, name):
         np.testing.assert_allclose(gpu.table[column][:12], cpu.table[column][:12], atol=2e-4)
 
 
-@pytest.mark.parametrize("name", ["convxpress", "mcrgnet", "rgz", "skaai"])
-def test_beckers_models_give_all_rows_on_a_source_one_answer(name):
+@pytest.mark.parametrize("name", BECKERS)
+def test_a_cutout_model_is_centred_on_each_row_and_its_source_is_still_measured(name):
     classifier = Classifier(name, images=saved(field("FRI", angle_deg=0)))
-    answers = [classifier.classify(HERE.moved(step)).probabilities for step in (0, 12, -25)]
-    assert answers == answers[:1] * 3
-    assert answers[0]
+    results = [classifier.classify(HERE.moved(step)) for step in (0, 12, -25)]
+    assert len({one.p_fri for one in results}) == 3
+    assert len({(one.source_name, one.flux_mjy) for one in results}) == 1
+    assert results[0].flux_mjy > 0
+    assert np.nanmax(classifier.explain(HERE)) > 0.01
 
 
 def test_batches_that_are_filled_up_as_on_a_gpu_give_the_same_answers():

@@ -7,8 +7,8 @@ are, so its ``mcrgnet`` card was given today's weights, and 0.2.0 was run with t
 """
 
 import json
-import shutil
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -16,11 +16,14 @@ import numpy as np
 import pytest
 from astropy.table import Table
 
-from radioclf import Classifier, Position
+from export.graphs.graph import network_in
+from radioclf import Classifier, Position, RadioclfError
 from radioclf.model.card import shipped_models
+from radioclf.model.inputs import CENTRINGS
 from radioclf.model.model import Model
+from radioclf.results.reading import read_results
 from radioclf.sky.matching import SkyIndex
-from tests.helpers import HERE, field, read_csv, saved
+from tests.helpers import HERE, PROBABILITY_COLUMNS, field, made_up_results, read_csv, saved
 
 RELEASED = Path(__file__).parent / "released"
 LABELS = read_csv(RELEASED / "real_labels.csv")
@@ -28,16 +31,21 @@ CARDS = sorted({row["card"] for row in LABELS})
 
 
 def folder_of(card):
-    """Put a stored card beside the weights that it names."""
-    wanted = json.loads((RELEASED / card).read_text())["sha256"]
-    samples = [path.parent for path in RELEASED.glob("*/*/card.json")]
-    weights = {
-        json.loads((folder / "card.json").read_text())["sha256"]: folder / "model.onnx"
-        for folder in (*samples, *shipped_models().values())
-    }
+    """Put a stored card beside the network that it names.
+
+    Most of those are now inside a shipped model's file. Taken out again, they are not the same
+    bytes, so it is the card's reference outputs that show them to be the same network.
+    """
+    stored = json.loads((RELEASED / card).read_text())
+    files = (path.read_bytes() for path in RELEASED.glob("*/*/model.onnx"))
+    samples = {sha256(weights).hexdigest(): weights for weights in files}
+    if not (weights := samples.get(stored["sha256"])):
+        weights = network_in((shipped_models()[stored["name"]] / "model.onnx").read_bytes())
     Path("stored").mkdir()
-    shutil.copy(RELEASED / card, "stored/card.json")
-    shutil.copy(weights[wanted], "stored/model.onnx")
+    Path("stored/card.json").write_text(
+        json.dumps(stored | {"sha256": sha256(weights).hexdigest()})
+    )
+    Path("stored/model.onnx").write_bytes(weights)
     return "stored"
 
 
@@ -80,3 +88,39 @@ def test_a_model_that_was_centred_on_each_row_still_is():
     alone = [classifier.classify(position).p_fri for position in positions]
     assert list(together["p_fri"]) == alone
     assert (len(set(alone)), len(set(together["group_id"]))) == (3, 1)
+
+
+@pytest.mark.parametrize("name", ["convxpress", "mcrgnet", "rgz", "skaai"])
+def test_beckers_models_of_0_4_0_give_all_rows_on_a_source_one_answer(name):
+    folder = folder_of(f"cards/0.4.0-{name}.json")
+    classifier = Classifier(folder, images=saved(field("FRI", angle_deg=0)))
+    answers = [classifier.classify(HERE.moved(step)).probabilities for step in (0, 12, -25)]
+    assert answers == answers[:1] * 3
+    assert answers[0]
+
+
+def test_verify_notices_a_change_in_a_stored_models_centring(monkeypatch):
+    folder = folder_of("cards/0.4.0-rgz.json")
+    peaks = CENTRINGS["central-peak-1"]
+    monkeypatch.setitem(CENTRINGS, "central-peak-1", lambda *given: peaks(*given) + 3)
+    with pytest.raises(RadioclfError, match="away from those in its card"):
+        Model(folder).verify()
+
+
+@pytest.mark.parametrize("card", sorted(RELEASED.glob("cards/0.4.0-*")), ids=lambda path: path.stem)
+def test_results_of_0_4_0_name_a_model_that_still_ships(card):
+    stored = json.loads(card.read_text())
+    results = made_up_results(np.arange(8) % 4)
+    results["model"] = f"{stored['name']}@{stored['sha256'][:8]}"
+    assert read_results(results).folder == shipped_models()[stored["name"]]
+
+
+@pytest.mark.parametrize("name", ["default", "ensemble"])
+def test_a_file_that_gained_its_calibration_keeps_its_answers(data, name):
+    card = f"cards/0.4.0-{name}.json"
+    files = sorted(data.glob("first_raw/mirabest/*.fits"))[::4]
+    then, now = (Classifier(one).classify_images(files).table for one in (folder_of(card), name))
+    assert list(now["status"]) == list(then["status"])
+    for column in PROBABILITY_COLUMNS:
+        # They are rounded to four decimals.
+        np.testing.assert_allclose(now[column], then[column], atol=1.1e-4)

@@ -36,7 +36,7 @@ def score(
             truth, probabilities, model.card.threshold, model.card.classes
         )
         scores = model.card.scores | {"test": test}
-        if "fold_models_out_of_fold" in scores:
+        if name in ("default", "ensemble"):
             members = map(Model, fold_models(models / "ensemble", work))
             by_fold = [griese.predict(member, galaxies) for member in members]
             scores["fold_models_mean_on_test"] = _mean_scores(truth, by_fold)

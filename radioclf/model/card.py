@@ -17,11 +17,13 @@ from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.status import NETWORK_FLAGS, Flag
 from radioclf.system.files import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "model.onnx"
 TRAINED_ON_FILE = "trained_on.csv"
 MODEL_FILES = (WEIGHTS_FILE, TRAINED_ON_FILE, CARD_FILE)
+IN_GRAPH = "in-graph-1"
+"""The preprocessing of a cutout model, whose file takes the pixels as they are."""
 
 _SURVEY_KEYS = ("survey", "major_arcsec", "minor_arcsec", "mhz")
 
@@ -55,6 +57,7 @@ class Card:
     finder: str = CATALOGUE_FINDER.name
     centring: str = "centroid-1"
     shape: str = "shape-2"
+    version: str = ""
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -81,8 +84,14 @@ class Card:
     @cached_property
     def identity(self) -> str:
         """The name and short hash that go into each result row. Adapted models share a network."""
-        with_head = hashlib.sha256(f"{self.sha256}{self.head}".encode()).hexdigest()
-        return f"{self.name}@{(with_head if self.head else self.sha256)[:8]}"
+        version = self.version or self.sha256
+        with_head = hashlib.sha256(f"{version}{self.head}".encode()).hexdigest()
+        return f"{self.name}@{(with_head if self.head else version)[:8]}"
+
+    @property
+    def takes_cutouts(self) -> bool:
+        """Whether its file works alone, on the pixels at a position."""
+        return self.preprocessing == IN_GRAPH
 
     @cached_property
     def resolution(self) -> Survey:

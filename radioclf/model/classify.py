@@ -18,10 +18,12 @@ from radioclf.system.threads import batched
 _STRONGEST_ARTEFACT_SIGMA = 20
 # A source of this many times the least resolved size is no point, whatever a model says.
 _NO_POINT = 3
-_REASONS = {
+REASONS = {
     Flag.ARTEFACT: "it looks like a sidelobe, a stripe or noise",
+    Flag.MARGINAL: "it may be a sidelobe, a stripe or noise",
     Flag.INDISTINCT: "it is too small, faint or smooth for its class to be told",
     Flag.UNFAMILIAR: "it is like nothing that the model was trained on: perhaps a ring, disc or X",
+    Flag.IN_TRAINING: "the model was trained on this source",
 }
 # A fine beam is smoothed to the model's, so it may differ more than one that is seen as it is.
 _FINE_BEAM_RATIO = 1.7
@@ -37,13 +39,13 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
     sources.probabilities = _held_to_size(answer.probabilities, card, sources).round(4)
     sources.embedding = answer.embeddings
     sources.shape_features = np.array([one.shape for one in inputs])
-    labels = _labels(sources.probabilities, card)
-    _add_fr_types(sources, card, labels, answer.frii)
+    labels = labels_of(sources.probabilities, card)
+    add_fr_types(sources, card, labels, answer.frii, sources.extent_arcsec > 0)
 
     # The model's flags come first in a row, but where both raise one, the pixels' reason stands.
     from_pixels = sources.flags
     sources.flags = objects({} for _ in inputs)
-    flag_shapes(sources, card, _labels(answer.probabilities, card), answer.flags)
+    flag_shapes(sources, card, labels_of(answer.probabilities, card), answer.flags)
     for row, cutout in enumerate(sources.cutout):
         sources.flags[row] |= survey_flags(card, cutout.survey) | from_pixels[row]
 
@@ -52,7 +54,7 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
         probabilities = _predicted(model, without, batch_size).probabilities
         probabilities = _held_to_size(probabilities, card, sources.take(crowded)).round(4)
         alone = labels.copy()
-        alone[crowded] = _labels(probabilities, card)
+        alone[crowded] = labels_of(probabilities, card)
         reason = "without its neighbours, the source would be {}"
         sources.flag(Flag.CROWDED, alone != labels, reason, alone)
 
@@ -62,11 +64,13 @@ def _predicted(model: Model, inputs: Iterable[ModelInput], batch_size: int) -> P
     return Prediction._make(map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _labels(probabilities: np.ndarray, card: Card) -> np.ndarray:
+def labels_of(probabilities: np.ndarray, card: Card) -> np.ndarray:
     return objects(card.classes)[probabilities.argmax(axis=1)]
 
 
-def _add_fr_types(sources: SourceTable, card: Card, labels: np.ndarray, frii: np.ndarray) -> None:
+def add_fr_types(
+    sources: SourceTable, card: Card, labels: np.ndarray, frii: np.ndarray, is_resolved: np.ndarray
+) -> None:
     """A label of FRI or FRII is the type too. `frii` deals out what the other classes hold."""
     by_class = dict(zip(card.classes, sources.probabilities.T, strict=True))
     p_fri = by_class.get("FRI", 0.0)
@@ -78,7 +82,7 @@ def _add_fr_types(sources: SourceTable, card: Card, labels: np.ndarray, frii: np
     else:
         chance = np.full(sources.size, np.nan)
     is_frii = np.where(np.isin(labels, ["FRI", "FRII"]), labels == "FRII", chance > 0.5)
-    has_type = (sources.extent_arcsec > 0) & np.isfinite(chance)
+    has_type = is_resolved & np.isfinite(chance)
     sources.fr_type = np.select([~has_type, is_frii], ["", "FRII"], "FRI").astype(object)
     confidence = np.where(is_frii, chance, 1 - chance).clip(0, 1).round(4)
     sources.fr_confidence = np.where(has_type, confidence, np.nan)
@@ -135,11 +139,11 @@ def flag_shapes(sources: SourceTable, card: Card, labels: np.ndarray, chances: n
     raised[Flag.ARTEFACT] = raised[Flag.ARTEFACT] & is_weak
     if Flag.MARGINAL in card.doubts:
         is_marginal = chances[:, 0] > card.doubts[Flag.MARGINAL]
-        sources.flag(Flag.MARGINAL, is_marginal, "it may be a sidelobe, a stripe or noise")
+        sources.flag(Flag.MARGINAL, is_marginal, REASONS[Flag.MARGINAL])
     # A point should be indistinct, and a disc is better called unfamiliar.
     raised[Flag.INDISTINCT] = raised[Flag.INDISTINCT] & ~is_point_like & ~raised[Flag.UNFAMILIAR]
     for flag, where in raised.items():
-        sources.flag(flag, where, _REASONS[flag])
+        sources.flag(flag, where, REASONS[flag])
     if card.resolved_arcsec is None:
         return
     beam_ratio = np.array([cutout.survey.beam_ratio for cutout in sources.cutout])

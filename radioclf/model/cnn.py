@@ -8,12 +8,17 @@ from numpy.typing import NDArray
 from radioclf.model import runtime
 from radioclf.model.probabilities import softmax
 
-Outputs = dict[str, NDArray[np.float32]]
-"""By name: ``probabilities``, and perhaps ``doubts``, ``frii`` and ``embedding``."""
+Outputs = dict[str, NDArray]
+"""By name, as ``docs/onnx.md`` lists them. A bare network may give ``probabilities`` alone."""
 
 # The rows and columns of an input, whose channels come last.
 _MIRRORS = ((-3,), (-2,), (-3, -2))
 _GPU_BATCH = 64
+
+
+def uncalibrated(outputs: Outputs) -> NDArray[np.float32]:
+    """The network's own probabilities. A file with no calibration in it gives no others."""
+    return outputs.get("uncalibrated", outputs["probabilities"])
 
 
 class OnnxCnn:
@@ -32,7 +37,7 @@ class OnnxCnn:
     def run(self, inputs: NDArray[np.float32], mirror_below: float = 0) -> Outputs:
         """Under that confidence, all but the embedding are means over four mirror images."""
         outputs = self._once(inputs)
-        unsure = np.flatnonzero(outputs["probabilities"].max(axis=1) < mirror_below)
+        unsure = np.flatnonzero(uncalibrated(outputs).max(axis=1) < mirror_below)
         if not len(unsure):
             return outputs
         again = self._once(np.concatenate([np.flip(inputs[unsure], axes) for axes in _MIRRORS]))
@@ -40,7 +45,7 @@ class OnnxCnn:
             looks = np.stack([outputs[name][unsure], *np.split(again[name], len(_MIRRORS))])
             outputs[name][unsure] = (
                 softmax(np.log(looks + 1e-30).mean(axis=0))
-                if name == "probabilities"
+                if name in ("probabilities", "uncalibrated")
                 else looks.mean(axis=0)
             )
         return outputs

@@ -8,39 +8,26 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from radioclf.errors import RadioclfError
-from radioclf.identity import MOST_PEAKS
 from radioclf.images import resample
+from radioclf.images.cutout import Cutout
 from radioclf.model.card import Card
 from radioclf.model.head import shape_features
 from radioclf.model.legacy import steps as legacy
-from radioclf.model.legacy.shape import sizes_arcsec
 from radioclf.model.model_input import ModelInput
 from radioclf.model.preprocessing.steps import OWN_VIEW, PREPROCESSING
 from radioclf.model.preprocessing.views import CLIP_SIGMA, Emission
 from radioclf.model.resampled import Resampled
+from radioclf.sky.survey import Survey
 from radioclf.source_table import SourceTable, distinct_rows, objects
 from radioclf.sources.measurements import segments_of
 from radioclf.sources.ragged import Complex, Ragged, Real
 from radioclf.sources.segments import Segments
 
 ON_POSITION = "position-1"
-"""The centring with which two rows on one source can get different answers."""
+"""The centring of cutout models, with which two rows on one source can get different answers."""
 
 # A neighbour with less than this share of a source's flux is not worth classifying it without.
 _LEAST_NEIGHBOUR = 0.03
-# A peak stands in for the host if it is off centre by under this share of the size, or so little.
-_HOST_SHARE = 0.25
-_HOST_ARCSEC = 3
-
-
-def _central_peaks(segments: Segments, _: Complex) -> Complex:
-    """The peak nearest each centre, or that centre if none is near."""
-    each, peaks = segments.peaks(MOST_PEAKS)
-    offsets = peaks - each.spread(segments.centre)
-    nearest = offsets[each.argmax(-abs(offsets))]
-    reach = np.maximum(_HOST_SHARE * sizes_arcsec(segments).round(1), _HOST_ARCSEC)
-    is_near = abs(nearest) * segments.survey.pixel_arcsec <= reach
-    return segments.centre + np.where(is_near, nearest, 0)
 
 
 def _table_shapes(sources: SourceTable, _: Segments) -> Real:
@@ -52,8 +39,8 @@ def _table_shapes(sources: SourceTable, _: Segments) -> Real:
 RESAMPLINGS = {"round-beam-1": resample.to_round_beam, **legacy.RESAMPLINGS}
 CENTRINGS: dict[str, Callable[[Segments, Complex], Complex]] = {
     "centroid-1": lambda segments, asked: segments.centre,
-    "central-peak-1": _central_peaks,
     ON_POSITION: lambda segments, asked: asked,
+    **legacy.CENTRINGS,
 }
 """Each takes the sources' pixels, and the places that were asked about."""
 SHAPES: dict[str, Callable[[SourceTable, Segments], Real]] = {
@@ -85,13 +72,23 @@ def inputs_for(sources: SourceTable, card: Card) -> list[ModelInput]:
     return inputs.tolist()
 
 
+def at_resolution(cutout: Cutout, card: Card) -> Cutout:
+    """Bring an image to a model's beam and pixels."""
+    if _has_resolution(cutout.survey, card):
+        return cutout
+    return RESAMPLINGS[card.resampling](cutout, card.resolution)
+
+
+def _has_resolution(survey: Survey, card: Card) -> bool:
+    return survey.beam == card.resolution.beam and survey.pixel_arcsec == card.pixel_arcsec
+
+
 def _found_together(sources: SourceTable, card: Card) -> Iterator[ModelInput]:
     segments = segments_of(sources)
     if card.preprocessing == OWN_VIEW:
         return own_inputs(sources, segments, SHAPES[card.shape](sources, segments))
     neighbours = _neighbours_pixels(sources)
-    survey = segments.survey
-    if survey.beam == card.resolution.beam and survey.pixel_arcsec == card.pixel_arcsec:
+    if _has_resolution(segments.survey, card):
         return _windows(sources, segments, sources.pixel, neighbours, card)
     return _resampled_windows(sources, segments, neighbours, card)
 
@@ -127,7 +124,7 @@ def _resampled_windows(
 ) -> Iterator[ModelInput]:
     """As `_windows`, for images whose beam or pixels are not the model's."""
     images = {
-        sky: Resampled(sky.cutout, RESAMPLINGS[card.resampling](sky.cutout, card.resolution))
+        sky: Resampled(sky.cutout, at_resolution(sky.cutout, card))
         for sky in dict.fromkeys(segments.skies)
     }
     own_pixels = segments.own.each.split(segments.own.xy)

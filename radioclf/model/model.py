@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
-from radioclf.model.cnn import OnnxCnn
+from radioclf.model.cnn import OnnxCnn, uncalibrated
 from radioclf.model.head import Head
 from radioclf.model.inputs import check_steps, inputs_for
 from radioclf.model.model_input import POINT, ModelInput
@@ -72,7 +72,7 @@ class Model:
         """Run the network. An adapted head also takes the `shapes`, by default a point's."""
         outputs = self.cnn.run(arrays, self.card.mirror_below)
         nothing = np.empty((len(arrays), 0))
-        raw: NDArray = outputs["probabilities"]
+        raw: NDArray = uncalibrated(outputs)
         flags = outputs.get("doubts", nothing)
         embeddings = outputs.get("embedding", nothing)
         if self._head:
@@ -84,7 +84,10 @@ class Model:
             raise RadioclfError(f"the network in {self.folder} does not give its card's classes")
         if self.card.doubts and flags.shape[1:] != (len(NETWORK_FLAGS),):
             raise RadioclfError(f"the network in {self.folder} does not give its card's doubts")
-        calibrated = calibrate(raw, **self.card.calibration)
+        if self._head or "uncalibrated" not in outputs:
+            calibrated = calibrate(raw, **self.card.calibration)
+        else:
+            calibrated = outputs["probabilities"].astype(np.float64)
         return Prediction(calibrated, flags, embeddings, outputs.get("frii", nothing))
 
     @cached_property

@@ -79,7 +79,10 @@ class Galaxy:
     def shown_to(self, model: Model) -> ModelInput:
         """As the runtime would find and centre it."""
         # Becker's networks learnt from the images as they are stored.
-        cutout = self.cutout if "becker" in model.card.preprocessing else self.in_sigmas
+        is_beckers = "becker" in model.card.training.get("preprocessing", model.card.preprocessing)
+        if model.card.takes_cutouts:
+            return ModelInput(self.cutout if is_beckers else self.in_noise)
+        cutout = self.cutout if is_beckers else self.in_sigmas
         if not (source := source_at(self.in_noise)).size:
             return ModelInput(cutout)
         if model.card.preprocessing == OWN_VIEW:

@@ -1,17 +1,18 @@
-"""The preprocessing of Becker et al. 2021, for the models that were trained their way."""
+"""The preprocessing of Becker et al. 2021, for training their networks and for stored models.
 
-import math
+An exported network has the same steps in its graph.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
+from radioclf.model.frame import frames_of
 
 FRAME_PIXELS = 300
-
-_THRESHOLD_DEVIATIONS = 3
-_GRIESE_CLIP_SIGMA = 3.0
-_GRIESE_LEVELS = 255
+THRESHOLD_DEVIATIONS = 3
+GRIESE_CLIP_SIGMA = 3.0
+GRIESE_LEVELS = 255
 
 
 def thresholded(cutout: Cutout, side: int = FRAME_PIXELS) -> NDArray[np.float32]:
@@ -26,8 +27,8 @@ def clipped_and_thresholded(
 
     With no `slack`, rounding error can drop the peak by a level, and so rescale every pixel.
     """
-    excess = np.maximum(_frame(cutout) - _GRIESE_CLIP_SIGMA * cutout.rms, 0)
-    return _threshold(np.floor(_GRIESE_LEVELS * excess / (excess.max() or 1) + slack), side)
+    excess = np.maximum(_frame(cutout) - GRIESE_CLIP_SIGMA * cutout.rms, 0)
+    return _threshold(np.floor(GRIESE_LEVELS * excess / (excess.max() or 1) + slack), side)
 
 
 def central(side: int) -> slice:
@@ -38,46 +39,11 @@ def central(side: int) -> slice:
 
 def _threshold(frame: NDArray[np.float64], side: int) -> NDArray[np.float32]:
     scaled = (frame - frame.min()) / (np.ptp(frame) or 1)
-    scaled[scaled < scaled.mean() + _THRESHOLD_DEVIATIONS * scaled.std()] = 0
+    scaled[scaled < scaled.mean() + THRESHOLD_DEVIATIONS * scaled.std()] = 0
     return scaled[central(side), central(side), None].astype(np.float32)
 
 
 def _frame(cutout: Cutout) -> NDArray[np.float64]:
-    """300 x 300 pixels round the position, as SkyView lays them out, and 0 where data lack."""
-    pixels, centre = _upright(cutout)
-    frame = np.zeros((FRAME_PIXELS, FRAME_PIXELS))
-    into = []
-    out_of = []
-    for middle, length in zip(centre, pixels.shape, strict=True):
-        # The slack keeps rounding error from tipping a position on a pixel's centre either way.
-        start = math.floor(middle - (FRAME_PIXELS - 1) / 2 + 0.51)
-        first = max(start, 0)
-        stop = min(start + FRAME_PIXELS, length)
-        out_of.append(slice(first, stop))
-        into.append(slice(first - start, stop - start))
-    frame[tuple(into)] = pixels[tuple(out_of)]
-    frame[np.isnan(frame)] = 0
-    return frame
-
-
-def _upright(cutout: Cutout) -> tuple[NDArray[np.float32], tuple[float, float]]:
-    """Pixels turned and mirrored as near to north up and east left as whole pixels allow.
-
-    The networks learn every angle but are not invariant, so the way in which a file happens to be
-    stored would otherwise change its probabilities. Also gives the position's (row, column).
-    """
-    pixels = cutout.pixels
-    to_sky = cutout.to_sky
-    row = cutout.centre.imag
-    column = cutout.centre.real
-    if abs(to_sky[0, 1]) > abs(to_sky[0, 0]):
-        pixels = pixels.T
-        to_sky = to_sky[:, ::-1]
-        row, column = column, row
-    if to_sky[0, 0] > 0:
-        pixels = pixels[:, ::-1]
-        column = pixels.shape[1] - 1 - column
-    if to_sky[1, 1] < 0:
-        pixels = pixels[::-1]
-        row = pixels.shape[0] - 1 - row
-    return pixels, (row, column)
+    """300 x 300 pixels round the position, and 0 where data lack."""
+    (frame,) = frames_of([cutout], FRAME_PIXELS)
+    return np.where(np.isnan(frame), 0, frame).astype(np.float64)
