@@ -77,14 +77,13 @@ def run_benchmark(
         files = find_fits(images) if images else write_simulated(Path(scratch), _DISTINCT_IMAGES)
         files = list(islice(cycle(files), count))
         stages, inputs = _stages(classifier, list(dict.fromkeys(files))[:_DISTINCT_IMAGES])
-        batches = [np.stack(some) for some in batched(islice(cycle(inputs), count), batch_size)]
+        batches = _batches(inputs, count, batch_size)
         _warm_up, *rates = (
             count / _seconds(lambda: list(map(model.predict, batches))) for _ in range(runs + 1)
         )
         latency = 1e3 * statistics.median(
             _seconds(lambda: model.predict(inputs[:1])) for _ in range(101)
         )
-        batches.clear()
         stages["model"] = 1e3 / statistics.mean(rates)
         one_process = classifier.classify_images(files).seconds
         command = _seconds(lambda: _run_command(model, files, Path(scratch)))
@@ -173,6 +172,15 @@ def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float]
         raise RadioclfError("none of the images holds a source to classify")
     ms = 1e3 * seconds / len(usable)
     return dict(zip(names, ms.tolist(), strict=True)), np.concatenate(inputs)
+
+
+def _batches(inputs: NDArray, count: int, size: int) -> list[NDArray]:
+    """Repeat the inputs without a copy for each, since a cutout model's are whole images."""
+    wrapped = np.resize(inputs, (len(inputs) + size, *inputs.shape[1:]))
+    return [
+        wrapped[start % len(inputs) :][: min(size, count - start)]
+        for start in range(0, count, size)
+    ]
 
 
 def _run_command(model: Model, files: list[Path], scratch: Path) -> None:

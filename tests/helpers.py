@@ -12,7 +12,9 @@ from astropy.table import Table
 from scipy import ndimage
 
 from catalogs import CLASSES
+from radioclf import Classifier
 from radioclf.model.card import Card, find_model
+from radioclf.runs.labels import LabelPipeline
 from radioclf.schema import probability_columns, result_columns
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
@@ -90,6 +92,12 @@ def catalogue_of(positions, name="catalogue.csv"):
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def labeller(model="cutout", **options):
+    classifier = Classifier(model, **options)
+    classifier.pipeline = LabelPipeline(**vars(classifier.pipeline))
+    return classifier
 
 
 def made_up_results(truth, recall=0.85, seed=0):

@@ -116,7 +116,7 @@ def test_models_lists_each_with_its_thresholds(cli):
         assert card.identity in listing
         assert f"* {card.threshold:.3f}" in listing
     assert [card["name"] for card in cli("models", "--json").rows] == SHIPPED
-    assert SHIPPED == ["convxpress", "default", "ensemble", "mcrgnet", "rgz", "skaai"]
+    assert SHIPPED == ["convxpress", "cutout", "default", "ensemble", "mcrgnet", "rgz", "skaai"]
     assert sum(file.stat().st_size for file in Model().folder.parent.glob("*/*")) < 49e6
 
 
@@ -184,7 +184,7 @@ def test_cuda_agrees_with_the_cpu(demo, name):
         np.testing.assert_allclose(gpu.table[column][:12], cpu.table[column][:12], atol=2e-4)
 
 
-@pytest.mark.parametrize("name", BECKERS)
+@pytest.mark.parametrize("name", ["cutout", *BECKERS])
 def test_a_cutout_model_is_centred_on_each_row_and_its_source_is_still_measured(name):
     classifier = Classifier(name, images=saved(field("FRI", angle_deg=0)))
     results = [classifier.classify(HERE.moved(step)) for step in (0, 12, -25)]

@@ -1,3 +1,4 @@
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,15 @@ import pytest
 
 import catalogs
 from export.checkpoint import Checkpoint
+from export.graphs import sky_views
+from export.graphs.frame import framed
 from export.onnx import ExportError, check_parity, convert, outputs_of
 from radioclf import Classifier, RadioclfError
 from radioclf.images.noise import noise_rms
+from radioclf.model import runtime
+from radioclf.model.card import shipped_models
+from radioclf.model.frame import frames_of
+from radioclf.model.model import Model
 from radioclf.model.preprocessing import own_view
 from radioclf.sky.matching import SkyIndex
 from radioclf.sources import cores
@@ -19,7 +26,10 @@ from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.sources.odds import OddsRule
 from tests.helpers import field, saved
 from tests.networks import InProcess
+from training.cutout.batches import SkyBatches
+from training.cutout.model import RECIPE, build_cutout
 from training.data import fields, griese, sky_tables
+from training.data.specimens import at_centres
 from training.default import fit
 from training.default.batches import Batches
 from training.default.folds import fold_models
@@ -41,7 +51,7 @@ TINY = Recipe(
     teacher_steps=3,
     copies=(1, 4, 4, 4),
     simulations=dict.fromkeys(Recipe().simulations, 20),
-    batch=dict.fromkeys(Recipe().batch, 1),
+    batch=dict.fromkeys(RECIPE.batch, 1),
 )
 
 
@@ -166,6 +176,35 @@ def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
     assert folds[1].model.trained_on.has(places, 0).tolist() == [
         one in small.positions[0] for one in places
     ]
+
+
+def test_the_views_that_cutout_learns_from_are_those_of_its_graph(data):
+    real = fields.cutouts(fields.fields_of("first_raw")[::10])
+    graph = framed(sky_views.FRAME_PIXELS)
+    sky_views.add_views(graph)
+    graph.give("views", *sky_views.SHAPE)
+    session = runtime.open_session(graph.serialised(), gpu=False, threads=1)
+    (made,) = session.run(None, {"pixels": frames_of(real, sky_views.FRAME_PIXELS)})
+    drawn = SkyBatches.as_found(at_centres(real))
+    # The long axis may point either way.
+    gaps = [abs(one - drawn).sum(axis=(2, 3)) for one in (made, made[..., ::-1, ::-1])]
+    assert np.percentile(np.minimum(*gaps) / drawn.sum(axis=(2, 3)), 90) < 0.15
+
+
+def test_a_build_of_cutout_gives_files_that_work_alone(small, monkeypatch):
+    monkeypatch.setattr(runner, "training_pool", InProcess)
+    ensemble = shipped_models()["ensemble"]
+    build_cutout(replace(TINY, teacher_steps=0), small, ensemble, Path("work"), Path("built"), 1)
+    model, blind = map(Model, ("built", "work/models/fold1"))
+    assert model.verify() < 1e-4
+    assert model.card.training["recipe"]["teacher"] == Model("ensemble").card.identity
+    assert model.card.scores["fold_models_out_of_fold"]["sources"] == sum(
+        map(len, small.positions.values())
+    )
+    assert blind.trained_on.has(small.positions[0], 0).all()
+    assert not blind.trained_on.has(small.positions[1], 0).any()
+    examples = json.loads(Path("built/examples.json").read_text())
+    assert examples["outputs"].keys() >= {"probabilities", "review", "has_source"}
 
 
 def test_the_rules_of_source_finding_can_be_fitted_again(data):

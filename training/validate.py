@@ -1,4 +1,4 @@
-"""How ``default`` does on what it has not seen: ``python -m training.validate``."""
+"""How ``default`` and ``cutout`` do on unseen data: ``python -m training.validate``."""
 
 import json
 import logging
@@ -9,9 +9,11 @@ import typer
 from astropy.table import vstack
 
 from export import command
-from training.data.fields import all_fields, cutouts, fields_of, is_set_aside, sky_fields
+from radioclf.model.card import Card
+from training.data import griese
+from training.data.fields import SkyField, all_fields, cutouts, fields_of, is_set_aside, sky_fields
 from training.data.sky_tables import is_at_hand, mirabest_labels, table
-from training.default.folders import MODELS, WORK
+from training.default.folders import CUTOUT_WORK, MODELS, WORK, fold_model
 from training.default.folds import fold_models
 from training.sky import errors
 from training.validation import (
@@ -19,6 +21,7 @@ from training.validation import (
     blind,
     brightness,
     changes,
+    cutout,
     folds,
     galaxies,
     hosts,
@@ -76,7 +79,10 @@ _EXTENTS = {
 
 def validate(
     work: Annotated[Path, typer.Option(help="Where the fold models are put.")] = WORK,
-    models: Annotated[Path, typer.Option(help="Where default and ensemble are.")] = MODELS,
+    models: Annotated[Path, typer.Option(help="Where the shipped models are.")] = MODELS,
+    cutout_work: Annotated[
+        Path, typer.Option(help="Where training.cutout.build left its fold models.")
+    ] = CUTOUT_WORK,
     tuning: Annotated[
         bool, typer.Option("--tuning", help="Score the sky that is not set aside.")
     ] = False,
@@ -104,6 +110,7 @@ def validate(
         "surveys": surveys.scores(by_fold, fields),
         "totals": totals.scores(by_fold, fields, mirabest),
         "spectra": spectra.scores(fields),
+        "cutout": cutout_scores(models / "cutout", cutout_work, fields),
     }
     if not tuning:
         scores["extents"]["new"] = galaxies.extents(new_rows)
@@ -114,8 +121,24 @@ def validate(
         log.info("%s", line)
 
 
+def cutout_scores(model: Path, work: Path, fields: list[SkyField]) -> dict[str, Any]:
+    """Its fold models are not shipped. Without them, their figures are the card's record."""
+    members = [fold_model(work, fold) for fold in griese.FOLDS]
+    if all(member.is_dir() for member in members):
+        unseen = cutout.on_unseen_galaxies(members)
+    else:
+        log.info(
+            "%s holds no fold models, so cutout's figures for galaxies are those that its build "
+            "recorded. To measure them again, run python -m training.cutout.build",
+            work,
+        )
+        unseen = Card.load(model).training["validation"]
+    return unseen | cutout.on_the_sky(model, fields)
+
+
 def headlines(scores: dict[str, Any]) -> list[str]:
     own = scores["folds"]["out_of_fold"]
+    small = scores["cutout"]
     found = {}
     for words, path in _HEADLINES.items():
         found[words] = scores
@@ -123,15 +146,30 @@ def headlines(scores: dict[str, Any]) -> list[str]:
             found[words] = found[words][key]
     for kind, figures in scores["extents"].items():
         found |= {f"{kind.title()}: {words}": figures[key] for words, key in _EXTENTS.items()}
-    mean = {"share": own["mpca"], "interval": own["mpca_interval"], "of": own["sources"]}
-    found["Mean per-class accuracy on the Griese folds"] = mean
+    found["Mean per-class accuracy on the Griese folds"] = _class_mean(own)
     found |= {f"... {name}": recall for name, recall in own["recall"].items()}
+    found |= {
+        "cutout: mean per-class accuracy on the Griese folds": _class_mean(small["out_of_fold"]),
+        "... with the centre 5 arcsec off": _class_mean(small["off_centre"]),
+        "cutout: right on raw images": small["raw"]["right"],
+        "... with the position 5 arcsec off": small["raw"]["right_off_centre"],
+        "default: right on the same raw images": scores["galaxies"]["curated"]["right"],
+        "cutout: empty sky that is ok": small["empty_is_ok"],
+    }
     return [
         f"{words:62}{one['share']:7.1%} ({one['interval'][0]:.1%} to {one['interval'][1]:.1%}) "
         f"of {one['of']:,}"
         for words, one in found.items()
         if one
     ]
+
+
+def _class_mean(summary: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "share": summary["mpca"],
+        "interval": summary["mpca_interval"],
+        "of": summary["sources"],
+    }
 
 
 if __name__ == "__main__":

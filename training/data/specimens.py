@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from export.graphs.frame import noise_in
+from export.graphs.sky_views import FRAME_PIXELS
 from radioclf.images.cutout import Cutout
+from radioclf.model.frame import frames_of
 from radioclf.model.inputs import own_inputs
 from radioclf.model.model_input import POINT
 from radioclf.model.preprocessing.own_view import at_model_beam, own_views
@@ -24,15 +27,24 @@ from radioclf.system.threads import batched
 
 Sigmas = NDArray[np.float32]
 
+# Empty sky is at least so far from the rim of a source.
+_EMPTY_PIXELS = 7
+# A frame, with room for it to be moved and for the sky to be shrunk.
+_SKY_PIXELS = 85
+
 
 class Specimen(NamedTuple):
-    """What the network is given of a source, and what was measured of it."""
+    """What the networks are given of a source, and what was measured of it.
+
+    `emission` is the source's own. `sky` is all that lies round the place that was asked about.
+    """
 
     emission: Emission
     reliability: float
     size_arcsec: float
     peak_sigma: float
     position: Position
+    sky: Emission
 
 
 def views_of(specimens: Iterable[Specimen]) -> Images:
@@ -46,7 +58,7 @@ def at_centres(cutouts: Iterable[Cutout]) -> Iterator[Specimen | None]:
         segmentation = Segmentation(list(map(Sky.of, some)), CATALOGUE_FINDER)
         centres = np.array([cutout.centre for cutout in some])
         images, sources = sources_at(segmentation, np.arange(len(some)), centres)
-        found = dict(zip(images.tolist(), _specimens(sources), strict=True))
+        found = dict(zip(images.tolist(), _specimens(sources, sources.pixel), strict=True))
         yield from map(found.get, range(len(some)))
 
 
@@ -60,7 +72,34 @@ def listed(field: Segmentation, where: NDArray[np.bool_]) -> list[Specimen]:
         return []
     sources = measure(field, np.flatnonzero(field.is_listed))
     centres = np.round(sources.centre)
-    return _specimens(sources.take(where[centres.imag.astype(int), centres.real.astype(int)]))
+    sources = sources.take(where[centres.imag.astype(int), centres.real.astype(int)])
+    return _specimens(sources, sources.centre)
+
+
+def empty(
+    field: Segmentation, where: NDArray[np.bool_], count: int, random: np.random.Generator
+) -> list[Specimen]:
+    """Take places on a mask that have no source, with more than their share of those near one."""
+    cutout = field.skies[0].cutout
+    distance = ndimage.distance_transform_edt(~_real_pixels(field))
+    is_empty = where & (distance > _EMPTY_PIXELS) & np.isfinite(cutout.pixels)
+    rows, columns = np.nonzero(is_empty)
+    if not len(rows):
+        return []
+    weights = 1 / distance[is_empty]
+    places = random.choice(columns + 1j * rows, count, p=weights / weights.sum())
+    nothing = Emission(np.empty(0, np.complex64), np.empty(0, np.float32))
+    return [
+        Specimen(nothing, 0, 0, 0, cutout.position_at(place), sky_round(cutout, place))
+        for place in places.tolist()
+    ]
+
+
+def sky_round(cutout: Cutout, place: complex) -> Emission:
+    """Take what stands above the noise, as the graph of ``cutout`` measures that at the place."""
+    (rms,) = noise_in(frames_of([replace(cutout, centre=place)], FRAME_PIXELS))
+    sky = Emission.of(replace(cutout, centre=place, local_rms=rms), _SKY_PIXELS)
+    return _compact(sky.where(abs(sky.xy) < _SKY_PIXELS))
 
 
 def negated(field: Segmentation) -> list[Specimen]:
@@ -75,16 +114,20 @@ def noise_of(field: Segmentation) -> Sigmas:
     return np.where(_real_pixels(field), np.rot90(noise).clip(-2, 2), noise)
 
 
-def _specimens(sources: SourceTable) -> list[Specimen]:
+def _specimens(sources: SourceTable, places: NDArray[np.complex128]) -> list[Specimen]:
     if not sources.size:
         return []
     inputs = list(own_inputs(sources, segments_of(sources), np.tile(POINT, (sources.size, 1))))
     reliability = [one.reliability for one in inputs]
     emissions = (at_model_beam(one.emission, one.cutout) for one in inputs)
-    compact = (Emission(xy.astype(np.complex64), b.astype(np.float32)) for xy, b in emissions)
+    skies = map(sky_round, sources.cutout, places.tolist())
     positions = map(Position, sources.source_ra_deg, sources.source_dec_deg)
     measured = reliability, sources.extent_arcsec, sources.peak_sigma
-    return list(map(Specimen, compact, *measured, positions))
+    return list(map(Specimen, map(_compact, emissions), *measured, positions, skies))
+
+
+def _compact(emission: Emission) -> Emission:
+    return Emission(emission.xy.astype(np.complex64), emission.excess.astype(np.float32))
 
 
 def _real_pixels(field: Segmentation) -> NDArray[np.bool_]:

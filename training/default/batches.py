@@ -1,13 +1,15 @@
 """An endless stream of batches, in which no example is ever seen twice alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.model.preprocessing import own_view
 from radioclf.model.preprocessing.views import Emissions, Images, Poses
+from training.data.specimens import Specimen, views_of
 from training.default.chance import Chance
+from training.default.examples import Example
 from training.default.recipe import Recipe
 from training.default.training_set import TrainingSet
 
@@ -19,7 +21,7 @@ class Batches:
     def __init__(self, recipe: Recipe, data: TrainingSet, targets: NDArray[np.float32]) -> None:
         self.recipe = recipe
         self.targets = targets
-        self.specimens = [example.specimen for example in data.examples]
+        self.examples = data.examples
         self.kinds = [
             (rows, chances.cumsum(), recipe.batch[kind])
             for kind, (rows, chances) in data.chances(recipe).items()
@@ -33,14 +35,20 @@ class Batches:
                 rows[sums.searchsorted(chance.random(n) * sums[-1])] for rows, sums, n in self.kinds
             )
             drawn = np.concatenate(list(picks))
-            emissions, reliability, sizes, *_ = zip(
-                *(self.specimens[n] for n in drawn), strict=True
-            )
-            batch = self._warped(own_view.centred(emissions), np.array(sizes), chance)
-            poses = self._shaken(own_view.find_poses(batch), chance)
-            miss = chance.normal(0, 0.2 + 0.4 * poses.zoom, (2, batch.size)).T @ (1, 1j)
-            batch = batch._replace(xy=batch.xy + miss.astype(np.complex64)[batch.source])
-            yield own_view.render(batch, poses, reliability), self.targets[drawn]
+            yield self._shown([self.examples[n] for n in drawn], chance), self.targets[drawn]
+
+    @staticmethod
+    def as_found(specimens: Iterable[Specimen]) -> Images:
+        """Show some specimens unaltered."""
+        return views_of(specimens)
+
+    def _shown(self, examples: Sequence[Example], chance: Chance) -> Images:
+        emissions, reliability, sizes, *_ = zip(*(one.specimen for one in examples), strict=True)
+        batch = self._warped(own_view.centred(emissions), np.array(sizes), chance)
+        poses = self._shaken(own_view.find_poses(batch), chance)
+        miss = chance.normal(0, 0.2 + 0.4 * poses.zoom, (2, batch.size)).T @ (1, 1j)
+        batch = batch._replace(xy=batch.xy + miss.astype(np.complex64)[batch.source])
+        return own_view.render(batch, poses, reliability)
 
     def _warped(self, batch: Emissions, sizes: NDArray, chance: Chance) -> Emissions:
         """Stretch along a random direction, and tilt the brightness across the source."""

@@ -9,12 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from catalogs import CLASSES
 from radioclf.images.cutout import Cutout
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.survey import FIRST
 from radioclf.sources.background import Sky
+from radioclf.sources.segmentation import Segmentation
 from training.data import specimens
 from training.data.fields import SkyField, cutouts, is_set_aside
 from training.data.griese import Galaxy
@@ -40,6 +42,7 @@ _STUDIED_SIGMA = 50
 _FAINTEST_SIGMA = 8
 _BRIGHTEST_SIGMA = 300
 _OWN_GALAXY_PIXELS = 50
+_EMPTY_PLACES = 10
 
 
 class Target(NamedTuple):
@@ -68,6 +71,10 @@ class Example(NamedTuple):
     is_copy: bool = False
     is_raw: bool = False
 
+    @property
+    def is_galaxy(self) -> bool:
+        return self.kind in (*CLASSES, "simulated")
+
 
 _ARTEFACT = Target(COMPACT, artefact=1)
 """It is taught as Compact, so that a missed one claims no structure."""
@@ -92,7 +99,7 @@ class Fold:
 
     def examples(self) -> list[Example]:
         found = [one for number in range(len(self.galaxies)) for one in self._galaxy(number)]
-        return [*found, *self._real_sky(), *self._simulated()]
+        return [*found, *self._real_sky(), *self._simulated(), *self._empty_sky()]
 
     @cached_property
     def _noise(self) -> RealNoise:
@@ -151,12 +158,9 @@ class Fold:
         rows = table("components.csv")
         possible, sure = (SkyIndex(coordinates(rows[rows["p(S)"] < p])) for p in (0.5, 0.1))
         for field in self.fields:
-            cutout = field.skies[0].cutout
-            down, across = np.indices(cutout.pixels.shape)
-            is_blind = np.abs(across + 1j * down - cutout.centre) > _OWN_GALAXY_PIXELS
             for one in specimens.negated(field):
                 yield Example(one, _ARTEFACT, "artefact", self.number)
-            for one in specimens.listed(field, is_blind):
+            for one in specimens.listed(field, _is_blind(field)):
                 near = (one.position, 4 + one.size_arcsec / 2)
                 is_point = one.size_arcsec < 5.4
                 if sure.nearest(*near)[0] >= 0:
@@ -164,6 +168,14 @@ class Fold:
                     yield Example(one, target, "real", self.number)
                 elif possible.nearest(*near)[0] < 0:
                     yield Example(one, _ARTEFACT, "artefact", self.number)
+
+    def _empty_sky(self) -> Iterator[Example]:
+        """Only a model that is given no source can be asked about none."""
+        if "empty" not in self.recipe.batch:
+            return
+        for field in self.fields:
+            for one in specimens.empty(field, _is_blind(field), _EMPTY_PLACES, self.chance):
+                yield Example(one, _ARTEFACT, "empty", self.number)
 
     def _simulated(self) -> Iterator[Example]:
         makers = {
@@ -227,6 +239,13 @@ class Fold:
 
         peak = chance.log_uniform(_FAINTEST_SIGMA, _BRIGHTEST_SIGMA)
         return self._noise.under(image * peak, 2 * length), target
+
+
+def _is_blind(field: Segmentation) -> NDArray[np.bool_]:
+    """Mark the pixels that are far from the galaxy that the field was chosen for."""
+    cutout = field.skies[0].cutout
+    down, across = np.indices(cutout.pixels.shape)
+    return np.abs(across + 1j * down - cutout.centre) > _OWN_GALAXY_PIXELS
 
 
 def _galaxy_target(label: int, frii: int, found: Specimen) -> Target:

@@ -1,10 +1,11 @@
 """Training one network by the recipe, without one fold or on all: a teacher, then its pupil."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from catalogs import CLASSES
 from export.checkpoint import Checkpoint, Record
 from radioclf.model.preprocessing.steps import OWN_VIEW
+from radioclf.model.preprocessing.views import Images
 from radioclf.model.probabilities import softmax
 from radioclf.system.threads import batched
 from training.data import griese
@@ -37,16 +39,51 @@ _SECONDS_A_STEP = 0.02
 _TEACHER_SECONDS_A_STEP = 0.35
 
 
-def job(recipe: Recipe, data: TrainingSet, held_out: int | None, folder: Path) -> Job:
+Teacher = Callable[[Images], NDArray]
+"""From views of sources' own pixels to the probabilities of the classes."""
+
+
+class Design(NamedTuple):
+    """What tells one kind of network from another that follows the same recipe.
+
+    `teacher` is given the recipe, the training set, the fold that it omits and the job's folder.
+    """
+
+    architecture: str
+    preprocessing: str
+    network: Callable[[int, float], keras.Model]
+    batches: type[Batches]
+    teacher: Callable[[Recipe, TrainingSet, int | None, Path], Teacher]
+
+
+def _tuned_teacher(
+    recipe: Recipe, data: TrainingSet, held_out: int | None, folder: Path
+) -> Teacher:
+    (folder / "teacher").mkdir(exist_ok=True)
+    start_afresh(seed := _seed(held_out))
+    teacher = teacher_network(recipe.teacher, recipe.dropout, recipe.bfloat16)
+    rate = schedule(recipe.teacher_steps, recipe.teacher_learning_rate)
+    teacher.compile(keras.optimizers.AdamW(rate, weight_decay=0.05), partial(_loss, recipe))
+    batches = Batches(recipe, data, data.targets)
+    _fit(teacher, batches, recipe.teacher_steps, seed, folder / "teacher")
+    return lambda views: softmax(teacher.predict_on_batch(views)[:, : len(CLASSES)])
+
+
+DEFAULT = Design("default", OWN_VIEW, small_network, Batches, _tuned_teacher)
+
+
+def job(
+    recipe: Recipe, data: TrainingSet, held_out: int | None, folder: Path, design: Design = DEFAULT
+) -> Job:
     train = data.without(held_out)
     valid = [] if held_out is None else data.as_published(held_out)
     settings = asdict(recipe) | {
-        "architecture": "default",
-        "preprocessing": OWN_VIEW,
+        "architecture": design.architecture,
+        "preprocessing": design.preprocessing,
         "fold": held_out,
         "examples": len(train.examples),
     }
-    work = partial(_train, recipe, train, valid, 0 if held_out is None else held_out + 1)
+    work = partial(_train, design, recipe, train, valid, held_out)
     seconds = recipe.steps * _SECONDS_A_STEP + recipe.teacher_steps * _TEACHER_SECONDS_A_STEP
     return Job(folder.name, folder, work, settings, 10 + seconds)
 
@@ -63,17 +100,23 @@ def optimizer(recipe: Recipe) -> keras.optimizers.Optimizer:
 
 
 def _train(
-    recipe: Recipe, train: TrainingSet, valid: list[Example], seed: int, folder: Path
+    design: Design,
+    recipe: Recipe,
+    train: TrainingSet,
+    valid: list[Example],
+    held_out: int | None,
+    folder: Path,
 ) -> Record:
-    targets = _taught(recipe, train, seed, folder / "teacher")
-    start_afresh(seed)
-    network = small_network(recipe.width, recipe.dropout)
+    targets = _taught(recipe, train, design.teacher(recipe, train, held_out, folder))
+    start_afresh(seed := _seed(held_out))
+    network = design.network(recipe.width, recipe.dropout)
     network.compile(optimizer(recipe), partial(_loss, recipe))
-    _fit(network, Batches(recipe, train, targets), recipe.steps, seed, folder)
+    _fit(network, design.batches(recipe, train, targets), recipe.steps, seed, folder)
     network = answering(network)
     predictions = {}
     if valid:
-        probabilities = network.predict(views_of(one.specimen for one in valid), verbose=0)
+        views = design.batches.as_found(one.specimen for one in valid)
+        probabilities = network.predict(views, verbose=0)
         truth = np.array([one.target.label for one in valid])
         predictions["valid"] = truth, probabilities["probabilities"]
     galaxies = sum(map(len, train.positions.values()))
@@ -88,21 +131,17 @@ def _train(
     )
 
 
-def _taught(recipe: Recipe, data: TrainingSet, seed: int, folder: Path) -> NDArray[np.float32]:
-    """Train the teacher, and mix its answers into the galaxies' targets."""
-    folder.mkdir(exist_ok=True)
-    start_afresh(seed)
-    teacher = teacher_network(recipe.teacher, recipe.dropout, recipe.bfloat16)
-    rate = schedule(recipe.teacher_steps, recipe.teacher_learning_rate)
-    teacher.compile(keras.optimizers.AdamW(rate, weight_decay=0.05), partial(_loss, recipe))
-    _fit(teacher, Batches(recipe, data, data.targets), recipe.teacher_steps, seed, folder)
+def _seed(held_out: int | None) -> int:
+    return 0 if held_out is None else held_out + 1
+
+
+def _taught(recipe: Recipe, data: TrainingSet, teacher: Teacher) -> NDArray[np.float32]:
+    """Mix the teacher's answers into the galaxies' targets."""
     targets = data.targets.copy()
     classes = len(CLASSES)
-    galaxies = (n for n, one in enumerate(data.examples) if one.kind in (*CLASSES, "simulated"))
-    for rows in batched(galaxies, 64):
-        logits = teacher.predict_on_batch(views_of(data.examples[n].specimen for n in rows))
-        change = softmax(logits[:, :classes]) - targets[rows, :classes]
-        targets[rows, :classes] += recipe.teacher_share * change
+    for rows in batched((n for n, one in enumerate(data.examples) if one.is_galaxy), 64):
+        answers = teacher(views_of(data.examples[n].specimen for n in rows))
+        targets[rows, :classes] += recipe.teacher_share * (answers - targets[rows, :classes])
     return targets.clip(np.minimum(data.targets, 0))
 
 

@@ -90,7 +90,8 @@ def _examples(given: tuple[Recipe, list[Galaxy], list[SkyField]]) -> list[Exampl
 
 def _facts(one: Example) -> tuple:
     galaxy = one.galaxy if one.galaxy < 0 else 10**4 * one.fold + one.galaxy
-    _, _, size, peak, _ = one.specimen
+    size = one.specimen.size_arcsec
+    peak = one.specimen.peak_sigma
     return one.kind, galaxy, one.is_copy, one.is_raw, size, peak
 
 

@@ -15,14 +15,18 @@ _TRUNK = ((1, 2), (2, 2), (2, 1), (4, 2), (4, 1))
 
 
 def small_network(width: int, dropout: float) -> keras.Model:
-    x = inputs = keras.Input(own_view.SHAPE, name="views")
+    inputs = keras.Input(own_view.SHAPE, name="views")
+    return keras.Model(inputs, logits_of(inputs, width, dropout), name="own_view")
+
+
+def logits_of(x: keras.KerasTensor, width: int, dropout: float) -> keras.KerasTensor:
     for number, (multiple, stride) in enumerate(_TRUNK):
         size = 4 if number == 0 else 3
         x = layers.Conv2D(multiple * width, size, stride, "same", use_bias=False)(x)
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
     x = layers.GlobalAveragePooling2D(name="pool")(x)
     x = layers.Dropout(dropout)(layers.Dense(4 * width, activation="relu")(x))
-    return keras.Model(inputs, layers.Dense(OUTPUTS, name="logits")(x), name="own_view")
+    return layers.Dense(OUTPUTS, name="logits")(x)
 
 
 def answering(network: keras.Model) -> keras.Model:

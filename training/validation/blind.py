@@ -21,7 +21,7 @@ Scores = dict[str, Any]
 
 FLUXES_MJY = (0, 2, 5, 20, np.inf)
 
-_UNRESOLVED_ARCSEC = 2
+UNRESOLVED_ARCSEC = 2
 
 
 def scores(model: Path, fields: list[SkyField]) -> Scores:
@@ -33,7 +33,7 @@ def scores(model: Path, fields: list[SkyField]) -> Scores:
     asked["chance"] = catalogue["p(S)"]
     rows = results.classified(classifier, asked)
     rows.rename_column("chance", "p(S)")
-    is_point = (rows["Maj"] < _UNRESOLVED_ARCSEC) & ~has(rows, Flag.TRUNCATED)
+    is_point = (rows["Maj"] < UNRESOLVED_ARCSEC) & ~has(rows, Flag.TRUNCATED)
     points = rows[results.lone_rows(rows, centres) & is_point]
     is_real = (rows["p(S)"] < 0.1) & (centres.nearest(coordinates(rows), results.BLIND_ARCSEC) < 0)
     false = results.negated_survey(fields, model)

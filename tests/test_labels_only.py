@@ -1,0 +1,103 @@
+"""Labels from the pixels at a position, with no source finding."""
+
+from pathlib import Path
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from benchmarks.loopback import cutout_at, sky
+from catalogs import CLASSES
+from radioclf import Classifier, Flag, Position, RadioclfError
+from radioclf.sources.background import Background
+from tests.helpers import ERROR_PAGE, HERE, catalogue_of, field, labeller, read_csv, saved, written
+from tests.telescopes import Telescope
+
+MEASURED = ("flux_mjy", "peak_mjy", "size_arcsec", "las_arcsec", "source_ra_deg", "components")
+
+
+@pytest.mark.parametrize("label", CLASSES)
+def test_a_file_gets_its_label_and_nothing_is_searched_or_measured(monkeypatch, label):
+    image = saved(field(label))
+    measured = Classifier("cutout").classify_image(image)
+    monkeypatch.setattr(Background, "of", Mock(side_effect=AssertionError))
+    result = labeller().classify_image(image)
+    assert (result.label, result.position, result.survey) == (label, HERE, "FIRST")
+    assert result.probabilities == pytest.approx(measured.probabilities, abs=0.03)
+    assert bool(result.fr_type) == (label != "Compact")
+    assert [result.cells[name] for name in MEASURED] == [None] * len(MEASURED)
+    assert measured.flux_mjy > 0
+
+
+@pytest.mark.parametrize("model", ["cutout", "rgz"])
+def test_rows_on_a_mosaic_keep_their_order_at_any_batch_size(demo, model):
+    whole, parted = (
+        labeller(model, images=demo.field, batch_size=size).classify_catalogue(demo.catalogue).table
+        for size in (32, 1)
+    )
+    assert list(whole["status"][12:]) == ["no_source", "no_coverage"]
+    assert list(whole["label"][:3]) == ["Compact"] * 3
+    if model == "cutout":
+        assert np.mean(whole["label"][:12] == whole["simulated_as"][:12]) > 0.9
+    assert list(parted["message"]) == list(whole["message"])
+    np.testing.assert_allclose(parted["p_fri"][:12], whole["p_fri"][:12], atol=1.1e-4)
+
+
+def test_downloads_are_labelled_and_a_failed_one_is_not_final(serve):
+    server = serve("SKYVIEW", sky)
+    places = [Position(180 + step, 30) for step in range(5)]
+    rows = labeller().classify_catalogue(catalogue_of(places)).table
+    assert len(server.requests) == 5
+    assert all(rows["label"])
+    assert list(rows["ra_deg"]) == [place.ra_deg for place in places]
+
+    serve("SKYVIEW", cutout_at(HERE.moved(900), "FRII"))
+    assert labeller().classify(HERE.moved(900)).label == "FRII"
+    serve("SKYVIEW", ERROR_PAGE)
+    failed = labeller().classify(HERE.moved(-900))
+    assert (failed.status, failed.is_final) == ("fetch_failed", False)
+
+
+def test_images_that_cannot_be_labelled_say_why():
+    clipped, cut = field("Compact"), field("Compact")
+    clipped.data = clipped.data.clip(1e-4)
+    cut.data[:135] = np.nan
+    files = [saved(clipped, "a.fits"), written("text", "b.fits"), saved(cut, "c.fits")]
+    labeller().classify_images([*files, saved(field(None), "d.fits")], "out.csv")
+    rows = read_csv("out.csv")
+    assert [row["status"] for row in rows] == ["bad_input", "bad_input", "uncertain", "no_source"]
+    assert "unclipped pixels" in rows[0]["message"]
+    assert Flag.PARTLY_BLANK in rows[2]["flags"]
+    assert (rows[3]["label"], Path(rows[3]["image_source"]).name) == ("", "d.fits")
+
+
+@pytest.mark.parametrize(("beam", "pixel"), [(2.5, 0.8), (20, 5)])
+def test_another_survey_is_brought_to_the_models_beam_and_is_never_ok(beam, pixel):
+    telescope = Telescope((beam, beam, 0), pixel, side=320)
+    result = labeller().classify_image(saved(telescope.image((telescope.at(159.5, 159.5), 20))))
+    assert (result.label, result.status) == ("Compact", "uncertain")
+    assert Flag.OTHER_SURVEY in result.flags
+
+
+def test_first_on_other_pixels_is_regridded(data):
+    for name in ("first_rgz_1.37arcsec.fits", "first_2.4arcsec.fits"):
+        image = data / "fits_forms" / name
+        alone, measured = (one.classify(image) for one in (labeller(), Classifier("cutout")))
+        assert alone.probabilities == pytest.approx(measured.probabilities, abs=0.1)
+        assert Flag.OTHER_SURVEY not in alone.flags
+
+
+def test_a_threshold_replaces_the_files_own():
+    image = saved(field("Compact"))
+    assert labeller().classify(image).status == "ok"
+    assert Flag.LOW_CONFIDENCE in labeller(threshold=1).classify(image).flags
+
+
+def test_a_galaxy_that_it_learnt_from_is_flagged(data):
+    image = min(data.glob("first_raw/mirabest/*.fits"))
+    assert Flag.IN_TRAINING in labeller().classify(image).flags
+
+
+def test_a_source_model_is_refused():
+    with pytest.raises(RadioclfError, match="default needs source finding"):
+        labeller("default")
