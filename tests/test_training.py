@@ -179,13 +179,15 @@ def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
 
 
 def test_the_views_that_cutout_learns_from_are_those_of_its_graph(data):
-    real = fields.cutouts(fields.fields_of("first_raw")[::10])
+    cutouts = fields.cutouts(fields.fields_of("first_raw")[::10])
+    pairs = zip(cutouts, at_centres(cutouts), strict=True)
+    real, found = zip(*((cutout, one) for cutout, one in pairs if one), strict=True)
     graph = framed(sky_views.FRAME_PIXELS)
     sky_views.add_views(graph)
     graph.give("views", *sky_views.SHAPE)
     session = runtime.open_session(graph.serialised(), gpu=False, threads=1)
     (made,) = session.run(None, {"pixels": frames_of(real, sky_views.FRAME_PIXELS)})
-    drawn = SkyBatches.as_found(at_centres(real))
+    drawn = SkyBatches.as_found(found)
     # The long axis may point either way.
     gaps = [abs(one - drawn).sum(axis=(2, 3)) for one in (made, made[..., ::-1, ::-1])]
     assert np.percentile(np.minimum(*gaps) / drawn.sum(axis=(2, 3)), 90) < 0.15
