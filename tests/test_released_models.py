@@ -111,7 +111,7 @@ def test_verify_notices_a_change_in_a_stored_models_centring(monkeypatch):
 def test_results_of_0_4_0_name_a_model_that_still_ships(card):
     stored = json.loads(card.read_text())
     results = made_up_results(np.arange(8) % 4)
-    results["model"] = f"{stored['name']}@{stored['sha256'][:8]}"
+    results.replace_column("model", [f"{stored['name']}@{stored['sha256'][:8]}"] * 8)
     assert read_results(results).folder == shipped_models()[stored["name"]]
 
 
