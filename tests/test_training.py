@@ -26,6 +26,7 @@ from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.sources.odds import OddsRule
 from tests.helpers import field, saved
 from tests.networks import InProcess
+from training import validate
 from training.cutout.batches import SkyBatches
 from training.cutout.model import RECIPE, build_cutout
 from training.data import fields, griese, sky_tables
@@ -207,6 +208,17 @@ def test_a_build_of_cutout_gives_files_that_work_alone(small, monkeypatch):
     assert not blind.trained_on.has(small.positions[1], 0).any()
     examples = json.loads(Path("built/examples.json").read_text())
     assert examples["outputs"].keys() >= {"probabilities", "review", "has_source"}
+
+
+def test_without_fold_models_validation_says_that_cutouts_figures_are_recorded(data, caplog):
+    caplog.set_level("INFO", "training")
+    model = shipped_models()["cutout"]
+    scores = validate.cutout_scores(model, Path("none"), fields.sky_fields(set_aside=False)[::30])
+    assert "those that its build recorded" in caplog.text
+    recorded = Model(model).card.scores["fold_models_out_of_fold"]
+    assert scores["out_of_fold"]["mpca"] == recorded["mpca"]
+    assert scores["empty_is_ok"]["of"] > 50
+    assert scores["empty_is_ok"]["share"] < 0.02
 
 
 def test_the_rules_of_source_finding_can_be_fitted_again(data):
