@@ -19,6 +19,7 @@ from radioclf.model.model import Model
 from radioclf.pipeline import Pipeline
 from radioclf.remote.images import RemoteImages
 from radioclf.result import Result
+from radioclf.runs.labels import LabelPipeline
 from radioclf.runs.schedule import Schedule
 from radioclf.schema import EMBEDDING
 from radioclf.settings import BeamLike, Network, Progress, as_beam, as_survey
@@ -62,7 +63,8 @@ class Classifier:
     Parameters
     ----------
     model
-        The name of a shipped model, or a model folder.
+        The name of a shipped model, or a model folder: ``default``, or with `labels_only`,
+        ``cutout``.
     images
         FITS files, folders or images in memory (see `MemoryImage`) to cut positions from, in place
         of the network, or to `survey`.
@@ -90,6 +92,8 @@ class Classifier:
         Add the column ``embedding`` to each table. A single `Result` always has its own.
     nvss
         Measure total fluxes in NVSS: downloaded with FIRST's cutouts, or among the `images`.
+    labels_only
+        Run a cutout model on the pixels at each position, and find and measure nothing.
 
     Examples
     --------
@@ -98,7 +102,7 @@ class Classifier:
 
     def __init__(
         self,
-        model: str | Path = "default",
+        model: str | Path | None = None,
         *,
         images: "ImagesLike | None" = None,
         survey: str | None = None,
@@ -112,6 +116,7 @@ class Classifier:
         scheduler: str | None = None,
         embeddings: bool = False,
         nvss: bool = True,
+        labels_only: bool = False,
     ) -> None:
         if threshold is not None and target_accuracy is not None:
             raise UsageError("give a threshold or a target accuracy, not both")
@@ -122,6 +127,8 @@ class Classifier:
         if survey and images is not None:
             raise UsageError("give images or a survey to download from, not both")
         self._beam = as_beam(beam)
+        if model is None:
+            model = "cutout" if labels_only else "default"
         self.model = Model(model, gpu)
         self.network = network or Network()
         self._workers = workers
@@ -135,10 +142,10 @@ class Classifier:
             if images is None
             else _local(images, self.network, self._beam)
         )
-        second = Nvss.beside(self._images) if nvss else None
+        second = Nvss.beside(self._images) if nvss and not labels_only else None
         if second and isinstance(self._images, LocalImages):
             self._images = self._images.without_nvss_over_first()
-        self.pipeline = Pipeline(
+        self.pipeline = (LabelPipeline if labels_only else Pipeline)(
             model=self.model,
             lookup=Lookup(self._images, self._beam),
             threshold=self.model.card.threshold if threshold is None else threshold,
@@ -333,6 +340,8 @@ class Classifier:
         """
         from radioclf.runs.work import Repeats, Work
 
+        if isinstance(self.pipeline, LabelPipeline):
+            raise UsageError("a survey must find its sources: leave out labels_only")
         if isinstance(self._images, RemoteImages):
             raise UsageError("a survey needs images: give Classifier(images=...)")
         output = self.check_output(output, [], overwrite)

@@ -15,7 +15,7 @@ from radioclf.identity import MOST_PEAKS, Views
 from radioclf.images.given import ImageFile
 from radioclf.images.local import LocalImages
 from radioclf.images.subimages import Subimage
-from radioclf.model.classify import add_classes, survey_flags
+from radioclf.model.classify import REASONS, add_classes, survey_flags
 from radioclf.model.head import SHAPE_FEATURES
 from radioclf.model.inputs import ON_POSITION
 from radioclf.model.model import Model
@@ -41,7 +41,7 @@ RECORDS = {ISLANDS: np.float64} | dict.fromkeys(PIXEL_RUNS, np.int64)
 
 # In a crowded field, each source's input holds the pixels of hundreds of neighbours.
 _SOURCES_AT_ONCE = 512
-_DOWNLOADS_AHEAD = 256
+DOWNLOADS_AHEAD = 256
 
 
 class Block(NamedTuple):
@@ -77,7 +77,7 @@ class Pipeline:
     def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         """Classify in order, while other threads download the next cutouts."""
         batches = map_ahead(
-            lambda target: (target, self.lookup.read(target)), targets, threads, _DOWNLOADS_AHEAD
+            lambda target: (target, self.lookup.read(target)), targets, threads, DOWNLOADS_AHEAD
         )
         if self.nvss:
             batches = batched(chain.from_iterable(batches), POSITIONS_AT_ONCE)
@@ -147,15 +147,17 @@ class Pipeline:
         # A run on local files sends nothing.
         own = (targets[number] for number in matches.target.tolist())
         is_remote = self.nvss.is_downloaded
-        rows = np.flatnonzero(
-            [bool(one.position) if is_remote else one.is_placed for one in own]
-        )
+        rows = np.flatnonzero([bool(one.position) if is_remote else one.is_placed for one in own])
         return self.nvss.wanted(matches.take(rows), first_row + rows)
 
     def classified(self, matches: SourceTable, targets: Sequence[Target]) -> SourceTable:
         """Make a row of results for each measured source that a target has matched."""
         rows = self._with_answers(matches)
         self._flag_positions(rows, [targets[number] for number in rows.target.tolist()])
+        return self._results(rows)
+
+    def _results(self, rows: SourceTable) -> SourceTable:
+        """Decide each status, and keep the columns of results. Those that it lacks stay empty."""
         self._decide(rows)
         results = self.blank_rows(rows.target.tolist())
         for name in results.keys() & rows.keys():
@@ -191,7 +193,7 @@ class Pipeline:
         centres = np.column_stack([rows.source_ra_deg, rows.source_dec_deg])
         is_known = self.model.trained_on.has(positions, rows.size_arcsec)
         is_known |= self.model.trained_on.has(centres, rows.size_arcsec)
-        rows.flag(Flag.IN_TRAINING, is_known, "the model was trained on this source")
+        rows.flag(Flag.IN_TRAINING, is_known, REASONS[Flag.IN_TRAINING])
 
         rows.offset_arcsec = offsets_arcsec(rows, rows.pixel).round(1)
         rounding = np.array([target.rounding_arcsec for target in targets])

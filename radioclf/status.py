@@ -36,6 +36,7 @@ class Flag(StrEnum):
     MISSING_FLUX = "missing_flux"
     ONE_BODY = "one_body"
     NO_NVSS = "no_nvss"
+    LABELS_ONLY = "labels_only"
 
 
 NETWORK_FLAGS = (Flag.ARTEFACT, Flag.INDISTINCT, Flag.UNFAMILIAR)
@@ -64,7 +65,7 @@ def decide(
 
 
 def rules_out_trust(flags: Iterable[str], is_point_like: bool) -> bool:
-    harmless = {Flag.IN_TRAINING, Flag.NO_NVSS}
+    harmless = {Flag.IN_TRAINING, Flag.NO_NVSS, Flag.LABELS_ONLY}
     # A faint source can be seen to be small, but any structure in it may be noise.
     if is_point_like:
         harmless.add(Flag.FAINT)

@@ -14,7 +14,6 @@ from scipy import ndimage
 from catalogs import CLASSES
 from radioclf import Classifier
 from radioclf.model.card import Card, find_model
-from radioclf.runs.labels import LabelPipeline
 from radioclf.schema import probability_columns, result_columns
 from radioclf.simulation.sky import SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
@@ -94,10 +93,8 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def labeller(model="cutout", **options):
-    classifier = Classifier(model, **options)
-    classifier.pipeline = LabelPipeline(**vars(classifier.pipeline))
-    return classifier
+def labeller(model=None, **options):
+    return Classifier(model, labels_only=True, **options)
 
 
 def made_up_results(truth, recall=0.85, seed=0):

@@ -1,6 +1,8 @@
 """Labels from the pixels at a position, with no source finding."""
 
+import json
 from pathlib import Path
+from subprocess import PIPE
 from unittest.mock import Mock
 
 import numpy as np
@@ -9,11 +11,23 @@ import pytest
 from benchmarks.loopback import cutout_at, sky
 from catalogs import CLASSES
 from radioclf import Classifier, Flag, Position, RadioclfError
+from radioclf.model.model import Model
 from radioclf.sources.background import Background
-from tests.helpers import ERROR_PAGE, HERE, catalogue_of, field, labeller, read_csv, saved, written
+from tests.helpers import (
+    ERROR_PAGE,
+    HERE,
+    catalogue_of,
+    field,
+    finish,
+    labeller,
+    read_csv,
+    saved,
+    start,
+    written,
+)
 from tests.telescopes import Telescope
 
-MEASURED = ("flux_mjy", "peak_mjy", "size_arcsec", "las_arcsec", "source_ra_deg", "components")
+MEASURED = ("flux_mjy", "peak_mjy", "size_arcsec", "las_arcsec", "group_id", "components")
 
 
 @pytest.mark.parametrize("label", CLASSES)
@@ -24,6 +38,7 @@ def test_a_file_gets_its_label_and_nothing_is_searched_or_measured(monkeypatch, 
     result = labeller().classify_image(image)
     assert (result.label, result.position, result.survey) == (label, HERE, "FIRST")
     assert result.probabilities == pytest.approx(measured.probabilities, abs=0.03)
+    assert Flag.LABELS_ONLY in result.flags
     assert bool(result.fr_type) == (label != "Compact")
     assert [result.cells[name] for name in MEASURED] == [None] * len(MEASURED)
     assert measured.flux_mjy > 0
@@ -101,3 +116,88 @@ def test_a_galaxy_that_it_learnt_from_is_flagged(data):
 def test_a_source_model_is_refused():
     with pytest.raises(RadioclfError, match="default needs source finding"):
         labeller("default")
+
+
+def test_a_survey_is_refused(demo):
+    with pytest.raises(RadioclfError, match="must find its sources"):
+        labeller(images=demo.field).survey()
+
+
+@pytest.fixture
+def labels(cli, demo):
+    outcome = cli(
+        "classify", demo.catalogue, "--images", demo.field, "--labels-only", "-o", "l.csv"
+    )
+    assert (outcome.code, "are not grouped" in outcome.err) == (0, True)
+    return read_csv("l.csv")
+
+
+def test_the_command_uses_cutout_unless_it_is_given_another_model(cli, labels):
+    assert {row["model"] for row in labels} == {Model("cutout").card.identity}
+    assert [row["label"] for row in labels[:12]] == [row["simulated_as"] for row in labels[:12]]
+    assert {(row["status"], row["flags"], row["flux_mjy"]) for row in labels[:12]} == {
+        ("ok", "labels_only", "")
+    }
+    image = saved(field("FRII"))
+    (row,) = cli("classify", image, "--labels-only", "--model", "rgz", "--json").rows
+    assert (row["model"], row["label"]) == (Model("rgz").card.identity, "FRII")
+    shown = cli("classify", image, "--labels-only", "--plot", "a.png", "--explain")
+    assert (shown.code, "FRII" in shown.out, Path("a.png").is_file()) == (0, True, True)
+    refused = cli("classify", image, "--labels-only", "--model", "default")
+    assert (refused.code, "needs source finding" in refused.err) == (2, True)
+
+
+def test_two_processes_give_the_rows_of_one(demo):
+    places = [HERE.moved(complex(3 * n % 700, n % 500)) for n in range(810)]
+    catalogue = catalogue_of(places)
+    for workers in (1, 2):
+        options = "--images", demo.field, "--labels-only", "--workers", workers
+        assert finish(start("classify", catalogue, *options, "-o", f"{workers}.csv")).code == 0
+    one, two = (read_csv(f"{workers}.csv") for workers in (1, 2))
+    assert [(row["status"], row["label"]) for row in one] == [
+        (r["status"], r["label"]) for r in two
+    ]
+    assert {"ok", "no_source"} <= {row["status"] for row in one}
+
+
+def test_progress_with_labels_only_is_not_taken_for_a_whole_runs(serve):
+    serve("SKYVIEW", cutout_at(HERE, "FRII"))
+    catalogue = catalogue_of([HERE, HERE.moved(900)])
+    assert labeller().classify_catalogue(catalogue, "out.csv").failures
+    whole = Classifier("cutout", nvss=False).classify_catalogue(
+        catalogue, "out.csv", overwrite=True
+    )
+    assert whole.table["flux_mjy"][0] > 0
+
+
+def test_export_gives_positions_and_says_that_nothing_was_measured(cli, labels):
+    for name in ("final.csv", "final.mrt", "final.tex", "final.reg"):
+        assert cli("export", "l.csv", "-o", name, "--overwrite").code == 0
+    final = read_csv("final.csv")
+    assert [row["final_label"] for row in final] == [row["label"] for row in labels[:12]]
+    assert labels[0]["source_name"] in Path("final.mrt").read_text()
+    assert Path("final.reg").read_text().count("point=circle color=green") == 12
+    methods = " ".join(Path("final.methods.txt").read_text().split())
+    assert "For 12 sources, only the pixels at a given position were classified" in methods
+    assert "found, measured" not in methods
+
+
+def test_evaluate_and_report_take_each_row_for_a_source(cli, labels):
+    scores = cli("evaluate", "l.csv", "--truth", "simulated_as", "--json").rows
+    assert np.array_equal(scores["confusion"], 3 * np.eye(4))
+    assert cli("report", "l.csv", "-o", "page.html").code == 0
+    assert labels[0]["source_name"] in Path("page.html").read_text("utf-8")
+
+
+def test_a_bare_array_gets_a_label_that_is_not_ok_and_no_position():
+    result = labeller().classify_image(field("FRII").data)
+    assert (result.label, result.status, result.position) == ("FRII", "uncertain", None)
+    assert not result.source_name
+
+
+def test_a_stream_is_labelled(demo):
+    process = start("classify", "-", "--images", demo.field, "--labels-only", stdin=PIPE)
+    first = read_csv(demo.catalogue)[0]
+    out, _ = process.communicate(json.dumps(first) + "\n", timeout=100)
+    row = json.loads(out)
+    assert (row["label"], row["flags"], row["flux_mjy"]) == ("Compact", ["labels_only"], None)

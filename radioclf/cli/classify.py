@@ -54,6 +54,9 @@ def classify(
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     strict: Annotated[bool, switch("--strict", "Exit with 1 if any row is bad_input.")] = False,
+    labels_only: Annotated[
+        bool, switch("--labels-only", "Measure nothing, and by default use cutout.", "Model")
+    ] = False,
     plot: Annotated[Path | None, value("FILE", "Draw one source and its probabilities.")] = None,
     explain: Annotated[bool, switch("--explain", "Add a map of the pixels that decided.")] = False,
     images: options.Images = None,
@@ -76,7 +79,13 @@ def classify(
     from radioclf.classifier import Classifier
 
     make_classifier = partial(
-        Classifier, images=images or None, survey=survey, beam=beam, network=network, **settings
+        Classifier,
+        images=images or None,
+        survey=survey,
+        beam=beam,
+        network=network,
+        labels_only=labels_only,
+        **settings,
     )
     if _STDIN in inputs:
         from radioclf.cli.stream import classify_stream

@@ -65,7 +65,7 @@ def show_source(result: Result, heading: str) -> None:
         bar = "█" * round(probability * _BAR_WIDTH)
         line = f"  {name:{width}} {probability:6.1%} {bar}"
         out.print(plain(line, style if name == result.label else "dim"))
-    if result.label:
+    if result.label and Flag.LABELS_ONLY not in result.flags:
         found = ", ".join(filter(None, (result.source_name, result.facts)))
         out.print(f'  {found}, {result.offset_arcsec:.0f}" from the position')
     if result.flags:
@@ -125,7 +125,10 @@ def show_summary(results: "Results") -> None:
     err.print()
     err.print(table)
     err.print()
-    note(f"Rows: {len(results):,}. Distinct sources (group_id): {results.groups:,}.")
+    if results.flagged(Flag.LABELS_ONLY):
+        note(f"Rows: {len(results):,}. Labels only, so rows on one source are not grouped.")
+    else:
+        note(f"Rows: {len(results):,}. Distinct sources (group_id): {results.groups:,}.")
     if artefacts := results.counts[Status.UNCERTAIN, ""]:
         note(f"Artefacts, which are in no class's count: {artefacts:,}.")
     if lacking := results.flagged(Flag.NO_NVSS):

@@ -121,7 +121,7 @@ def _codes(
 
 
 def _settings(
-    model: ModelName = "default",
+    model: Annotated[str | None, _model("MODEL", "A shipped model, or a model folder.")] = None,
     threshold: Annotated[float | None, _model("P", "Below it, a row is uncertain.")] = None,
     target_accuracy: Annotated[float | None, _model("SHARE", "Pick a threshold: say 0.95.")] = None,
     embeddings: Annotated[bool, switch("--embeddings", "As a column of lists.", "Model")] = False,

@@ -16,6 +16,7 @@ from radioclf.results.threshold import thresholds_of
 from radioclf.schema import IMAGE
 from radioclf.sky.survey import credited
 from radioclf.sources.flags import FAINT_SIGMA
+from radioclf.status import Flag
 
 _REFERENCES = Path(__file__).with_name("references.bib")
 _HOST_SURVEYS = {
@@ -60,13 +61,20 @@ def _classification(final: ResultTable) -> Iterator[str]:
     versions = sorted(set(final.result_text("radioclf_version")) - {""})
     thresholds = thresholds_of(final)
     levels = [f"{level:g}" for level in thresholds.recorded or [thresholds.used]]
+    unmeasured = np.count_nonzero(final.flagged(Flag.LABELS_ONLY))
+    done = "classified" if unmeasured == len(final) else "found, measured and classified"
     yield (
-        "We found, measured and classified sources in "
+        f"We {done} sources in "
         f"{_listed(surveys) or 'radio'} images with radioclf "
         f"{_listed(versions) or '(release not recorded)'} "
         f"(model {_listed(final.models) or 'not recorded'}, "
         f"confidence threshold {' or '.join(levels)})."
     )
+    if unmeasured:
+        yield (
+            f"For {_sources(unmeasured)}, only the pixels at a given position were classified: "
+            "nothing was measured, and positions on one galaxy were not joined."
+        )
     if versions != [__version__]:
         yield f"The catalogue was made from those results with radioclf {__version__}."
     card = final.card

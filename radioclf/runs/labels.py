@@ -11,14 +11,16 @@ from radioclf.model.classify import REASONS, add_fr_types, labels_of, survey_fla
 from radioclf.model.cnn import Outputs
 from radioclf.model.frame import frames_of
 from radioclf.model.inputs import at_resolution
-from radioclf.pipeline import _DOWNLOADS_AHEAD, Pipeline
+from radioclf.pipeline import DOWNLOADS_AHEAD, Pipeline
 from radioclf.source_table import SourceTable, objects
+from radioclf.sources.unplaced import problem_of, without_assumptions
 from radioclf.status import Flag
 from radioclf.system.threads import batched, map_ahead
 from radioclf.target import Target
 
 Read = Cutout | Unclassifiable
 
+_LABELS_ONLY = {Flag.LABELS_ONLY: "nothing was measured"}
 _GRAPH_FLAGS = {
     Flag.MARGINAL: REASONS[Flag.MARGINAL],
     Flag.INDISTINCT: REASONS[Flag.INDISTINCT],
@@ -30,7 +32,7 @@ _GRAPH_FLAGS = {
 
 @dataclass(frozen=True)
 class LabelPipeline(Pipeline):
-    """No source is found or measured, so those columns stay empty and ``ok`` is of the label."""
+    """No source is found or measured, so the measurements stay empty and ``ok`` is of the label."""
 
     def __post_init__(self) -> None:
         if not self.model.card.takes_cutouts:
@@ -44,7 +46,7 @@ class LabelPipeline(Pipeline):
 
     def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         for ready in map_ahead(
-            lambda target: (target, self._read(target)), targets, threads, _DOWNLOADS_AHEAD
+            lambda target: (target, self._read(target)), targets, threads, DOWNLOADS_AHEAD
         ):
             yield self._labelled(*zip(*ready, strict=True))
 
@@ -61,7 +63,9 @@ class LabelPipeline(Pipeline):
             problems |= {n: one for n, one in batch if isinstance(one, Unclassifiable)}
             if cutouts := {n: one for n, one in batch if isinstance(one, Cutout)}:
                 tables.append(self._answers(cutouts, targets, problems))
-        return SourceTable.stack([*tables, self._unclassified(problems, targets)])
+        problems = {n: problem_of(targets[n], one) for n, one in problems.items()}
+        rows = SourceTable.stack([*tables, self._unclassified(problems, targets)])
+        return without_assumptions(rows, targets)
 
     def _answers(
         self,
@@ -82,11 +86,7 @@ class LabelPipeline(Pipeline):
         rows = rows.take(has_source)
         _add_image_facts(rows)
         self._add_answers(rows, {name: one[has_source] for name, one in outputs.items()}, targets)
-        self._decide(rows)
-        results = self.blank_rows(rows.target.tolist())
-        for name in results.keys() & rows.keys():
-            results[name][:] = rows[name]
-        return results
+        return self._results(rows)
 
     def _add_answers(self, rows: SourceTable, outputs: Outputs, targets: Sequence[Target]) -> None:
         card = self.model.card
@@ -95,7 +95,7 @@ class LabelPipeline(Pipeline):
         frii = outputs.get("frii", np.empty((rows.size, 0)))
         add_fr_types(rows, card, labels, frii, ~np.isin(labels, card.point_like))
         rows.flags = objects(
-            survey_flags(card, cutout.survey) | targets[number].flags
+            _LABELS_ONLY | survey_flags(card, cutout.survey) | targets[number].flags
             for number, cutout in zip(rows.target.tolist(), rows.cutout, strict=True)
         )
         for flag, reason in _GRAPH_FLAGS.items():
@@ -107,6 +107,10 @@ class LabelPipeline(Pipeline):
 
 def _add_image_facts(rows: SourceTable) -> None:
     rows.ra_deg, rows.dec_deg = np.transpose([cutout.position for cutout in rows.cutout])
+    # No centre is measured, so a source goes by the position that was asked about.
+    rows.source_ra_deg = rows.ra_deg
+    rows.source_dec_deg = rows.dec_deg
+    rows.source_name = objects(cutout.position.j_name for cutout in rows.cutout)
     rows.image_source = objects(cutout.source for cutout in rows.cutout)
     rows.survey = objects(cutout.survey.name for cutout in rows.cutout)
     rows.survey_epoch = objects(cutout.survey.epoch for cutout in rows.cutout)

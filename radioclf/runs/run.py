@@ -146,7 +146,7 @@ class Run:
         pipeline = self._pipeline
         settings = (pipeline.model.card, pipeline.threshold, pipeline.extras, pipeline.lookup.beam)
         inputs = (pipeline.lookup.images.fingerprint(), self.work.fingerprint())
-        return repr((__version__, settings, list(pipeline.columns), inputs))
+        return repr((__version__, type(pipeline), settings, list(pipeline.columns), inputs))
 
 
 def provenance(pipeline: Pipeline) -> dict[str, str]:

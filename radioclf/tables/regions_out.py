@@ -43,11 +43,13 @@ def _region(row: dict[str, Any]) -> str:
         colour = "red"
     else:
         colour = "green" if row["status"] == Status.OK else "yellow"
+    text = _quoted(f"{row.get('source_name', '')} {label}")
+    if row["size_arcsec"] is None:
+        return f"point({ra:.6f},{dec:.6f}) # point=circle color={colour} text={text}"
     length = max(row.get("las_arcsec") or 0, row["size_arcsec"])
     width = length * (row.get("axis_ratio") or 1)
     angle_from_west = (row.get("pa_deg") or 0) + 90
     shape = f'{length / 2:.1f}",{width / 2:.1f}",{angle_from_west:.1f}'
-    text = _quoted(f"{row.get('source_name', '')} {label}")
     dash = " dash=1" if row.get("size_is_limit") else ""
     return f"ellipse({ra:.6f},{dec:.6f},{shape}) # color={colour}{dash} text={text}"
 

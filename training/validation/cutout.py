@@ -15,7 +15,6 @@ from radioclf.model import metrics
 from radioclf.model.metrics import proportion
 from radioclf.model.model import Model
 from radioclf.model.model_input import ModelInput
-from radioclf.runs.labels import LabelPipeline
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.positions import Position
 from radioclf.sky.survey import FIRST
@@ -43,7 +42,7 @@ def on_unseen_galaxies(fold_models: list[Path]) -> Scores:
 
 def on_the_sky(model: Path, fields: list[SkyField]) -> Scores:
     """Empty places, the catalogue's rows, and shapes that are planted in the fields."""
-    classifier = _labeller(model, [field.path for field in fields])
+    classifier = Classifier(model, images=[field.path for field in fields], labels_only=True)
     centres = SkyIndex([field.centre for field in fields])
     catalogue = table("components.csv")
     empty = results.classified(classifier, _empty_places(fields, catalogue, centres))
@@ -60,12 +59,6 @@ def on_the_sky(model: Path, fields: list[SkyField]) -> Scores:
         ),
         **_oddities(model, fields),
     }
-
-
-def _labeller(model: Path, images: list[Path] | None = None) -> Classifier:
-    classifier = Classifier(model, images=images)
-    classifier.pipeline = LabelPipeline(**vars(classifier.pipeline))
-    return classifier
 
 
 def _labelled_images(fold_models: list[Path]) -> Scores:
@@ -104,7 +97,7 @@ def _raw_images(fold_models: list[Path]) -> Scores:
     outcomes: dict[str, list[bool]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for model, fields in results.by_blind_model(fold_models, curated):
-            classifier = _labeller(model)
+            classifier = Classifier(model, labels_only=True)
             for seed, field in enumerate(fields):
                 truth = CLASSES[galaxies[index.nearest(field.centre)[0]].label]
                 trial = Trial(field, classifier, Path(scratch), seed)
@@ -141,7 +134,7 @@ def _empty_places(fields: list[SkyField], catalogue: Table, centres: SkyIndex) -
 
 
 def _oddities(model: Path, fields: list[SkyField]) -> Scores:
-    classifier = _labeller(model)
+    classifier = Classifier(model, labels_only=True)
     is_ok: list[bool] = []
     with tempfile.TemporaryDirectory() as scratch:
         for seed, field in enumerate(fields[::4]):
