@@ -490,7 +490,7 @@ def test_names_stay_text_and_the_close_view_decides(reader, simulated):
     assert reader.find("#smooth").get_attribute("aria-pressed") == "true"
     assert reader.find("#close .picture").screenshot_as_png != sharp
     reader.click("#close .copy")
-    assert reader.texts("#close .copy") == ["Copied", "Copy"]
+    assert reader.texts("#close .copy") == ["Copied", "Copy", "Copy"]
     reader.click("#close .choices button", 3)
     reader.press("a", "2", Keys.ESCAPE)
     safe = [name.replace("=H", "'=H") for name in names]

@@ -102,7 +102,8 @@ class TestAGiant:
     def test_gets_a_wider_cutout_that_is_cached_too(self, serve):
         server = serve("SKYVIEW", self.reply)
         found = Classifier().classify(HERE)
-        assert [request.fields["Pixels"] for request in server.requests] == ["300", "600"]
+        asked = [(one.is_for_nvss, one.fields["Pixels"]) for one in server.requests]
+        assert asked == [(False, "300"), (False, "600"), (True, "300")]
         assert found.las_arcsec == pytest.approx(510, rel=0.05)
         assert ("oversized" in found.flags, "truncated" in found.flags) == (True, False)
         assert Classifier(network=Network(offline=True)).classify(HERE).row() == found.row()

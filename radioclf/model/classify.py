@@ -40,7 +40,8 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
     sources.embedding = answer.embeddings
     sources.shape_features = np.array([one.shape for one in inputs])
     labels = labels_of(sources.probabilities, card)
-    add_fr_types(sources, card, labels, answer.frii, sources.extent_arcsec > 0)
+    shows_type = (sources.extent_arcsec > 0) & (labels != "Compact")
+    add_fr_types(sources, card, labels, answer.frii, shows_type)
 
     # The model's flags come first in a row, but where both raise one, the pixels' reason stands.
     from_pixels = sources.flags
