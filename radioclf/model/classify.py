@@ -18,6 +18,7 @@ from radioclf.system.threads import batched
 _STRONGEST_ARTEFACT_SIGMA = 20
 # A source of this many times the least resolved size is no point, whatever a model says.
 _NO_POINT = 3
+_POINT_BEAMS = 2
 REASONS = {
     Flag.ARTEFACT: "it looks like a sidelobe, a stripe or noise",
     Flag.MARGINAL: "it may be a sidelobe, a stripe or noise",
@@ -40,8 +41,9 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
     sources.embedding = answer.embeddings
     sources.shape_features = np.array([one.shape for one in inputs])
     labels = labels_of(sources.probabilities, card)
-    shows_type = (sources.extent_arcsec > 0) & (labels != "Compact")
-    add_fr_types(sources, card, labels, answer.frii, shows_type)
+    # A longer source that is called Compact is flagged, and may well have a type.
+    is_point = (labels == "Compact") & (sources.extent_arcsec < _POINT_BEAMS * card.beam_arcsec)
+    add_fr_types(sources, card, labels, answer.frii, (sources.extent_arcsec > 0) & ~is_point)
 
     # The model's flags come first in a row, but where both raise one, the pixels' reason stands.
     from_pixels = sources.flags
