@@ -214,7 +214,7 @@ def test_downloaded_rows_on_one_source_share_its_answer(serve, cli):
     rows = cli("classify", catalogue_of(positions), "--json").rows
     assert len({tuple(row[name] for name in ANSWER) for row in rows}) == 1
     assert (rows[0]["label"], len({row["offset_arcsec"] for row in rows})) == ("FRII", 4)
-    assert len(skyview.requests) == 4
+    assert sum(not request.is_for_nvss for request in skyview.requests) == 4
 
     cli("fetch", "catalogue.csv", "-o", "cutouts")
     assert len({row["group_id"] for row in cli("classify", "cutouts", "--json").rows}) == 1
