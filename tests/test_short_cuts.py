@@ -20,6 +20,7 @@ from radioclf.images import index, masks, tiled
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.plain import plain_hdu
 from radioclf.images.projections import ByAstropy, Plain
+from radioclf.images.rice import rice_hdus
 from radioclf.runs.schedule import Schedule
 from radioclf.sky import matching
 from tests.helpers import HERE, as_bytes, catalogue_of, field, saved
@@ -164,6 +165,34 @@ def test_a_tile_compressed_image_gives_the_windows_that_astropy_does(monkeypatch
             columns = slice(left, 1100)
             np.testing.assert_array_equal(image._pixels.read(rows, columns), whole[rows, columns])
             assert image.bytes_kept <= tiled._MOST_BAND_BYTES
+
+
+@pytest.mark.parametrize("method", [1, 2])
+@pytest.mark.parametrize("tall", [1, 7, 300])
+def test_rice_tiles_are_unpacked_as_astropy_unpacks_them(method, tall):
+    hdu = field()
+    hdu.data[40:60] = np.nan
+    hdu.data[100:130, 50:90] = np.nan
+    hdu.data[200:230, 50:90] = 0
+    options = {"quantize_method": method, "tile_shape": (tall, 300), "dither_seed": 9900}
+    content = saved(fits.CompImageHDU(hdu.data, hdu.header, **options)).read_bytes()
+    _, image = rice_hdus(io.BytesIO(content), len(content))
+    whole = fits.getdata("image.fits")
+    np.testing.assert_array_equal(image.window(slice(3, 299), slice(5, 300)), whole[3:299, 5:])
+    assert rice_hdus(io.BytesIO(content[:-2880]), len(content) - 2880) is None
+
+
+def test_a_damaged_rice_file_is_bad_input_or_still_an_image():
+    hdu = field()
+    content = saved(fits.CompImageHDU(hdu.data, hdu.header, quantize_method=2)).read_bytes()
+    random = np.random.default_rng(0)
+    classifier = Classifier()
+    statuses = set()
+    for place in random.integers(2880, 20_000, 60):
+        damaged = bytearray(content)
+        damaged[place : place + 4] = random.bytes(4) if place > 8640 else b"0 9-"
+        statuses.add(classifier.classify_image(bytes(damaged)).status)
+    assert {"ok", "bad_input"} <= statuses
 
 
 def with_a_plane(options):

@@ -17,6 +17,7 @@ from radioclf.images.image import SkyImage
 from radioclf.images.memory_image import MemoryImage
 from radioclf.images.pixels import UNPACKERS, reading_fits
 from radioclf.images.plain import plain_hdu
+from radioclf.images.rice import rice_hdus
 from radioclf.sky.beam import Beam
 
 MAX_UNPACKED_BYTES = 2**29
@@ -41,7 +42,8 @@ class FitsFile(Hdus):
             self.is_packed = isinstance(self._stream, gzip.GzipFile | bz2.BZ2File)
             try:
                 plain = size and plain_hdu(self._stream, size)
-                self._file = None if plain else _by_astropy(self._stream, self.is_packed)
+                rice = None if plain or self.is_packed else rice_hdus(self._stream, size)
+                self._file = None if plain or rice else _by_astropy(self._stream, self.is_packed)
             except Exception:
                 self._stream.close()
                 raise
@@ -50,7 +52,8 @@ class FitsFile(Hdus):
             super().__init__(self._file, name, stream, beam, file_name)
         else:
             stream = _Unpacked(self._stream, size) if self.is_packed else self._stream
-            super().__init__([plain], name, stream, beam, file_name)
+            hdus: list[Any] = [plain] if plain else [*(rice or ())]
+            super().__init__(hdus, name, stream, beam, file_name)
 
     def __enter__(self) -> Self:
         return self

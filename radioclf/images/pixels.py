@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from radioclf.errors import BadInput, ReadFailed, Unclassifiable
 from radioclf.images.dither import dithered_blanks
 from radioclf.images.masks import patches
+from radioclf.images.tiled import TiledImage
 
 UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 """By a packed file's first two bytes."""
@@ -54,9 +55,6 @@ class PixelReader:
         self._plane = (0,) * (len(hdu.shape) - 2)
         self._tiles = None
         if hasattr(hdu, "tile_shape"):
-            # A plain file should not wait for astropy.
-            from radioclf.images.tiled import TiledImage
-
             self._tiles = TiledImage(hdu, stream)
         self._is_from_stream = stream is not None and not self._tiles
         header = hdu.header

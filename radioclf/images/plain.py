@@ -39,26 +39,30 @@ class PlainHdu(NamedTuple):
 
 def plain_hdu(stream: IO[bytes], size: int) -> PlainHdu | None:
     """The image of a file of `size` bytes, if it is all that the file holds."""
-    cards = _cards(stream)
-    if cards is None or not (header := _header(cards)):
-        return None
+    header, start = header_at(stream, 0)
     lengths = list(map(header.get, _AXES))
     shape = tuple(length for length in lengths[::-1] if type(length) is int and length > 0)
     if header.get("NAXIS") != len(shape) or len(shape) < 2 or None in lengths[: len(shape)]:
         return None
     if header.get("BITPIX") not in (8, 16, 32, 64, -32, -64) or header.get("SIMPLE") is not True:
         return None
-    start = _in_blocks(len(cards) + _CARD)
-    is_all = size == start + _in_blocks(math.prod(shape) * abs(header["BITPIX"]) // 8)
+    is_all = size == start + in_blocks(math.prod(shape) * abs(header["BITPIX"]) // 8)
     return PlainHdu(header, shape, start) if is_all and "GROUPS" not in header else None
 
 
-def _cards(stream: IO[bytes]) -> bytes | None:
+def header_at(stream: IO[bytes], place: int) -> tuple[dict[str, Any], int]:
+    """Read a header, which is empty unless all its cards are regular, and tell where it ends."""
+    if not (cards := _cards(stream, place)):
+        return {}, place
+    return _header(cards) or {}, place + in_blocks(len(cards) + _CARD)
+
+
+def _cards(stream: IO[bytes], place: int) -> bytes | None:
     """Those before END."""
     for length in (_FIRST_READ, _LONGEST_HEADER):
-        stream.seek(0)
+        stream.seek(place)
         head = stream.read(length)
-        if not head.startswith(b"SIMPLE  ="):
+        if not head.startswith(b"XTENSION=" if place else b"SIMPLE  ="):
             break
         if found := _UP_TO_END.match(head):
             return found[1]
@@ -88,5 +92,5 @@ def _item(card: bytes) -> tuple[str, Any] | None:
     return key.decode(), int(whole) if whole else float(real.replace(b"D", b"E"))
 
 
-def _in_blocks(size: int) -> int:
+def in_blocks(size: int) -> int:
     return size + -size % _BLOCK

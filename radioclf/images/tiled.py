@@ -3,21 +3,21 @@
 import io
 import math
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from astropy.io import fits
 from numpy.typing import NDArray
 
 from radioclf.images import dither
 from radioclf.images.masks import patches
+from radioclf.images.rice import DITHER_SEEDS, RiceHdu, row_type
 
-_DITHER_SEEDS = 10_000
+if TYPE_CHECKING:
+    from astropy.io.fits import Header
+
 _WIDEST_ITEM_BYTES = 8
 _BAND_ROWS = 64
 _MOST_BAND_BYTES = 48 * 2**20
-_STORED = {"P": ">2i4", "Q": ">2i8", "D": ">f8", "E": ">f4", "K": ">i8", "J": ">i4", "I": ">i2"}
-_EMPTY = fits.PrimaryHDU().header.tostring().encode()
 
 
 class TiledImage:
@@ -49,7 +49,7 @@ class TiledImage:
 
     def without_dither(self, pixels: NDArray[Any], top: int = 0, left: int = 0) -> NDArray[Any]:
         """Blank the zeros that fpack scattered by up to half a step. No real patch is so quiet."""
-        if self._is_read_whole:
+        if self._is_read_whole or isinstance(self._hdu, RiceHdu):
             table = self._hdu.compressed_data
         else:
             _, table = self._table
@@ -68,15 +68,20 @@ class TiledImage:
         return self._stream is None or self._height * self._width <= 2**20
 
     def _unpacked(self, rows: slice, columns: slice) -> NDArray[Any]:
+        if isinstance(self._hdu, RiceHdu):
+            return self._hdu.window(rows, columns)
+        from astropy.io import fits
+
         if self._is_read_whole:
             return self._hdu.section[*self._plane, rows, columns]
         top = rows.start - rows.start % self._tall
         bottom = min(rows.stop + -rows.stop % self._tall, self._height)
-        with fits.open(io.BytesIO(self._strip(top, bottom)), do_not_scale_image_data=True) as hdus:
+        strip = fits.PrimaryHDU().header.tostring().encode() + self._strip(top, bottom)
+        with fits.open(io.BytesIO(strip), do_not_scale_image_data=True) as hdus:
             return hdus[1].section[*self._plane, rows.start - top : rows.stop - top, columns]
 
     def _strip(self, top: int, bottom: int) -> bytes:
-        """Make a FITS file of some rows of tiles, which are copied still compressed."""
+        """Make an HDU of some rows of tiles, which are copied still compressed."""
         header, table = self._table
         first = top // self._tall * self._across
         stop = math.ceil(bottom / self._tall) * self._across
@@ -99,21 +104,16 @@ class TiledImage:
         header = header.copy()
         header.remove("THEAP", ignore_missing=True)
         header.update(NAXIS2=len(tiles), ZNAXIS2=bottom - top, PCOUNT=len(heap))
-        header["ZDITHER0"] = (header.get("ZDITHER0", 0) + first - 1) % _DITHER_SEEDS + 1
+        header["ZDITHER0"] = (header.get("ZDITHER0", 0) + first - 1) % DITHER_SEEDS + 1
         padding = bytes(-(tiles.nbytes + len(heap)) % 2880)
-        return b"".join([_EMPTY, header.tostring().encode(), tiles.tobytes(), heap, padding])
+        return b"".join([header.tostring().encode(), tiles.tobytes(), heap, padding])
 
     @cached_property
-    def _table(self) -> tuple[fits.Header, NDArray[Any]]:
+    def _table(self) -> tuple["Header", NDArray[Any]]:
         """The header of the table of tiles, and its rows as they are stored."""
+        from astropy.io import fits
+
         self._stream.seek(self._hdu.fileinfo()["hdrLoc"])
         header = fits.Header.fromfile(self._stream)
-        formats = (header[f"TFORM{number + 1}"] for number in range(header["TFIELDS"]))
-        names = (header[f"TTYPE{number + 1}"] for number in range(header["TFIELDS"]))
-        row = np.dtype(
-            [
-                (name, _STORED[form.lstrip("1")[0]])
-                for name, form in zip(names, formats, strict=True)
-            ]
-        )
+        row = row_type(header)
         return header, np.frombuffer(self._stream.read(row.itemsize * header["NAXIS2"]), row)
