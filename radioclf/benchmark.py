@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,6 @@ from radioclf.images.fits_file import central_cutout
 from radioclf.images.folders import find_fits
 from radioclf.model import runtime
 from radioclf.model.inputs import inputs_for
-from radioclf.model.model import Model
 from radioclf.simulation.sky import SHAPES, SimulatedSource, simulate_field
 from radioclf.sky.positions import Position
 from radioclf.sources.background import Sky
@@ -37,13 +37,16 @@ QUOTED_V100 = {"CLARAN (slowest)": 291, "ConvXpress": 1049, "MCRGNet (fastest)":
 """Images a second on an NVIDIA V100, from Table A1 of Becker et al. 2021. Not measured here."""
 
 _DISTINCT_IMAGES = 128
+# Less than this may be chance.
+_WORTH_A_GPU = 1.1
 
 
 @dataclass(frozen=True)
 class Benchmark:
     """Rates are images a second. The model's and the stages' figures leave out everything else.
 
-    The command's is with start-up, output and all cores. `model_share` is of the stages' time.
+    The command's and that of labels only are with start-up, output and all cores. `model_share` is
+    of the stages' time. A run on a GPU also has the figures of the `cpu`.
     """
 
     model: str
@@ -59,9 +62,28 @@ class Benchmark:
     stage_ms: dict[str, float]
     end_to_end_images_per_second: float
     command_images_per_second: float
+    labels_only_images_per_second: float
+    start_up_seconds: float
     model_share: float
     peak_memory_mb: float | None
     quoted_v100_images_per_second: dict[str, int]
+    cpu: "Benchmark | None" = None
+
+    @property
+    def advice(self) -> str:
+        if not self.cpu:
+            share = f"{self.model_share:.0%}"
+            return f"The model takes {share} of the time here, and a GPU affects only that."
+        gains = {
+            "the whole job": self.command_images_per_second / self.cpu.command_images_per_second,
+            "labels only": self.labels_only_images_per_second
+            / self.cpu.labels_only_images_per_second,
+        }
+        return " ".join(
+            f"For {job}, {'use' if gain > _WORTH_A_GPU else 'leave out'} --gpu: it runs at "
+            f"{gain:.2f} times the CPU's speed."
+            for job, gain in gains.items()
+        )
 
 
 def run_benchmark(
@@ -76,7 +98,10 @@ def run_benchmark(
     with tempfile.TemporaryDirectory() as scratch, single_threaded_blas():
         files = find_fits(images) if images else write_simulated(Path(scratch), _DISTINCT_IMAGES)
         files = list(islice(cycle(files), count))
-        stages, inputs = _stages(classifier, list(dict.fromkeys(files))[:_DISTINCT_IMAGES])
+        usable = list(filter(_is_usable, list(dict.fromkeys(files))[:_DISTINCT_IMAGES]))
+        stages, inputs = _stages(classifier, usable)
+        # A run shows the model no more sources at once than it has searched together.
+        batch_size = min(batch_size, _DISTINCT_IMAGES)
         batches = _batches(inputs, count, batch_size)
         _warm_up, *rates = (
             count / _seconds(lambda: list(map(model.predict, batches))) for _ in range(runs + 1)
@@ -86,7 +111,11 @@ def run_benchmark(
         )
         stages["model"] = 1e3 / statistics.mean(rates)
         one_process = classifier.classify_images(files).seconds
-        command = _seconds(lambda: _run_command(model, files, Path(scratch)))
+        run = partial(_command_seconds, classifier, Path(scratch))
+        start_up = run(usable[:1], "--model", model.folder)
+        command = run(files, "--model", model.folder)
+        labeller = model.folder if model.card.takes_cutouts else "cutout"
+        labels_only = run(files, "--model", labeller, "--labels-only")
 
     return Benchmark(
         model=classifier.model.card.identity,
@@ -102,9 +131,12 @@ def run_benchmark(
         stage_ms=stages,
         end_to_end_images_per_second=count / one_process,
         command_images_per_second=count / command,
+        labels_only_images_per_second=count / labels_only,
+        start_up_seconds=start_up,
         model_share=stages["model"] / sum(stages.values()),
         peak_memory_mb=_peak_memory_mb(),
         quoted_v100_images_per_second=QUOTED_V100,
+        cpu=run_benchmark(Classifier(model.folder), images, count, runs) if model.gpu else None,
     )
 
 
@@ -142,17 +174,18 @@ def _after_colon(text: str) -> str:
     return value.strip()
 
 
-def _stages(classifier: Classifier, files: list[Path]) -> tuple[dict[str, float], NDArray]:
+def _is_usable(file: Path) -> bool:
+    with suppress(Unclassifiable):
+        return Sky.of(central_cutout(file)) is not None
+    return False
+
+
+def _stages(classifier: Classifier, usable: list[Path]) -> tuple[dict[str, float], NDArray]:
     """Milliseconds an image for each, and the network's inputs."""
-    usable = []
-    for file in files:
-        with suppress(Unclassifiable):
-            Sky.of(central_cutout(file))
-            usable.append(file)
     names = ("read", "noise", "finding", "preprocess")
     seconds = np.zeros(len(names))
     inputs = []
-    for some in batched(usable, classifier.pipeline.batch_size):
+    for some in batched(usable, _DISTINCT_IMAGES):
         times = [time.perf_counter()]
         cutouts = list(map(central_cutout, some))
         times.append(time.perf_counter())
@@ -183,20 +216,24 @@ def _batches(inputs: NDArray, count: int, size: int) -> list[NDArray]:
     ]
 
 
-def _run_command(model: Model, files: list[Path], scratch: Path) -> None:
+def _command_seconds(
+    classifier: Classifier, scratch: Path, files: list[Path], *options: object
+) -> float:
     """Its arguments go by stdin, as there may be too many for a command line."""
-    options = ["--model", model.folder, "-o", scratch / "out.csv"]
-    if model.gpu:
-        options.append("--gpu")
+    options += ("--batch-size", classifier.pipeline.batch_size, "-o", scratch / "out.csv")
+    if classifier.model.gpu:
+        options += ("--gpu", "--device", classifier.model.device)
     arguments = json.dumps(list(map(str, ["classify", *options, "--", *files])))
     script = (
         "import json, sys, radioclf.cli as cli; sys.argv[1:] = json.load(sys.stdin); cli.main()"
     )
+    started = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", script], input=arguments, text=True, capture_output=True
     )
     if done.returncode:
         raise RadioclfError(f"radioclf classify failed on these images: {done.stderr.strip()}")
+    return time.perf_counter() - started
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -15,6 +15,7 @@ from radioclf.images.cutout import Cutout
 from radioclf.images.given import ImageFile, ImagesLike, as_images, files_behind, without_folders
 from radioclf.images.local import LocalImages
 from radioclf.images.memory_image import MemoryImage
+from radioclf.model.cnn import GPU_BATCH
 from radioclf.model.model import Model
 from radioclf.pipeline import Pipeline
 from radioclf.remote.images import RemoteImages
@@ -53,6 +54,8 @@ Where: TypeAlias = "Position | SkyCoord | tuple[float, float] | Path | str | InM
 
 MAX_BATCH_SIZE = 4096
 
+_CPU_BATCH = 32
+
 
 class Classifier:
     """Classifies radio sources into its model's classes: by default Compact, FRI, FRII and Bent.
@@ -79,6 +82,8 @@ class Classifier:
         Pick the threshold at which this share of accepted labels was right in validation.
     gpu
         Run the model with CUDA, or raise if that cannot be done.
+    device
+        Which GPU, by CUDA's numbering.
     network
         How to fetch cutouts, and whether to.
     batch_size
@@ -110,6 +115,7 @@ class Classifier:
         threshold: float | None = None,
         target_accuracy: float | None = None,
         gpu: bool = False,
+        device: int | None = None,
         network: Network | None = None,
         batch_size: int | None = None,
         workers: int = 1,
@@ -129,7 +135,10 @@ class Classifier:
         self._beam = as_beam(beam)
         if model is None:
             model = "cutout" if labels_only else "default"
-        self.model = Model(model, gpu)
+        if device is not None and not (gpu and device >= 0):
+            raise UsageError("--device is the number of a GPU, from 0: give it with --gpu")
+        batch_size = batch_size or (GPU_BATCH if gpu else _CPU_BATCH)
+        self.model = Model(model, gpu, device=device or 0, gpu_batch=batch_size)
         self.network = network or Network()
         self._workers = workers
         self._scheduler = scheduler
@@ -149,7 +158,7 @@ class Classifier:
             model=self.model,
             lookup=Lookup(self._images, self._beam),
             threshold=self.model.card.threshold if threshold is None else threshold,
-            batch_size=batch_size or (512 if gpu else 32),
+            batch_size=batch_size,
             extras=(EMBEDDING,) if embeddings else (),
             nvss=second,
         )

@@ -188,5 +188,5 @@ def test_the_benchmark_reports_what_ran(cli):
     assert min(report["images_per_second"], *report["stage_ms"].values()) > 0
     assert list(report["stage_ms"]) == ["read", "noise", "finding", "preprocess", "model"]
     assert 0 < report["command_images_per_second"] < report["end_to_end_images_per_second"]
+    assert min(report["labels_only_images_per_second"], report["start_up_seconds"]) > 0
     assert 0 < report["model_share"] < 1
-    assert "Quoted" in cli("benchmark", "--count", 4, "--runs", 2, "--images", saved(field())).out

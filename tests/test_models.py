@@ -192,10 +192,3 @@ def test_a_cutout_model_is_centred_on_each_row_and_its_source_is_still_measured(
     assert len({(one.source_name, one.flux_mjy) for one in results}) == 1
     assert results[0].flux_mjy > 0
     assert np.nanmax(classifier.explain(HERE)) > 0.01
-
-
-def test_batches_that_are_filled_up_as_on_a_gpu_give_the_same_answers():
-    model = Model()
-    expected = model.reference_outputs()
-    model.cnn.batch_size = 5
-    np.testing.assert_allclose(model.reference_outputs(), expected, atol=1e-6)

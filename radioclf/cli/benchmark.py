@@ -1,6 +1,7 @@
 """``radioclf benchmark``"""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +22,8 @@ def benchmark(
     model: options.ModelName = "default",
     gpu: options.Gpu = False,
     images: options.Images = None,
-    batch_size: Annotated[int, Option(metavar="N", help="Images a batch.")] = 32,
+    device: options.Device = None,
+    batch_size: Annotated[int | None, Option(metavar="N", help="Images a batch.")] = None,
     count: Annotated[int, Option(min=1, max=30_000, metavar="N", help="Images a run.")] = 3072,
     runs: Annotated[int, Option(min=2, metavar="N", help="Timed runs.")] = 10,
     as_json: options.Json = False,
@@ -30,7 +32,7 @@ def benchmark(
     from radioclf.benchmark import run_benchmark
     from radioclf.classifier import Classifier
 
-    classifier = Classifier(model, gpu=gpu, batch_size=batch_size)
+    classifier = Classifier(model, gpu=gpu, device=device, batch_size=batch_size)
     terminal.note(f"Timing {runs} runs of {count:,} images, after a warm-up...", "dim")
     measured = run_benchmark(classifier, images or (), count, runs)
     if as_json:
@@ -48,25 +50,33 @@ def _show(measured: "Benchmark") -> None:
         "",
     ):
         terminal.out.print(terminal.plain(line))
-    table = display.new_table("Measured here", "", "", numbers_from=1)
-    table.columns[2].justify = "left"
-    spread = f"{measured.images_per_second:,.0f} ± {measured.images_per_second_std:,.0f}"
-    table.add_row("Model alone", spread, "images/s")
-    table.add_row(
-        "File to result, one process", f"{measured.end_to_end_images_per_second:,.0f}", "images/s"
-    )
-    whole = f"{measured.command_images_per_second:,.0f}"
-    table.add_row("The whole command, all cores", whole, "images/s")
-    table.add_row("Latency of one image", f"{measured.latency_ms:.2f}", "ms")
-    if measured.peak_memory_mb:
-        table.add_row("Peak memory", f"{measured.peak_memory_mb:,.0f}", "MB")
-    for stage, milliseconds in measured.stage_ms.items():
-        table.add_row(f"Stage: {stage}", f"{milliseconds:.2f}", "ms an image")
+    columns = {"GPU": measured, "CPU": measured.cpu} if measured.cpu else {"": measured}
+    table = display.new_table("Measured here", *columns, "", numbers_from=1)
+    table.columns[-1].justify = "left"
+    for lines in zip(*map(_lines, columns.values()), strict=True):
+        (name, _, unit), *_ = lines
+        table.add_row(name, *(figure for _, figure, _ in lines), unit)
     table.add_section()
     table.add_row("Quoted: Becker et al. 2021, V100 GPU", style="bold")
     for name, rate in measured.quoted_v100_images_per_second.items():
-        table.add_row(name, f"{rate:,}", "images/s")
+        table.add_row(name, f"{rate:,}", *[""] * (len(columns) - 1), "images/s")
     terminal.out.print(table)
-    terminal.out.print(
-        f"The model takes {measured.model_share:.0%} of the time here, and a GPU affects only that."
-    )
+    terminal.out.print(measured.advice)
+
+
+def _lines(measured: "Benchmark") -> Iterator[tuple[str, str, str]]:
+    """Each is a name, a figure and its unit."""
+    spread = f"{measured.images_per_second:,.0f} ± {measured.images_per_second_std:,.0f}"
+    yield "Model alone", spread, "images/s"
+    for name, rate in (
+        ("Labels only, the whole command", measured.labels_only_images_per_second),
+        ("The whole job, the whole command", measured.command_images_per_second),
+        ("The whole job, one process", measured.end_to_end_images_per_second),
+    ):
+        yield name, f"{rate:,.0f}", "images/s"
+    yield "Start-up, within each command", f"{measured.start_up_seconds:.2f}", "s"
+    yield "Latency of one image", f"{measured.latency_ms:.2f}", "ms"
+    if measured.peak_memory_mb:
+        yield "Peak memory", f"{measured.peak_memory_mb:,.0f}", "MB"
+    for stage, milliseconds in measured.stage_ms.items():
+        yield f"Stage: {stage}", f"{milliseconds:.2f}", "ms an image"

@@ -14,9 +14,6 @@ from radioclf.sky.survey import SURVEYS
 from radioclf.system.machine import usable_cores
 from radioclf.tables.choice import ColumnChoice
 
-# Each worker holds a CUDA context of its own.
-_MAX_GPU_WORKERS = 4
-
 
 def value(metavar: str, help: str, *names: str, **settings: Any) -> Any:
     """Declare an option that takes a value."""
@@ -62,6 +59,7 @@ Quiet = Annotated[bool, switch("--quiet", "Print only results, warnings and erro
 
 ModelName = Annotated[str, _model("MODEL", "A shipped model, or a model folder.")]
 Gpu = Annotated[bool, switch("--gpu", "Run on CUDA, or fail.", "Model")]
+Device = Annotated[int | None, _model("N", "Which GPU, from 0.", min=0)]
 
 ResultsFiles = Annotated[
     list[Path], file("RESULTS...", "Tables that radioclf wrote. Several are stacked.")
@@ -126,12 +124,13 @@ def _settings(
     target_accuracy: Annotated[float | None, _model("SHARE", "Pick a threshold: say 0.95.")] = None,
     embeddings: Annotated[bool, switch("--embeddings", "As a column of lists.", "Model")] = False,
     gpu: Gpu = False,
+    device: Device = None,
     no_nvss: Annotated[bool, switch("--no-nvss", "Leave out NVSS's fluxes.", "Network")] = False,
     batch_size: Annotated[int | None, _speed("N", "Sources a batch.")] = None,
     workers: Workers = None,
     scheduler: Annotated[str | None, _speed("ADDRESS", "A Dask scheduler's address.")] = None,
 ) -> dict[str, Any]:
-    workers = workers or (min(usable_cores(), _MAX_GPU_WORKERS) if gpu else usable_cores())
+    workers = workers or usable_cores()
     settings = dict(locals())
     settings["nvss"] = not settings.pop("no_nvss")
     return settings

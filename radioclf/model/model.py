@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
-from radioclf.model.cnn import OnnxCnn, uncalibrated
+from radioclf.model.cnn import GPU_BATCH, Cnn, OnnxCnn, uncalibrated
 from radioclf.model.head import Head
 from radioclf.model.inputs import check_steps, inputs_for
 from radioclf.model.model_input import POINT, ModelInput
@@ -38,22 +38,35 @@ class Prediction(NamedTuple):
 
 
 class Model:
-    """Give the name of a shipped model, or the path of a model folder."""
+    """Give the name of a shipped model, or the path of a model folder.
+
+    With a `cnn` that another process holds, the network is not loaded here.
+    """
 
     def __init__(
-        self, name_or_path: str | Path = "default", gpu: bool = False, threads: int | None = None
+        self,
+        name_or_path: str | Path = "default",
+        gpu: bool = False,
+        threads: int | None = None,
+        device: int = 0,
+        gpu_batch: int = GPU_BATCH,
+        cnn: Cnn | None = None,
     ) -> None:
         self.folder = find_model(name_or_path)
         self.card = Card.load(self.folder)
         self.gpu = gpu
+        self.device = device
+        self._gpu_batch = gpu_batch
+        self._borrowed = cnn
         check_steps(self.card)
         self.trained_on = TrainedOn.load(self.folder)
         self._head = Head.load(self.card.head)
-        self.cnn = OnnxCnn(self._weights(), gpu, threads or usable_cores())
+        threads = threads or usable_cores()
+        self.cnn = cnn or OnnxCnn(self._weights(), gpu, threads, device, gpu_batch)
 
-    def __reduce__(self) -> tuple[type, tuple[Path, bool, int]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """A copy goes to a worker, which has one core to itself."""
-        return type(self), (self.folder, self.gpu, 1)
+        return type(self), (self.folder, self.gpu, 1, self.device, self._gpu_batch, self._borrowed)
 
     @property
     def provider(self) -> str:

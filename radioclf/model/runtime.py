@@ -27,7 +27,7 @@ CUDA = "CUDAExecutionProvider"
 version: str = onnxruntime.__version__
 
 
-def open_session(weights: bytes, gpu: bool, threads: int) -> InferenceSession:
+def open_session(weights: bytes, gpu: bool, threads: int, device: int = 0) -> InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Idle threads would otherwise spin on the cores that are reading the next images.
@@ -45,13 +45,15 @@ def open_session(weights: bytes, gpu: bool, threads: int) -> InferenceSession:
     with contextlib.redirect_stdout(io.StringIO()) as report:
         onnxruntime.preload_dlls()
         # TF32 would move probabilities by about 1e-3.
-        session = InferenceSession(weights, options, providers=[(CUDA, {"use_tf32": 0})])
+        cuda = {"use_tf32": 0, "device_id": device}
+        session = InferenceSession(weights, options, providers=[(CUDA, cuda)])
     if CUDA not in session.get_providers():
         missing = re.findall(r"^Failed to load ([^\s:]+):", report.getvalue(), re.MULTILINE)
         raise _no_gpu(
             f"NVIDIA's libraries are missing ({', '.join(missing)})"
             if missing
-            else "CUDA found no NVIDIA GPU with a driver that it can use (see nvidia-smi)"
+            else f"CUDA found no NVIDIA GPU number {device} with a driver that it can use (see "
+            "nvidia-smi)"
         )
     session.disable_fallback()
     _try_once(session)

@@ -20,7 +20,7 @@ from radioclf.results.results import Results
 from radioclf.runs.journal import Journal, journal_path, open_journal
 from radioclf.runs.schedule import Schedule
 from radioclf.runs.work import Repeats, Tasks, Work
-from radioclf.runs.workers import on_cluster, on_this_machine, run_chunk
+from radioclf.runs.workers import on_cluster, on_this_machine, round_one_gpu, run_chunk
 from radioclf.settings import Progress
 from radioclf.system.files import stamp
 from radioclf.system.machine import single_threaded_blas
@@ -131,6 +131,8 @@ class Run:
         processes = min(schedule.processes, len(tasks) // schedule.tasks_per_process)
         if self.scheduler and len(tasks):
             yield from on_cluster(pipeline, chunks, self.scheduler, schedule.most_chunks)
+        elif processes > 1 and pipeline.model.gpu:
+            yield from round_one_gpu(pipeline, chunks, processes)
         elif processes > 1:
             # A copy of a model keeps to one core.
             job = partial(run_chunk, replace(pipeline, model=copy(pipeline.model)))

@@ -8,12 +8,14 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from radioclf.errors import RadioclfError, ignore_astropy_warnings
+from radioclf.model.model import Model
 from radioclf.pipeline import Block, Pipeline
 from radioclf.system.machine import keep_freed_memory, pool_size, single_threaded_blas
 from radioclf.target import Target
@@ -31,17 +33,28 @@ def run_chunk(pipeline: Pipeline, chunk: Chunk) -> Block:
     return Block(chunk[0], pipeline.run(chunk[1]))
 
 
-def on_this_machine(job: Callable[[T], R], chunks: Iterable[T], processes: int) -> Iterator[R]:
+def round_one_gpu(pipeline: Pipeline, chunks: Iterable[Chunk], workers: int) -> Iterator[Block]:
+    """This process only runs the network, for workers that read and find the sources."""
+    from radioclf.model.sharing import shared
+
+    with shared(pipeline.model.cnn) as cnn:
+        job = partial(run_chunk, replace(pipeline, model=Model(pipeline.model.folder, cnn=cnn)))
+        yield from on_this_machine(job, chunks, workers, joins_in=False)
+
+
+def on_this_machine(
+    job: Callable[[T], R], chunks: Iterable[T], processes: int, joins_in: bool = True
+) -> Iterator[R]:
     """Yield each chunk's outcome as it is finished. The `job` must be one that can be pickled.
 
-    This process is one of them, so work begins while the others are still loading.
+    If this process `joins_in` as one of them, work begins while the others are still loading.
     """
     if processes < 2:
         yield from map(job, chunks)
         return
     # A fork would copy the locks of threads that it leaves behind.
     context = multiprocessing.get_context("spawn")
-    others = pool_size(processes - 1)
+    others = pool_size(processes - 1 if joins_in else processes)
     pool = futures.ProcessPoolExecutor(others, context, _start_worker, (pickle.dumps(job),))
     remaining = iter(chunks)
     try:
@@ -50,7 +63,7 @@ def on_this_machine(job: Callable[[T], R], chunks: Iterable[T], processes: int) 
             finished, running = futures.wait(running, 0)
             running |= {pool.submit(_run, chunk) for chunk in islice(remaining, len(finished))}
             yield from (future.result() for future in finished)
-            if chunk := next(remaining, None):
+            if joins_in and (chunk := next(remaining, None)):
                 yield job(chunk)
             else:
                 futures.wait(running, return_when="FIRST_COMPLETED")
