@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks import inputs
 from benchmarks.commands import Timing, python, radioclf
-from benchmarks.loopback import Reply, StandIn, sky
+from benchmarks.loopback import Reply, StandIn, nvss_catalogue, sky
 from radioclf.benchmark import hardware
 from radioclf.settings import Network
 from training.data.fields import all_fields
@@ -34,19 +34,28 @@ def local_pixels(scratch: Path) -> Iterator[str]:
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     # Or the system would be writing the inputs to disk during the first runs.
     os.sync()
-    commands = (("classify", files), ("classify", rows, "--images", mosaics), ("survey", mosaics))
+    jobs = {
+        f"{FILES:,} FITS files": (FILES, ("classify", files)),
+        f"{len(sources):,} rows": (len(sources), ("classify", rows, "--images", mosaics)),
+    }
+    jobs |= {
+        f"{name}, labels only": (count, (*command, "--labels-only"))
+        for name, (count, command) in jobs.items()
+    }
+    commands = [*(command for _, command in jobs.values()), ("survey", mosaics)]
     papers = []
     rounds = []
     for _ in range(ROUNDS):
         papers.append(python("-m", "benchmarks.paper_pipeline", files))
         rounds.append([radioclf(*command, "-o", out) for command in commands])
     paper = np.array([json.loads(run.output)["pipeline"] for run in papers])
-    on_files, on_rows, surveying = zip(*rounds, strict=True)
+    *classifying, surveying = zip(*rounds, strict=True)
     yield f"Medians of {ROUNDS} rounds, with the lowest and the highest."
     yield f"The paper's pipeline, with oneDNN: {_spread(paper)}/s"
-    for what, count, runs in (("FITS files", FILES, on_files), ("rows", len(sources), on_rows)):
+    for (what, (count, _)), runs in zip(jobs.items(), classifying, strict=True):
         rates = np.array([count / run.seconds for run in runs])
-        yield f"{count:,} {what}: {_spread(rates)}/s, {_spread(rates / paper, 1)}x, {_peak(runs)}"
+        yield f"{what}: {_spread(rates)}/s, {_spread(rates / paper, 1)}x, {_peak(runs)}"
+    _, on_rows, *_ = classifying
     seconds_a_row = statistics.median(run.seconds for run in on_rows) / len(sources)
     yield f"All of FIRST would take {FIRST_ROWS * seconds_a_row / 60:.0f} minutes"
     areas = np.array([60 * MOSAICS * inputs.MOSAIC_DEG**2 / run.seconds for run in surveying])
@@ -81,15 +90,21 @@ def one_position(scratch: Path) -> Iterator[str]:
 
 def network(scratch: Path) -> Iterator[str]:
     server = StandIn(lambda request: Reply(sky(request), delay=DELAY_S))
+    tap = StandIn(lambda request: Reply(nvss_catalogue(request), delay=DELAY_S))
     os.environ.update(
-        RADIOCLF_SKYVIEW_URL=server.url, RADIOCLF_FIRST_URL=server.url, RADIOCLF_OFFLINE="0"
+        RADIOCLF_SKYVIEW_URL=server.url,
+        RADIOCLF_FIRST_URL=server.url,
+        RADIOCLF_TAP_URL=tap.url,
+        RADIOCLF_OFFLINE="0",
     )
     catalogue = scratch / "remote.csv"
     catalogue.write_text("ra,dec\n" + "".join(f"{150 + n / 100},20\n" for n in range(DOWNLOADS)))
     rate = DOWNLOADS / radioclf("classify", catalogue, "-o", scratch / "out.csv").seconds
     server.stop()
-    share = rate / (Network.connections / DELAY_S)
-    yield f"Loopback SkyView: {rate:.1f}/s, {share:.0%} of the connections' limit"
+    tap.stop()
+    each = (len(server.requests) + len(tap.requests)) / DOWNLOADS
+    share = rate * each / (Network.connections / DELAY_S)
+    yield f"Loopback SkyView: {rate:.1f}/s of {each:.2f} requests each, {share:.0%} of the limit"
 
 
 def _spread(values: np.ndarray, digits: int = 0) -> str:

@@ -60,9 +60,7 @@ _FOLLOWING = {
     "bend_err_deg": Column(float, "deg", "stat.error;src.morph.param", "Error of the bend"),
     "ridge_shape": Column(str, "", "src.morph.type", "Shape of the ridge line: straight, C or S"),
     "fr_ratio": Column(float, "", "src.morph.param", "Fanaroff-Riley ratio"),
-    "fr_type": Column(
-        str, "", "src.morph.type", "FRI or FRII, unless plainly Compact"
-    ),
+    "fr_type": Column(str, "", "src.morph.type", "FRI or FRII, unless plainly Compact"),
     "fr_confidence": Column(float, "", "stat.probability", "Probability of the FR type"),
     "core_ra_deg": Column(float, "deg", "pos.eq.ra", "RA at which the host should lie"),
     "core_dec_deg": Column(float, "deg", "pos.eq.dec", "Dec at which the host should lie"),

@@ -11,6 +11,7 @@ import pytest
 from benchmarks.loopback import cutout_at, sky
 from catalogs import CLASSES
 from radioclf import Classifier, Flag, Position, RadioclfError
+from radioclf.model.frame import frames_of
 from radioclf.model.model import Model
 from radioclf.sources.background import Background
 from tests.helpers import (
@@ -201,3 +202,17 @@ def test_a_stream_is_labelled(demo):
     out, _ = process.communicate(json.dumps(first) + "\n", timeout=100)
     row = json.loads(out)
     assert (row["label"], row["flags"], row["flux_mjy"]) == ("Compact", ["labels_only"], None)
+
+
+def test_a_position_in_a_mosaic_gets_the_answer_of_its_own_cutout():
+    mosaic = field("FRII", side=1900)
+    mosaic.data[:300] = np.nan
+    classifier = Classifier(images=saved(mosaic, "mosaic.fits"), labels_only=True)
+    places = [HERE, HERE.moved(3 + 4j), HERE.moved(-1500j), HERE.moved(9000)]
+    rows = classifier.classify_catalogue(catalogue_of(places))
+    assert [row.status for row in rows[2:]] == ["no_coverage"] * 2
+    assert "blank at this position" in rows[2].message
+    for place, row in zip(places[:2], rows, strict=False):
+        frames = frames_of([classifier.cutout(place)], 128)
+        (expected,) = classifier.model.cnn.run(frames)["probabilities"]
+        assert list(row.probabilities.values()) == pytest.approx(expected, abs=1e-4)

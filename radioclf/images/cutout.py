@@ -115,8 +115,8 @@ class Cutout:
         steps = tangent.offsets_of(coordinates, self.position)
         return self.centre + transformed(steps, np.linalg.inv(self.to_sky))
 
-    def window(self, pixel: complex, place: Sequence[float], rms: float) -> Self:
-        """Cut out the sky round another pixel, whose RA and Dec and noise are given."""
+    def window(self, pixel: complex, place: Sequence[float], rms: float | None = None) -> Self:
+        """Cut out the sky round another pixel, whose RA and Dec, and perhaps noise, are given."""
         rows, columns = self.square(pixel, self.survey.cutout_pixels / 2)
         position = Position(*place)
         centre = pixel - complex(columns.start, rows.start)

@@ -1,6 +1,6 @@
 """The sky images among a file's HDUs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,10 @@ from radioclf.images.image import SkyImage
 from radioclf.images.pixels import reading_fits
 from radioclf.sky.beam import Beam
 from radioclf.sky.positions import Position
+from radioclf.sky.survey import Survey
+
+SideFor = Callable[[Survey], int]
+"""Gives the pixels across a cutout from an image of a survey."""
 
 
 class Hdus:
@@ -66,11 +70,11 @@ class Hdus:
         with reading_fits():
             return not any(map(_is_image, self._hdus)) and any(_is_table(hdu) for hdu in self._hdus)
 
-    def central_cutout(self) -> Cutout:
+    def central_cutout(self, side_for: SideFor | None = None) -> Cutout:
         """The sky at the centre of the first image."""
         image = self.first_image()
         with _placed(image):
-            return image.cutout()
+            return image.cutout(side=side_for(image.survey) if side_for else None)
 
     def central_subimage(self) -> tuple[Position, Cutout]:
         """The centre of the first image, and the subimage that holds it."""

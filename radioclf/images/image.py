@@ -26,6 +26,9 @@ from radioclf.sky.positions import Position
 
 MIN_SIDE_ARCSEC = 30
 MIN_PIXEL_ARCSEC = 0.05
+BLANK_REACH = 2
+"""A position with no data within so many pixels is not covered."""
+BLANK_HERE = "the image is blank at this position"
 
 
 class SkyImage:
@@ -155,8 +158,8 @@ class SkyImage:
         cutout = Cutout(pixels, position, centre, to_sky, unit, self.name, survey, beam)
         if not is_square:
             cutout = resample.regridded(cutout, side)
-        if not allow_blank and not cutout.filled(2):
-            raise NoCoverage("the image is blank at this position")
+        if not allow_blank and not cutout.filled(BLANK_REACH):
+            raise NoCoverage(BLANK_HERE)
         return cutout
 
     def zeros_near(self, pixel: complex, reach: float) -> int:

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -24,7 +25,7 @@ from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
 from radioclf.images.given import ImagesLike, as_images, files_behind
 from radioclf.images.grid import Grid
-from radioclf.images.image import SkyImage
+from radioclf.images.image import BLANK_HERE, BLANK_REACH, SkyImage
 from radioclf.images.index import Index
 from radioclf.images.memory_image import MemoryImage
 from radioclf.images.open_images import OpenImages
@@ -149,6 +150,16 @@ class LocalImages:
             order[start + rows] = images * most_cells + cell
         return order
 
+    def subimages_at(self, positions: Sequence[Position]) -> list[Subimage | Unclassifiable]:
+        """Give the subimage that shows each position best, or the reason why there is none."""
+        found = []
+        for sure, position in zip(self.sure_subimages(np.array(positions)), positions, strict=True):
+            try:
+                found.append(sure or self.subimage_at(position))
+            except Unclassifiable as problem:
+                found.append(problem.with_traceback(None))
+        return found
+
     def sure_subimages(self, coordinates: Coordinates) -> list[Subimage | Unclassifiable | None]:
         """Give each position's subimage without a look at any pixels, or None if that takes one."""
         rows, images, counts = self._likeliest(coordinates)
@@ -183,6 +194,28 @@ class LocalImages:
     def cutout(self, position: Position) -> Cutout:
         _, cutout = self._best(position, self._candidates(position))
         return cutout
+
+    def cutouts(
+        self, positions: Mapping[int, Position]
+    ) -> Iterator[tuple[int, Cutout | Unclassifiable]]:
+        """As `cutout`, for many numbered positions, and with each subimage read once."""
+        numbers_in = defaultdict(list)
+        for number, place in zip(positions, self.subimages_at([*positions.values()]), strict=True):
+            numbers_in[place].append(number)
+        for place, numbers in numbers_in.items():
+            try:
+                if isinstance(place, Unclassifiable):
+                    raise place
+                whole = self.subimage(place)
+            except Unclassifiable as problem:
+                yield from dict.fromkeys(numbers, problem.with_traceback(None)).items()
+                continue
+            pixels = whole.pixels_of(np.array([positions[number] for number in numbers]))
+            for number, pixel in zip(numbers, pixels.tolist(), strict=True):
+                if whole.filled(BLANK_REACH, pixel):
+                    yield number, whole.window(pixel, positions[number])
+                else:
+                    yield number, NoCoverage(f"{BLANK_HERE} ({place.footprint.name})")
 
     def _best(self, position: Position, candidates: list[Footprint]) -> tuple[Footprint, Cutout]:
         problems: list[Unclassifiable] = []

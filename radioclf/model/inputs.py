@@ -74,12 +74,12 @@ def inputs_for(sources: SourceTable, card: Card) -> list[ModelInput]:
 
 def at_resolution(cutout: Cutout, card: Card) -> Cutout:
     """Bring an image to a model's beam and pixels."""
-    if _has_resolution(cutout.survey, card):
+    if has_resolution(cutout.survey, card):
         return cutout
     return RESAMPLINGS[card.resampling](cutout, card.resolution)
 
 
-def _has_resolution(survey: Survey, card: Card) -> bool:
+def has_resolution(survey: Survey, card: Card) -> bool:
     return survey.beam == card.resolution.beam and survey.pixel_arcsec == card.pixel_arcsec
 
 
@@ -88,7 +88,7 @@ def _found_together(sources: SourceTable, card: Card) -> Iterator[ModelInput]:
     if card.preprocessing == OWN_VIEW:
         return own_inputs(sources, segments, SHAPES[card.shape](sources, segments))
     neighbours = _neighbours_pixels(sources)
-    if _has_resolution(segments.survey, card):
+    if has_resolution(segments.survey, card):
         return _windows(sources, segments, sources.pixel, neighbours, card)
     return _resampled_windows(sources, segments, neighbours, card)
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from radioclf.errors import BadInput, NoSource, Unclassifiable, UsageError
 from radioclf.images.cutout import Cutout
+from radioclf.images.local import LocalImages
 from radioclf.model.classify import REASONS, add_fr_types, labels_of, survey_flags
 from radioclf.model.cnn import Outputs
 from radioclf.model.frame import frames_of
-from radioclf.model.inputs import at_resolution
+from radioclf.model.inputs import at_resolution, has_resolution
 from radioclf.pipeline import DOWNLOADS_AHEAD, Pipeline
+from radioclf.sky.survey import Survey
 from radioclf.source_table import SourceTable, objects
 from radioclf.sources.unplaced import problem_of, without_assumptions
 from radioclf.status import Flag
@@ -20,6 +22,8 @@ from radioclf.target import Target
 
 Read = Cutout | Unclassifiable
 
+# A patch of zeros that only reaches into the model's frame must still be seen to be blank.
+_MARGIN_PIXELS = 16
 _LABELS_ONLY = {Flag.LABELS_ONLY: "nothing was measured"}
 _GRAPH_FLAGS = {
     Flag.MARGINAL: REASONS[Flag.MARGINAL],
@@ -42,24 +46,43 @@ class LabelPipeline(Pipeline):
             )
 
     def run(self, targets: Sequence[Target]) -> SourceTable:
-        return self._labelled(targets, map(self._read, targets))
+        return self._labelled(targets, self._read_all(targets))
 
     def stream(self, targets: Iterable[Target], threads: int) -> Iterator[SourceTable]:
         for ready in map_ahead(
             lambda target: (target, self._read(target)), targets, threads, DOWNLOADS_AHEAD
         ):
-            yield self._labelled(*zip(*ready, strict=True))
+            some, read = zip(*ready, strict=True)
+            yield self._labelled(some, enumerate(read))
+
+    def _read_all(self, targets: Sequence[Target]) -> Iterator[tuple[int, Read]]:
+        """Positions on local images share the reading of their subimage."""
+        images = self.lookup.images
+        placed = {}
+        for number, target in enumerate(targets):
+            if target.position and isinstance(images, LocalImages):
+                placed[number] = target.position
+            else:
+                yield number, self._read(target)
+        if placed and isinstance(images, LocalImages):
+            yield from images.cutouts(placed)
+
+    def _side_for(self, survey: Survey) -> int:
+        """An image that must be resampled is read as widely as ever."""
+        if not has_resolution(survey, self.model.card):
+            return survey.cutout_pixels
+        return self.model.card.input_shape[0] + _MARGIN_PIXELS
 
     def _read(self, target: Target) -> Read:
         try:
-            return self.lookup.cutout(target)
+            return self.lookup.cutout(target, self._side_for)
         except Unclassifiable as problem:
             return problem
 
-    def _labelled(self, targets: Sequence[Target], read: Iterable[Read]) -> SourceTable:
+    def _labelled(self, targets: Sequence[Target], read: Iterable[tuple[int, Read]]) -> SourceTable:
         tables = []
         problems: dict[int, Unclassifiable] = {}
-        for batch in batched(enumerate(read), self.batch_size):
+        for batch in batched(read, self.batch_size):
             problems |= {n: one for n, one in batch if isinstance(one, Unclassifiable)}
             if cutouts := {n: one for n, one in batch if isinstance(one, Cutout)}:
                 tables.append(self._answers(cutouts, targets, problems))

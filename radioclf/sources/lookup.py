@@ -10,6 +10,7 @@ from radioclf.errors import BadInput, Unclassifiable
 from radioclf.images.cutout import Cutout, ImageSource
 from radioclf.images.fits_file import FitsFile
 from radioclf.images.given import ImageFile
+from radioclf.images.hdus import SideFor
 from radioclf.images.local import LocalImages, Unreadable
 from radioclf.images.memory_image import MemoryImage
 from radioclf.images.subimages import Subimage
@@ -129,12 +130,12 @@ class Lookup:
             (found.matches for found in self.find([target]) if found.matches.size), SourceTable()
         )
 
-    def cutout(self, target: Target) -> Cutout:
-        """The sky round a target, as its image has them."""
+    def cutout(self, target: Target, side_for: SideFor | None = None) -> Cutout:
+        """The sky round a target, as its image has it. Of a file, less may be asked for."""
         if isinstance(target.where, Position):
             return self.images.cutout(target.where)
         with _opened(target, self.beam) as hdus:
-            return hdus.central_cutout()
+            return hdus.central_cutout(side_for)
 
 
 def _opened(target: Target, beam: Beam | None) -> FitsFile:

@@ -55,7 +55,9 @@ class Mosaic:
 
     def at(self, positions: Mapping[int, Position]) -> Iterator[Found]:
         """Look for each target's source in the image that shows its position best."""
-        places = dict(zip(positions, self._subimages_at(list(positions.values())), strict=True))
+        places = dict(
+            zip(positions, self._images.subimages_at(list(positions.values())), strict=True)
+        )
         yield from (self._best_views(found, places) for found in self._look(positions, places))
 
     def _look(self, positions: Mapping[int, Position], places: Places) -> Iterator[Found]:
@@ -81,7 +83,7 @@ class Mosaic:
         if not matches.size:
             return found
         first, which = distinct_rows(matches.number)
-        homes = self._subimages_at([_centre(matches, row) for row in first.tolist()])
+        homes = self._images.subimages_at([_centre(matches, row) for row in first.tolist()])
         stays = np.ones(matches.size, bool)
         moved = []
         for number, (row, home) in enumerate(zip(first.tolist(), homes, strict=True)):
@@ -98,7 +100,7 @@ class Mosaic:
     def _best_view(self, source: SourceTable, subimage: Subimage | Unclassifiable) -> SourceTable:
         """Follow one source by its brightest peak. Raises only if a rerun might see it better."""
         views = {subimage: source}
-        while (subimage := self._subimage_at(_centre(source))) not in views:
+        while (subimage := self._images.subimages_at([_centre(source)])[0]) not in views:
             try:
                 segmentation, image = self._search_one(subimage)
             except Unclassifiable as problem:
@@ -123,16 +125,6 @@ class Mosaic:
         if not batches:
             raise unread[subimage]
         return batches[0].segmentation, batches[0].images[subimage]
-
-    def _subimages_at(self, positions: list[Position]) -> list[Subimage | Unclassifiable]:
-        sure = self._images.sure_subimages(np.array(positions))
-        return [one or self._subimage_at(at) for one, at in zip(sure, positions, strict=True)]
-
-    def _subimage_at(self, position: Position) -> Subimage | Unclassifiable:
-        try:
-            return self._images.subimage_at(position)
-        except Unclassifiable as problem:
-            return problem.with_traceback(None)
 
     def _search(
         self, subimages: Collection[Subimage], problems: dict[Subimage, Unclassifiable]
