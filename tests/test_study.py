@@ -172,6 +172,7 @@ def test_only_keeps_some_galaxies_and_lists_the_others(cli, study, final):
         ({"only": "status"}, "COLUMN=VALUE"),
         ({"only": "final_label=FR3"}, "It holds: Bent"),
         ({"only": {"status": "ok", "final_label": "Unclassified"}}, "no galaxy has status ok and"),
+        ({"only": ["status=ok", "decided_by=model, uncertain"]}, "no galaxy has status ok and"),
         ({"columns": "final_lable"}, "perhaps final_label"),
         ({"columns": "all"}, "too wide for a page"),
         ({"cosmology": "Planck99"}, "choose from WMAP1"),

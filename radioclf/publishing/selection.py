@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from radioclf.errors import UsageError
 from radioclf.results import cells
+from radioclf.results.derive import UNSURE_MODEL
 from radioclf.results.table import ResultTable
 from radioclf.tables.numbers import as_numbers
 
@@ -43,14 +44,15 @@ def chosen_rows(rows: ResultTable, conditions: Conditions) -> NDArray[np.bool_]:
     is_chosen = np.ones(len(rows), bool)
     for name, values in conditions:
         column = _column(rows, name)
-        # A comma may be part of one value, as in "model, uncertain".
-        whole = _holds(rows.table, column, ", ".join(values))
-        by_value = {value: _holds(rows.table, column, value) for value in values}
-        fits = whole if whole.any() else np.any(list(by_value.values()), axis=0)
+        # A comma may be part of one value.
+        whole = ", ".join(values)
+        is_one = whole.lower() == UNSURE_MODEL or _holds(rows.table, column, whole).any()
+        by_value = {one: _holds(rows.table, column, one) for one in ([whole] if is_one else values)}
+        fits = np.any(list(by_value.values()), axis=0)
         if not fits.any():
             present = ", ".join(sorted(set(rows.text(column)) - {""})[:_VALUES_NAMED])
             raise UsageError(f"no galaxy has {column}={','.join(values)}. It holds: {present}")
-        for value in (one for one, where in by_value.items() if not (where | whole).any()):
+        for value in (one for one, where in by_value.items() if not where.any()):
             log.warning("No galaxy has %s=%s.", column, value)
         is_chosen &= fits
     if not is_chosen.any():
