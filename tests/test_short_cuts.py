@@ -167,7 +167,7 @@ def test_a_tile_compressed_image_gives_the_windows_that_astropy_does(monkeypatch
             assert image.bytes_kept <= tiled._MOST_BAND_BYTES
 
 
-@pytest.mark.parametrize("method", [1, 2])
+@pytest.mark.parametrize("method", [-1, 1, 2])
 @pytest.mark.parametrize("tall", [1, 7, 300])
 def test_rice_tiles_are_unpacked_as_astropy_unpacks_them(method, tall):
     hdu = field()

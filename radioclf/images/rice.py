@@ -21,7 +21,7 @@ _STORED = {"P": ">2i4", "Q": ">2i8", "D": ">f8", "E": ">f4", "K": ">i8", "J": ">
 _NEEDED = {"COMPRESSED_DATA", "ZSCALE", "ZZERO"}
 _RAW = "GZIP_COMPRESSED_DATA"
 _EXPECTED = {"XTENSION": "BINTABLE", "ZIMAGE": True, "ZCMPTYPE": "RICE_1", "ZBITPIX": -32}
-_DITHERS = ("SUBTRACTIVE_DITHER_1", "SUBTRACTIVE_DITHER_2")
+_QUANTISINGS = ("NO_DITHER", "SUBTRACTIVE_DITHER_1", "SUBTRACTIVE_DITHER_2")
 _CODING = {"BLOCKSIZE": 32, "BYTEPIX": 4}
 _EXACT_ZERO = -2147483646
 
@@ -66,7 +66,9 @@ class RiceHdu:
             raw = gzip.decompress(self._from_heap(tile[_RAW]))
             return np.frombuffer(raw, ">f4").astype(np.float32)
         steps = rcomp_decode(coded, (size,), np.int32, nblock=_CODING["BLOCKSIZE"])
-        values = steps - _dither((number + table["ZDITHER0"] - 1) % DITHER_SEEDS, size)
+        values = steps.astype(float)
+        if table["ZQUANTIZ"] != "NO_DITHER":
+            values -= _dither((number + table["ZDITHER0"] - 1) % DITHER_SEEDS, size)
         values *= tile["ZSCALE"]
         values += tile["ZZERO"]
         pixels = values.astype(np.float32)
@@ -88,6 +90,7 @@ def rice_hdus(stream: IO[bytes], size: int) -> list[PlainHdu | RiceHdu] | None:
     if primary.get("SIMPLE") is not True or primary.get("NAXIS") != 0:
         return None
     table, start = header_at(stream, table_start)
+    table.setdefault("ZQUANTIZ", "NO_DITHER")
     try:
         if not _is_usual(table):
             return None
@@ -106,7 +109,7 @@ def row_type(table: Any) -> np.dtype:
 
 
 def _is_usual(table: dict[str, Any]) -> bool:
-    if not _EXPECTED.items() <= table.items() or table["ZQUANTIZ"] not in _DITHERS:
+    if not _EXPECTED.items() <= table.items() or table["ZQUANTIZ"] not in _QUANTISINGS:
         return False
     width, height, *planes = (table[f"ZNAXIS{n}"] for n in range(1, table["ZNAXIS"] + 1))
     coding = {table.get(f"ZNAME{n}"): table.get(f"ZVAL{n}") for n in range(1, 4)}
@@ -118,7 +121,7 @@ def _is_usual(table: dict[str, Any]) -> bool:
         and table["NAXIS1"] == row.itemsize
         and _NEEDED <= set(row.names or ()) <= {*_NEEDED, _RAW}
         and all(coding.get(name, usual) == usual for name, usual in _CODING.items())
-        and table["ZDITHER0"] > 0
+        and (table["ZQUANTIZ"] == "NO_DITHER" or table["ZDITHER0"] > 0)
         and "THEAP" not in table
     )
 
