@@ -1,7 +1,10 @@
 """Where each public data set is: its address, checksums and terms. See the TOML files here."""
 
+import hashlib
 import os
 import tomllib
+import zipfile
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,18 +29,36 @@ def parts(dataset: str) -> list[str]:
 
 
 def names(dataset: str) -> list[str]:
-    return list(_registry()[dataset]["sha256"])
+    return list(entry(dataset)["sha256"])
+
+
+def entry(dataset: str) -> dict[str, Any]:
+    return _registry()[dataset]
 
 
 def file(dataset: str, name: str) -> Path:
     """One file of a data set, verified, and downloaded first if it is missing."""
-    entry = _registry()[dataset]
-    path = root() / entry.get("folder", dataset) / name
+    known = entry(dataset)
+    path = root() / known.get("folder", dataset) / name
     if not path.exists():
-        pooch.retrieve(entry["url"] + quote(name), entry["sha256"][name], name, path.parent)
-    elif pooch.file_hash(str(path)) != entry["sha256"][name]:
+        pooch.retrieve(known["url"] + quote(name), known["sha256"][name], name, path.parent)
+    elif pooch.file_hash(str(path)) != known["sha256"][name]:
         raise RadioclfError(f"{path} is not the published file: its checksum differs")
     return path
+
+
+def members(dataset: str) -> Iterator[tuple[str, bytes]]:
+    """The listed files of a data set that comes as one archive, each verified."""
+    known = entry(dataset)
+    path = root() / dataset / "images.zip"
+    if not path.exists():
+        pooch.retrieve(known["url"] + known["archive"], None, path.name, path.parent)
+    with zipfile.ZipFile(path) as archive:
+        for name, checksum in known["sha256"].items():
+            content = archive.read(name)
+            if hashlib.sha256(content).hexdigest() != checksum:
+                raise RadioclfError(f"{name} in {path} is not the published file")
+            yield name, content
 
 
 def root() -> Path:

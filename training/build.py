@@ -11,8 +11,8 @@ import typer
 from export import command
 from export.workers import keep_off_gpu
 from radioclf.system.machine import usable_cores
+from training.data import samudre
 from training.data.fields import all_fields
-from training.data.griese import training_galaxies
 from training.default.folders import MODELS, WORK
 from training.default.models import build_models
 from training.default.recipe import Recipe
@@ -23,7 +23,9 @@ from training.jobs.backend import BFLOAT16_HELP, training_pool
 def build(
     work: Annotated[Path, typer.Option(help="Where the checkpoints go.")] = WORK,
     models: Annotated[Path, typer.Option(help="Where the two models go.")] = MODELS,
-    steps: Annotated[int, typer.Option(min=2)] = Recipe.steps,
+    steps: Annotated[
+        int, typer.Option(min=6, help="Scales every network's training.")
+    ] = Recipe.steps,
     jobs: Annotated[
         int, typer.Option(min=1, help="Networks at once; 1 on a GPU.")
     ] = usable_cores(),
@@ -31,9 +33,9 @@ def build(
 ) -> None:
     """Train, export and calibrate. Run it again to go on from the checkpoints."""
     keep_off_gpu()
-    recipe = Recipe(steps=steps, bfloat16=bfloat16)
+    recipe = Recipe(bfloat16=bfloat16).scaled(steps)
     with training_pool(usable_cores()) as pool:
-        data = TrainingSet.of(recipe, training_galaxies(), all_fields(), pool.map)
+        data = TrainingSet.of(recipe, samudre.with_curated(), all_fields(), pool.map)
     build_models(recipe, data, work, models, jobs)
 
 

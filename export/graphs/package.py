@@ -11,7 +11,7 @@ from export.graphs.graph import Graph
 from radioclf.model.card import FORMAT_VERSION, IN_GRAPH, Card
 from radioclf.model.inputs import ON_POSITION
 from radioclf.model.preprocessing.becker import FRAME_PIXELS
-from radioclf.model.preprocessing.steps import OWN_VIEW
+from radioclf.model.preprocessing.steps import OF_OWN_PIXELS
 
 CITATION = (
     "The radioclf developers, radioclf: morphological classification of VLA FIRST radio sources. "
@@ -21,7 +21,7 @@ CITATION = (
 
 def packaged(network: bytes, card: Card) -> tuple[bytes, Card]:
     """`card` describes the bare network. Returns the file, and the card that describes that."""
-    if card.preprocessing == OWN_VIEW:
+    if card.preprocessing in OF_OWN_PIXELS:
         graph = _of_source_model(network, card)
     else:
         graph, card = _of_cutout_model(network, card)

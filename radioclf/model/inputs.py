@@ -4,6 +4,7 @@ A name stands for fixed behaviour, since stored models depend on it. A change ne
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from radioclf.model.card import Card
 from radioclf.model.head import shape_features
 from radioclf.model.legacy import steps as legacy
 from radioclf.model.model_input import ModelInput
-from radioclf.model.preprocessing.steps import OWN_VIEW, PREPROCESSING
+from radioclf.model.preprocessing.sky_view import sky_round
+from radioclf.model.preprocessing.steps import OF_OWN_PIXELS, PREPROCESSING, TWO_VIEWS
 from radioclf.model.preprocessing.views import CLIP_SIGMA, Emission
 from radioclf.model.resampled import Resampled
 from radioclf.sky.survey import Survey
@@ -85,8 +87,9 @@ def has_resolution(survey: Survey, card: Card) -> bool:
 
 def _found_together(sources: SourceTable, card: Card) -> Iterator[ModelInput]:
     segments = segments_of(sources)
-    if card.preprocessing == OWN_VIEW:
-        return own_inputs(sources, segments, SHAPES[card.shape](sources, segments))
+    if card.preprocessing in OF_OWN_PIXELS:
+        inputs = own_inputs(sources, segments, SHAPES[card.shape](sources, segments))
+        return _with_skies(inputs, sources, segments) if card.preprocessing == TWO_VIEWS else inputs
     neighbours = _neighbours_pixels(sources)
     if has_resolution(segments.survey, card):
         return _windows(sources, segments, sources.pixel, neighbours, card)
@@ -103,6 +106,22 @@ def own_inputs(sources: SourceTable, segments: Segments, shapes: Real) -> Iterat
     for row, cutout in enumerate(sources.cutout):
         own = Emission(offsets[row], excess[row])
         yield ModelInput(cutout, shape=shapes[row], own=own, reliability=reliability[row])
+
+
+def has_sky_view(size_arcsec: float) -> bool:
+    """A point needs no second view."""
+    return size_arcsec > 0
+
+
+def _with_skies(
+    inputs: Iterator[ModelInput], sources: SourceTable, segments: Segments
+) -> Iterator[ModelInput]:
+    for row, one in enumerate(inputs):
+        if has_sky_view(sources.extent_arcsec[row]):
+            core = complex(sources.core[row])
+            yield replace(one, sky=sky_round(one.cutout, core, segments.rms[row]), core=core)
+        else:
+            yield one
 
 
 def _windows(

@@ -21,7 +21,7 @@ POINT = shape_features(
 
 @dataclass(frozen=True)
 class ModelInput:
-    """A model sees either the source's `own` pixels, or all the sky round it.
+    """A model sees the source's `own` pixels and perhaps its `sky`, or else the whole cutout.
 
     Attributes
     ----------
@@ -35,6 +35,8 @@ class ModelInput:
         The pixels that were measured, from the cutout's centre.
     reliability
         The probability that the finder gives the source of being real.
+    sky
+        All that stands out round the pixel `core`, also from the cutout's centre.
     """
 
     cutout: Cutout
@@ -42,6 +44,8 @@ class ModelInput:
     shape: Real = field(default_factory=POINT.copy)
     own: Emission | None = None
     reliability: float = 1
+    sky: Emission | None = None
+    core: complex = 0
 
     @property
     def emission(self) -> Emission:
@@ -49,9 +53,13 @@ class ModelInput:
 
     def without(self, places: Complex) -> Self:
         """Hide some of the pixels."""
+
+        def rest(emission: Emission) -> Emission:
+            is_hidden = np.isin(np.round(emission.xy + self.cutout.centre), np.round(places))
+            return emission.where(~is_hidden)
+
         if self.own:
-            is_hidden = np.isin(np.round(self.own.xy + self.cutout.centre), np.round(places))
-            return replace(self, own=self.own.where(~is_hidden))
+            return replace(self, own=rest(self.own), sky=self.sky and rest(self.sky))
         pixels = self.cutout.pixels.copy()
         pixels[np.rint(places.imag).astype(np.intp), np.rint(places.real).astype(np.intp)] = 0
         return replace(self, cutout=replace(self.cutout, pixels=pixels))

@@ -14,8 +14,8 @@ from export.workers import keep_off_gpu
 from radioclf.model.card import Card, find_model
 from radioclf.system.machine import usable_cores
 from training.cutout.model import RECIPE, build_cutout
+from training.data import samudre
 from training.data.fields import all_fields
-from training.data.griese import training_galaxies
 from training.default.folders import CUTOUT_WORK, MODELS, fold_model
 from training.default.training_set import TrainingSet
 from training.jobs.backend import training_pool
@@ -35,7 +35,7 @@ def build(
     ensemble = find_model(models / "ensemble")
     recipe = replace(RECIPE, steps=steps)
     with training_pool(usable_cores()) as pool:
-        data = TrainingSet.of(recipe, training_galaxies(), all_fields(), pool.map)
+        data = TrainingSet.of(recipe, samudre.with_curated(), all_fields(), pool.map)
     build_cutout(recipe, data, ensemble, work, models / "cutout", jobs)
     # The fold models are not shipped, so the card keeps what was measured with them.
     measured = on_unseen_galaxies([fold_model(work, fold) for fold in data.positions])

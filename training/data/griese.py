@@ -18,7 +18,7 @@ from radioclf.images.cutout import Cutout
 from radioclf.model.inputs import CENTRINGS, inputs_for
 from radioclf.model.model import Model
 from radioclf.model.model_input import ModelInput
-from radioclf.model.preprocessing.steps import OWN_VIEW
+from radioclf.model.preprocessing.steps import OF_OWN_PIXELS
 from radioclf.model.preprocessing.views import CLIP_SIGMA
 from radioclf.simulation.sky import simulate_field
 from radioclf.sky.positions import Position
@@ -43,7 +43,7 @@ class Galaxy:
     """One image, already clipped at 3 sigma and scaled to 255 levels.
 
     `label` indexes `CLASSES`. `fold` is the one in which the galaxy is held out for validation,
-    and None for a test galaxy.
+    and None for a test galaxy. `known_levels` is how many grey levels make one sigma.
     """
 
     pixels: NDArray[np.uint8]
@@ -51,6 +51,8 @@ class Galaxy:
     ra_deg: float
     dec_deg: float
     fold: int | None
+    known_levels: float | None = None
+    is_curated: bool = True
 
     @property
     def position(self) -> Position:
@@ -65,7 +67,8 @@ class Galaxy:
     @property
     def in_sigmas(self) -> Cutout:
         """With the clip level added back, to the pixels that were above it."""
-        sigmas = (self.pixels + np.float32(0.5)) / self._noise_levels + CLIP_SIGMA
+        levels = self.known_levels or self._noise_levels
+        sigmas = (self.pixels + np.float32(0.5)) / levels + CLIP_SIGMA
         return replace(self.cutout, pixels=np.where(self.pixels, sigmas, 0), local_rms=1.0)
 
     @property
@@ -85,7 +88,7 @@ class Galaxy:
         cutout = self.cutout if is_beckers else self.in_sigmas
         if not (source := source_at(self.in_noise)).size:
             return ModelInput(cutout)
-        if model.card.preprocessing == OWN_VIEW:
+        if model.card.preprocessing in OF_OWN_PIXELS:
             return inputs_for(source, model.card)[0]
         centre = CENTRINGS[model.card.centring](segments_of(source), source.pixel)[0]
         return ModelInput(replace(cutout, centre=centre))

@@ -12,9 +12,11 @@ from export.graphs.frame import noise_in
 from export.graphs.sky_views import FRAME_PIXELS
 from radioclf.images.cutout import Cutout
 from radioclf.model.frame import frames_of
-from radioclf.model.inputs import own_inputs
+from radioclf.model.inputs import has_sky_view, own_inputs
 from radioclf.model.model_input import POINT
-from radioclf.model.preprocessing.own_view import at_model_beam, own_views
+from radioclf.model.preprocessing.own_view import own_views, softened
+from radioclf.model.preprocessing.sky_view import about_core, sky_round
+from radioclf.model.preprocessing.steps import two_views
 from radioclf.model.preprocessing.views import Emission, Images
 from radioclf.sky.positions import Position
 from radioclf.source_table import SourceTable
@@ -36,7 +38,16 @@ _SKY_PIXELS = 85
 class Specimen(NamedTuple):
     """What the networks are given of a source, and what was measured of it.
 
-    `emission` is the source's own. `sky` is all that lies round the place that was asked about.
+    Attributes
+    ----------
+    emission
+        The source's own.
+    sky
+        All that lies round its core.
+    asked
+        The place that was asked about, in pixels from the core.
+    frame
+        All that lies round that place, as ``cutout`` is to see it.
     """
 
     emission: Emission
@@ -45,11 +56,15 @@ class Specimen(NamedTuple):
     peak_sigma: float
     position: Position
     sky: Emission
+    asked: complex
+    frame: Emission
 
 
 def views_of(specimens: Iterable[Specimen]) -> Images:
-    emissions, reliability, *_ = zip(*specimens, strict=True)
-    return own_views(emissions, reliability)
+    """Make the inputs of ``default``, as the runtime does."""
+    some = list(specimens)
+    own = own_views([one.emission for one in some], [one.reliability for one in some])
+    return two_views(own, [one.sky if has_sky_view(one.size_arcsec) else None for one in some])
 
 
 def at_centres(cutouts: Iterable[Cutout]) -> Iterator[Specimen | None]:
@@ -90,12 +105,12 @@ def empty(
     places = random.choice(columns + 1j * rows, count, p=weights / weights.sum())
     nothing = Emission(np.empty(0, np.complex64), np.empty(0, np.float32))
     return [
-        Specimen(nothing, 0, 0, 0, cutout.position_at(place), sky_round(cutout, place))
+        Specimen(nothing, 0, 0, 0, cutout.position_at(place), nothing, 0, _frame(cutout, place))
         for place in places.tolist()
     ]
 
 
-def sky_round(cutout: Cutout, place: complex) -> Emission:
+def _frame(cutout: Cutout, place: complex) -> Emission:
     """Take what stands above the noise, as the graph of ``cutout`` measures that at the place."""
     (rms,) = noise_in(frames_of([replace(cutout, centre=place)], FRAME_PIXELS))
     sky = Emission.of(replace(cutout, centre=place, local_rms=rms), _SKY_PIXELS)
@@ -117,13 +132,24 @@ def noise_of(field: Segmentation) -> Sigmas:
 def _specimens(sources: SourceTable, places: NDArray[np.complex128]) -> list[Specimen]:
     if not sources.size:
         return []
-    inputs = list(own_inputs(sources, segments_of(sources), np.tile(POINT, (sources.size, 1))))
-    reliability = [one.reliability for one in inputs]
-    emissions = (at_model_beam(one.emission, one.cutout) for one in inputs)
-    skies = map(sky_round, sources.cutout, places.tolist())
-    positions = map(Position, sources.source_ra_deg, sources.source_dec_deg)
-    measured = reliability, sources.extent_arcsec, sources.peak_sigma
-    return list(map(Specimen, map(_compact, emissions), *measured, positions, skies))
+    segments = segments_of(sources)
+    found = []
+    for row, one in enumerate(own_inputs(sources, segments, np.tile(POINT, (sources.size, 1)))):
+        core = complex(sources.core[row])
+        sky = sky_round(one.cutout, core, segments.rms[row], _SKY_PIXELS)
+        found.append(
+            Specimen(
+                _compact(softened(one.emission, one.cutout)),
+                one.reliability,
+                sources.extent_arcsec[row],
+                sources.peak_sigma[row],
+                Position(sources.source_ra_deg[row], sources.source_dec_deg[row]),
+                _compact(about_core(sky, core, one.cutout)),
+                complex(places[row] - core),
+                _frame(one.cutout, complex(places[row])),
+            )
+        )
+    return found
 
 
 def _compact(emission: Emission) -> Emission:

@@ -5,20 +5,27 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from radioclf.model.preprocessing import own_view
-from radioclf.model.preprocessing.views import Emissions, Images, Poses
-from training.data.specimens import Specimen, views_of
+from radioclf.model.preprocessing import own_view, sky_view
+from radioclf.model.preprocessing.views import Emission, Emissions, Images, Poses
+from training.data.specimens import Specimen
 from training.default.chance import Chance
 from training.default.examples import Example
 from training.default.recipe import Recipe
-from training.default.training_set import TrainingSet
+from training.default.training_set import Targets, TrainingSet
 
 # A smaller source is mostly the beam, which must stay as it is.
 _WARPED_FROM_ARCSEC = 9
+_MISS_PIXELS = (0.2, 1.6)
+"""The range of the scatter of a core, along each axis."""
+# The finder's core is sometimes wrong, so the sky is as often centred on the true host.
+_ON_THE_HOST = 0.5
+_FARTHEST_HOST_PIXELS = 20
 
 
 class Batches:
-    def __init__(self, recipe: Recipe, data: TrainingSet, targets: NDArray[np.float32]) -> None:
+    """Of each source's own pixels."""
+
+    def __init__(self, recipe: Recipe, data: TrainingSet, targets: Targets) -> None:
         self.recipe = recipe
         self.targets = targets
         self.examples = data.examples
@@ -28,7 +35,7 @@ class Batches:
             if len(rows)
         ]
 
-    def stream(self, seed: tuple[int, int]) -> Iterator[tuple[Images, NDArray[np.float32]]]:
+    def stream(self, seed: tuple[int, int]) -> Iterator[tuple[Images, Targets]]:
         chance = Chance(np.random.PCG64(seed))
         while True:
             picks = (
@@ -40,7 +47,8 @@ class Batches:
     @staticmethod
     def as_found(specimens: Iterable[Specimen]) -> Images:
         """Show some specimens unaltered."""
-        return views_of(specimens)
+        emissions, reliability, *_ = zip(*specimens, strict=True)
+        return own_view.own_views(emissions, reliability)
 
     def _shown(self, examples: Sequence[Example], chance: Chance) -> Images:
         emissions, reliability, sizes, *_ = zip(*(one.specimen for one in examples), strict=True)
@@ -76,3 +84,20 @@ class Batches:
             mirrored=chance.random(count) < 0.5,
             zoom=poses.zoom * np.exp(chance.uniform(-0.12, 0.12, count)),
         )
+
+
+class SkyBatches(Batches):
+    """Of all the sky round each source's core, as it is seen from a place that is a little off."""
+
+    def _shown(self, examples: Sequence[Example], chance: Chance) -> Images:
+        skies, places = zip(*(self._sky_and_place(one, chance) for one in examples), strict=True)
+        batch = Emissions.joined(skies)
+        batch = batch._replace(xy=batch.xy - np.array(places, np.complex64)[batch.source])
+        sizes = np.array([one.specimen.size_arcsec for one in examples])
+        batch = sky_view.within_reach(self._warped(batch, sizes, chance))
+        return sky_view.render(batch, self._shaken(sky_view.find_poses(batch), chance))
+
+    def _sky_and_place(self, example: Example, chance: Chance) -> tuple[Emission, complex]:
+        found = example.specimen
+        is_on_host = abs(found.asked) < _FARTHEST_HOST_PIXELS and chance.happens(_ON_THE_HOST)
+        return found.sky, found.asked * is_on_host + chance.miss(*_MISS_PIXELS)

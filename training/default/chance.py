@@ -15,6 +15,10 @@ class Chance(np.random.Generator):
     def direction(self) -> complex:
         return complex(np.exp(2j * np.pi * self.random()))
 
+    def miss(self, least: float, most: float) -> complex:
+        """An error in a position, whose scatter along each axis is itself drawn."""
+        return complex(*self.normal(0, self.uniform(least, most), 2))
+
     def log_uniform(self, low: float, high: float) -> float:
         return float(low * (high / low) ** self.random())
 

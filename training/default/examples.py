@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from catalogs import CLASSES
 from radioclf.images.cutout import Cutout
+from radioclf.model.preprocessing.sky_view import in_sigmas
 from radioclf.sky.matching import SkyIndex
 from radioclf.sky.survey import FIRST
 from radioclf.sources.background import Sky
@@ -43,6 +44,11 @@ _FAINTEST_SIGMA = 8
 _BRIGHTEST_SIGMA = 300
 _OWN_GALAXY_PIXELS = 50
 _EMPTY_PLACES = 10
+# Between these distances from a core, so many sigmas in all show that there is more to a galaxy.
+_LOBES_PIXELS = (6, 45)
+_LOBES_SIGMA = 8
+_BEAM_PIXELS = 10
+_HAS_LOBES_ARCSEC = 24
 
 
 class Target(NamedTuple):
@@ -70,6 +76,7 @@ class Example(NamedTuple):
     galaxy: int = -1
     is_copy: bool = False
     is_raw: bool = False
+    is_curated: bool = True
 
     @property
     def is_galaxy(self) -> bool:
@@ -119,6 +126,7 @@ class Fold:
             images.append(raw)
             sigmas.append(np.nan_to_num(sky.cutout.pixels) / sky.rms_at(raw.centre))
         originals = {is_raw: one for is_raw, one in enumerate(at_centres(images)) if one}
+        is_curated = galaxy.is_curated
         frii = {FRI: 0, FRII: 1}.get(galaxy.label, UNKNOWN)
         if galaxy.label == BENT:
             frii = {"FRI": 0, "FRII": 1}.get(published_type(galaxy.position), UNKNOWN)
@@ -126,17 +134,21 @@ class Fold:
         def example(found: Specimen, is_copy: bool, is_raw: int) -> Example:
             target = _galaxy_target(galaxy.label, frii, found)
             kind = CLASSES[galaxy.label]
-            return Example(found, target, kind, self.number, number, is_copy, bool(is_raw))
+            return Example(
+                found, target, kind, self.number, number, is_copy, bool(is_raw), is_curated
+            )
 
         yield from (example(one, False, is_raw) for is_raw, one in originals.items())
         if not originals:
             return
         size = max(one.size_arcsec for one in originals.values())
-        bases = self.chance.choice(list(originals), self.recipe.copies[galaxy.label]).tolist()
+        count = self.recipe.copies[galaxy.label] // (1 if is_curated else 2)
+        bases = self.chance.choice(list(originals), count).tolist()
         made = [self._copy(sigmas[raw], originals[raw], size, bool(raw)) for raw in bases]
         found = at_centres(cutout for cutout, _ in made)
         for copy, (_, scale), is_raw in zip(found, made, bases, strict=True):
-            if copy and _keeps_its_class(galaxy.label, copy, size * scale):
+            length = size * scale
+            if copy and (_keeps_its_class(galaxy.label, copy, length) or _shows_more(copy, length)):
                 yield example(copy, True, is_raw)
 
     def _copy(
@@ -265,3 +277,12 @@ def _keeps_its_class(label: int, found: Specimen, size: float) -> bool:
         return found.size_arcsec < max(15, 1.6 * size)
     is_resolved = found.size_arcsec > RESOLVED_ARCSEC or found.peak_sigma > _STUDIED_SIGMA
     return is_resolved and 0.55 * size - 3 < found.size_arcsec < 1.6 * size + 10
+
+
+def _shows_more(found: Specimen, size: float) -> bool:
+    """Whether the sky round a source that the finder got wrong can still tell its class."""
+    sky = found.sky
+    inner, outer = _LOBES_PIXELS
+    brightness = sky.where((abs(sky.xy) > inner) & (abs(sky.xy) < outer)).excess
+    power = np.sum(in_sigmas(brightness) ** 2) / _BEAM_PIXELS
+    return size > _HAS_LOBES_ARCSEC and bool(power > _LOBES_SIGMA**2)

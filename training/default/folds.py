@@ -1,4 +1,4 @@
-"""The five networks of ``ensemble`` as models of their own, each blind to one fold."""
+"""The five members of ``ensemble`` as models of their own, each blind to one fold."""
 
 import hashlib
 from dataclasses import replace
@@ -8,7 +8,7 @@ from export.graphs.graph import network_in
 from export.merge import member_of
 from radioclf.model.card import WEIGHTS_FILE, Card
 from radioclf.model.trained_on import TrainedOn
-from training.data import griese
+from training.data import griese, samudre
 from training.default.folders import fold_model
 
 
@@ -22,7 +22,7 @@ def fold_models(ensemble: Path, work: Path, folds: range = griese.FOLDS) -> list
         folder.mkdir(parents=True, exist_ok=True)
         weights = member_of(networks, fold)
         (folder / WEIGHTS_FILE).write_bytes(weights)
-        unseen = TrainedOn(one.position for one in griese.training_galaxies() if one.fold == fold)
+        unseen = TrainedOn(one.position for one in samudre.with_curated() if one.fold == fold)
         is_unseen = unseen.has(everything, 0)
         TrainedOn(at for at, out in zip(everything, is_unseen, strict=True) if not out).save(folder)
         digest = hashlib.sha256(weights).hexdigest()

@@ -1,10 +1,11 @@
 """From a recipe and data to the model folders of ``default`` and ``ensemble``.
 
-One network is trained without each fold, and one on everything. The former give the out-of-fold
+One model is trained without each fold, and one on everything. The former give the out-of-fold
 predictions that calibrate both models, and together they are ``ensemble``. The last is ``default``.
 """
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,35 +15,55 @@ from export.checkpoint import Checkpoint, Predictions, Record
 from export.folder import card_fields, write_model
 from export.merge import member_of
 from radioclf.model.cnn import OnnxCnn
-from radioclf.model.preprocessing.steps import OWN_VIEW
+from radioclf.model.preprocessing.steps import TWO_VIEWS
 from radioclf.status import Flag
 from training.data.specimens import views_of
 from training.default import fit
+from training.default.batches import Batches, SkyBatches
+from training.default.descent import Learner
 from training.default.examples import RESOLVED_ARCSEC
 from training.default.folders import checkpoints
+from training.default.label_sets import with_label_sets
 from training.default.recipe import Recipe
-from training.default.training_set import TrainingSet
+from training.default.training_set import Targets, TrainingSet
 from training.jobs.runner import run_jobs
+from training.networks.own_view import small_network
+from training.networks.sky_views import sky_network
+from training.networks.two_views import two_opinions
 
 # A row that is taken for an artefact leaves every count, so that takes the most evidence.
 DOUBT_LEVELS = {Flag.ARTEFACT: 0.7, Flag.MARGINAL: 0.12, Flag.INDISTINCT: 0.5, Flag.UNFAMILIAR: 0.5}
 # Two beams can show a double, but a jet or a bend takes more.
-LEAST_ARCSEC = {"FRI": 20, "Bent": 20}
+LEAST_ARCSEC = {"FRI": 15, "Bent": 20}
 # This gains as much on the folds as showing every source four ways, at under half the cost.
 MIRROR_BELOW = 0.8
 
 
+def design_of(recipe: Recipe) -> fit.Design:
+    learners = (
+        Learner("own", small_network, Batches, recipe.width, recipe.steps),
+        Learner("sky", sky_network, SkyBatches, recipe.sky_width, recipe.sky_steps),
+    )
+    settings = {"architecture": "default", "preprocessing": TWO_VIEWS}
+    return fit.Design(settings, learners, partial(_targets, recipe), two_opinions, views_of)
+
+
+def _targets(recipe: Recipe, data: TrainingSet, held_out: int | None, folder: Path) -> Targets:
+    return with_label_sets(recipe, data, fit.seed_of(held_out), folder)
+
+
 def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jobs: int) -> None:
     folders = {fold: checkpoints(work, fold) for fold in (*data.positions, None)}
-    run_jobs([fit.job(recipe, data, fold, folder) for fold, folder in folders.items()], jobs)
+    design = design_of(recipe)
+    run_jobs([fit.job(design, recipe, data, k, folder) for k, folder in folders.items()], jobs)
     *members, whole = map(Checkpoint, folders.values())
     examples = views_of(one.specimen for one in data.examples[:: len(data.examples) // 250 + 1])
     default = onnx_of([whole], examples)
     ensemble = onnx_of(members, examples)
     fields = _card_fields(recipe, whole, _out_of_fold(ensemble, data))
     for name, weights, description in (
-        ("default", default, "One network, trained on all five folds."),
-        ("ensemble", ensemble, "The mean of the five fold networks, which is slower."),
+        ("default", default, "Two views of each source, trained on all five folds."),
+        ("ensemble", ensemble, "The mean of the five fold models, which is slower."),
     ):
         write_model(models / name, weights, description, whole.trained_on, fields)
 
@@ -66,7 +87,7 @@ def _card_fields(recipe: Recipe, whole: Checkpoint, out_of_fold: Predictions) ->
         "recipe": asdict(recipe),
     }
     held_out = {"fold_models_out_of_fold": out_of_fold}
-    return card_fields(OWN_VIEW, whole.input_shape, training, held_out) | {
+    return card_fields(TWO_VIEWS, whole.input_shape, training, held_out) | {
         "doubts": DOUBT_LEVELS,
         "resolved_arcsec": RESOLVED_ARCSEC,
         "least_arcsec": LEAST_ARCSEC,

@@ -1,6 +1,7 @@
 """The settings of a training run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -8,22 +9,24 @@ class Recipe:
     """The defaults made ``default`` and ``ensemble``, and were chosen on the validation folds."""
 
     steps: int = 4000
+    width: int = 16
+    sky_steps: int = 6000
+    sky_width: int = 24
     learning_rate: float = 1e-2
     weight_decay: float = 0.1
-    width: int = 16
     dropout: float = 0.2
     label_smoothing: float = 0.05
     flag_weight: float = 0.5
-
-    teacher: str = "timm/resnet18.a1_in1k"
-    teacher_steps: int = 1000
-    teacher_learning_rate: float = 1e-3
-    teacher_share: float = 0.6
-    """How much of a galaxy's target is the teacher's answer, and not its label."""
     bfloat16: bool = False
 
+    scout_steps: int = 1500
+    scout_confidence: float = 0.6
+    """A scout that is so sure of another class has it added to a galaxy's label."""
+    uncurated_weight: float = 0.7
+    """How often a galaxy of Samudre et al. is drawn, beside a curated one."""
+
     copies: tuple[int, ...] = (8, 30, 20, 44)
-    """Of each galaxy, by class."""
+    """Of each curated galaxy, by class. The others get half as many."""
     simulations: dict[str, int] = field(
         default_factory=lambda: {
             "small": 1200,
@@ -55,3 +58,12 @@ class Recipe:
     shrunk: float = 0.4
     warped: float = 0.7
     any_angle: float = 0.15
+
+    def scaled(self, steps: int) -> Self:
+        """Train every network for longer or shorter, in step with that of the source's pixels."""
+        return replace(
+            self,
+            steps=steps,
+            sky_steps=self.sky_steps * steps // self.steps,
+            scout_steps=self.scout_steps * steps // self.steps,
+        )

@@ -15,6 +15,9 @@ from training.data.griese import Galaxy
 from training.default.examples import COMPACT, FRII, RESOLVED_ARCSEC, Example, Fold
 from training.default.recipe import Recipe
 
+Targets = NDArray[np.float32]
+"""A `Target.row` for each example."""
+
 _SIGMA_EDGES = (14, 24, 40, 70, 130, 260)
 
 
@@ -40,10 +43,20 @@ class TrainingSet:
         examples = [one for one in self.examples if one.fold != fold]
         return type(self)(examples, {k: v for k, v in self.positions.items() if k != fold})
 
+    def half(self, which: int) -> Self:
+        """Keep every second galaxy, and all that is no labelled galaxy."""
+        examples = [one for one in self.examples if one.galaxy < 0 or one.galaxy % 2 == which]
+        return type(self)(examples, {})
+
+    @property
+    def originals(self) -> list[Example]:
+        """The galaxies in the labelled images themselves."""
+        galaxies = (one for one in self.examples if one.galaxy >= 0)
+        return [one for one in galaxies if not (one.is_copy or one.is_raw)]
+
     def as_published(self, fold: int) -> list[Example]:
-        """A fold's galaxies in the labelled images themselves."""
-        own = (one for one in self.examples if one.fold == fold and one.galaxy >= 0)
-        return [one for one in own if not (one.is_copy or one.is_raw)]
+        """A fold's curated galaxies, on which models are calibrated and scored."""
+        return [one for one in self.originals if one.fold == fold and one.is_curated]
 
     @property
     def real_positions(self) -> list[Position]:
@@ -51,7 +64,7 @@ class TrainingSet:
         return [*(one for some in self.positions.values() for one in some), *others]
 
     @cached_property
-    def targets(self) -> NDArray[np.float32]:
+    def targets(self) -> Targets:
         return np.array([one.target.row for one in self.examples], np.float32)
 
     def chances(self, recipe: Recipe) -> dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]:
@@ -60,7 +73,7 @@ class TrainingSet:
         Raw pixels and each signal-to-noise ratio are as common in one class of resolved galaxies as
         in the next, so that neither gives a class away.
         """
-        kind, galaxy, is_copy, is_raw, size, peak = map(
+        kind, galaxy, is_copy, is_raw, is_curated, size, peak = map(
             np.array, zip(*map(_facts, self.examples), strict=True)
         )
         band = np.digitize(peak, _SIGMA_EDGES)
@@ -68,7 +81,7 @@ class TrainingSet:
         # The FRIIs are far brighter than the others, and can always be dimmed to match.
         is_faint_class = (galaxy >= 0) & ~np.isin(kind, [CLASSES[COMPACT], CLASSES[FRII]])
         counts_for = np.where(is_copy, 1, 6)
-        wanted = np.bincount(band, weights=np.where(is_faint_class, counts_for, 0))
+        wanted = np.bincount(band, weights=np.where(is_faint_class & is_curated, counts_for, 0))
         for name in recipe.batch:
             rows = np.flatnonzero(kind == name)
             weight = np.ones(len(rows))
@@ -76,6 +89,7 @@ class TrainingSet:
                 weight = np.where(is_copy[rows], 1 - recipe.originals, recipe.originals)
                 alike = 4 * galaxy[rows] + 2 * is_copy[rows] + is_raw[rows]
                 weight = weight / np.bincount(alike)[alike]
+                weight[~is_curated[rows]] *= recipe.uncurated_weight
             if name in CLASSES and name != CLASSES[COMPACT]:
                 weight = _shared(weight, 1 * is_raw[rows], np.array([1 - recipe.raw, recipe.raw]))
                 large = size[rows] > RESOLVED_ARCSEC
@@ -92,7 +106,7 @@ def _facts(one: Example) -> tuple:
     galaxy = one.galaxy if one.galaxy < 0 else 10**4 * one.fold + one.galaxy
     size = one.specimen.size_arcsec
     peak = one.specimen.peak_sigma
-    return one.kind, galaxy, one.is_copy, one.is_raw, size, peak
+    return one.kind, galaxy, one.is_copy, one.is_raw, one.is_curated, size, peak
 
 
 def _shared(weight: NDArray, group: NDArray[np.intp], shares: NDArray) -> NDArray[np.float64]:

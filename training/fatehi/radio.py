@@ -16,9 +16,9 @@ from radioclf.model.preprocessing.steps import OWN_VIEW
 from training.becker.batches import ROTATIONS, Batches
 from training.becker.samples import from_griese
 from training.data import griese
-from training.data.specimens import at_centres, views_of
+from training.data.specimens import at_centres
 from training.default import batches as default_batches
-from training.default import fit
+from training.default import descent
 from training.default.examples import Example, Target
 from training.default.recipe import Recipe
 from training.default.training_set import TrainingSet
@@ -136,9 +136,9 @@ def _default(
     truth = np.array([one.target.label for one in held_out])
     return _Setup(
         keras.Model(logits.input, keras.ops.softmax(logits.output[:, : len(CLASSES)])),
-        partial(fit.optimizer, recipe),
+        partial(descent.optimizer, recipe, steps),
         batches,
-        [(views_of(one.specimen for one in held_out), truth)],
+        [(source.as_found(one.specimen for one in held_out), truth)],
     )
 
 

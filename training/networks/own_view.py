@@ -1,4 +1,4 @@
-"""The network of ``default`` and ``ensemble``, and the outputs that it shares with its teacher."""
+"""The network for a source's own pixels, and the trunk and outputs that the others share."""
 
 import keras
 from keras import layers, ops
@@ -26,7 +26,7 @@ def logits_of(x: keras.KerasTensor, width: int, dropout: float) -> keras.KerasTe
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
     x = layers.GlobalAveragePooling2D(name="pool")(x)
     x = layers.Dropout(dropout)(layers.Dense(4 * width, activation="relu")(x))
-    return layers.Dense(OUTPUTS, name="logits")(x)
+    return layers.Dense(OUTPUTS, name="logits", dtype="float32")(x)
 
 
 def answering(network: keras.Model) -> keras.Model:
@@ -39,4 +39,4 @@ def answering(network: keras.Model) -> keras.Model:
         "frii": ops.sigmoid(logits[:, -1:]),
         "embedding": pooled / ops.sqrt(ops.sum(pooled * pooled, axis=1, keepdims=True) + 1e-12),
     }
-    return keras.Model(network.input, outputs)
+    return keras.Model(network.input, outputs, name=network.name)

@@ -1,10 +1,10 @@
-"""The network of ``cutout``: that of ``default``, on views of the sky at fixed scales."""
+"""The network for views of all the sky: that of ``cutout``, and the second of ``default``."""
 
 import keras
 import numpy as np
 from keras import ops
 
-from export.graphs.sky_views import SHAPE, SIDE
+from radioclf.model.preprocessing.sky_view import SHAPE, SIDE
 from training.networks.own_view import logits_of
 
 _FLOOR = 1e-3
@@ -14,9 +14,11 @@ _LEAST_PEAK = 0.3
 _MOST_PEAKS = 2.0
 
 
-def cutout_network(width: int, dropout: float) -> keras.Model:
+def sky_network(width: int, dropout: float) -> keras.Model:
     """The channels: brightness beside the peak, that stretched, in sigmas, and distance out."""
-    sigmas = keras.Input(SHAPE, name="views")
+    views = keras.Input(SHAPE, name="views")
+    # ONNX Runtime is slow along an axis as short as that of the views.
+    sigmas = ops.transpose(views, (0, 3, 1, 2))
     steps = np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2
     distance = np.hypot.outer(steps, steps)[None, None]
     taper = np.exp(-0.5 * (distance / _TAPER_PIXELS) ** 2)
@@ -29,4 +31,4 @@ def cutout_network(width: int, dropout: float) -> keras.Model:
         ops.zeros_like(sigmas[:, :1]) + (2 * distance / SIDE - 0.7),
     ]
     images = ops.transpose(ops.concatenate(channels, axis=1), (0, 2, 3, 1))
-    return keras.Model(sigmas, logits_of(images, width, dropout), name="sky_views")
+    return keras.Model(views, logits_of(images, width, dropout), name="sky_views")

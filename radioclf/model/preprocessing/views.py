@@ -8,18 +8,27 @@ Over 99% of a cutout is noise, so only a list of the other pixels is kept, and t
 batch are drawn at once.
 """
 
+import cmath
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial.hermite_e import hermegauss
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
+from radioclf.sky.beam import FWHM_PER_SIGMA
+from radioclf.sky.survey import Survey
 
 CLIP_SIGMA = 3.0
 REACH_PIXELS = 110
 """How far from a source's centre its emission is looked for, if it has no mask."""
+
+_BEAM_ARCSEC = 5.4
+_BEAM_PIXELS = 3
+_NODES, _WEIGHTS = hermegauss(5)
 
 
 class Lens(NamedTuple):
@@ -54,6 +63,30 @@ class Emission(NamedTuple):
 
     def where(self, keep: NDArray) -> Self:
         return type(self)(self.xy[keep], self.excess[keep])
+
+
+def model_pixel_arcsec(survey: Survey) -> float:
+    return max(survey.beam.major_arcsec, _BEAM_ARCSEC) / _BEAM_PIXELS
+
+
+def at_model_beam(emission: Emission, cutout: Cutout) -> Emission:
+    """Smooth to FIRST's beam or a wider round one, at three pixels a beam."""
+    survey = cutout.survey
+    width = max(survey.beam.major_arcsec, _BEAM_ARCSEC)
+    pixel = model_pixel_arcsec(survey)
+    if survey.beam.minor_arcsec == width and math.isclose(survey.pixel_arcsec, pixel):
+        return emission
+    # Each pixel becomes a cloud of points, which also hides a grid that is coarser than the view's.
+    major, minor, pa_deg = survey.beam
+    grid = max(survey.pixel_arcsec**2 - pixel**2, 0) / 4
+    along, across = np.sqrt((width**2 - np.square([major, minor])) / FWHM_PER_SIGMA**2 + grid)
+    turn = cmath.rect(1, math.radians(90 - pa_deg))
+    cloud = np.add.outer(along * _NODES, 1j * across * _NODES) * turn
+    gain = (_BEAM_PIXELS * survey.pixel_arcsec) ** 2 / (major * minor) / _WEIGHTS.sum() ** 2
+    return Emission(
+        np.add.outer(cutout.east_north(emission.xy), cloud).ravel() / pixel,
+        np.multiply.outer(emission.excess * gain, np.outer(_WEIGHTS, _WEIGHTS)).ravel(),
+    )
 
 
 class Emissions(NamedTuple):
