@@ -17,7 +17,7 @@ from training.default.folders import MODELS, WORK
 from training.default.models import build_models
 from training.default.recipe import Recipe
 from training.default.training_set import TrainingSet
-from training.jobs.backend import BFLOAT16_HELP, training_pool
+from training.jobs.backend import training_pool
 
 
 def build(
@@ -29,11 +29,10 @@ def build(
     jobs: Annotated[
         int, typer.Option(min=1, help="Networks at once; 1 on a GPU.")
     ] = usable_cores(),
-    bfloat16: Annotated[bool, typer.Option("--bfloat16", help=BFLOAT16_HELP)] = False,
 ) -> None:
     """Train, export and calibrate. Run it again to go on from the checkpoints."""
     keep_off_gpu()
-    recipe = Recipe(bfloat16=bfloat16).scaled(steps)
+    recipe = Recipe().scaled(steps)
     with training_pool(usable_cores()) as pool:
         data = TrainingSet.of(recipe, samudre.with_curated(), all_fields(), pool.map)
     build_models(recipe, data, work, models, jobs)

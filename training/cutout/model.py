@@ -4,12 +4,13 @@ As for ``default``, one network is trained without each fold, to calibrate and t
 one that ships is trained on everything.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from catalogs import CLASSES
 from export.assemble import onnx_of
 from export.checkpoint import Checkpoint, Predictions
 from export.examples import write_examples
@@ -21,21 +22,26 @@ from export.merge import member_of
 from radioclf.model.card import WEIGHTS_FILE, Card
 from radioclf.model.cnn import OnnxCnn
 from radioclf.model.frame import frames_of
+from radioclf.model.preprocessing import sky_view
 from radioclf.model.trained_on import TrainedOn
 from radioclf.system.threads import batched
-from training.cutout.batches import SkyBatches
+from training.cutout.batches import FrameBatches
 from training.data import griese
+from training.data.specimens import views_of
 from training.default import fit
+from training.default.descent import Learner
 from training.default.examples import RESOLVED_ARCSEC
 from training.default.folders import checkpoints, fold_model
 from training.default.models import DOUBT_LEVELS, LEAST_ARCSEC
 from training.default.recipe import Recipe
-from training.default.training_set import TrainingSet
+from training.default.training_set import Targets, TrainingSet
 from training.jobs.runner import run_jobs
-from training.networks.sky_views import cutout_network
+from training.networks.own_view import answering
+from training.networks.sky_views import sky_network
 
-RECIPE = Recipe(steps=6000, teacher_steps=0, batch=Recipe().batch | {"empty": 3})
+RECIPE = Recipe(steps=8000, batch=Recipe().batch | {"empty": 3})
 
+_TEACHER_SHARE = 0.6
 _DESCRIPTION = "One network that needs no source finder, trained on all five folds."
 
 
@@ -43,22 +49,27 @@ def build_cutout(
     recipe: Recipe, data: TrainingSet, ensemble: Path, work: Path, folder: Path, jobs: int
 ) -> None:
     """The networks of `ensemble` teach. Each fold's own model is left under `work`."""
-    recipe = replace(recipe, teacher=Card.load(ensemble).identity)
-    teacher = partial(_teacher, ensemble)
-    design = fit.Design("cutout", sky_views.SKY_VIEWS, cutout_network, SkyBatches, teacher)
+    teacher = {"teacher": Card.load(ensemble).identity}
+    design = fit.Design(
+        {"architecture": "cutout", "preprocessing": sky_views.SKY_VIEWS} | teacher,
+        (Learner("sky", sky_network, FrameBatches, recipe.width, recipe.steps),),
+        partial(_taught, ensemble),
+        answering,
+        FrameBatches.as_found,
+    )
     trained = {fold: Checkpoint(checkpoints(work, fold)) for fold in (*data.positions, None)}
-    run_jobs([fit.job(recipe, data, k, one.folder, design) for k, one in trained.items()], jobs)
+    run_jobs([fit.job(design, recipe, data, k, one.folder) for k, one in trained.items()], jobs)
 
     some = data.examples[:: len(data.examples) // 250 + 1]
-    examples = SkyBatches.as_found(one.specimen for one in some)
+    examples = FrameBatches.as_found(one.specimen for one in some)
     networks = {fold: onnx_of([one], examples) for fold, one in trained.items()}
     training = {
         "data": trained[None].record["data"],
         "command": "python -m training.cutout.build",
-        "recipe": asdict(recipe),
+        "recipe": asdict(recipe) | teacher,
     }
     held_out = {"fold_models_out_of_fold": _out_of_fold(networks, data)}
-    fields = card_fields(sky_views.SKY_VIEWS, list(sky_views.SHAPE), training, held_out) | {
+    fields = card_fields(sky_views.SKY_VIEWS, list(sky_view.SHAPE), training, held_out) | {
         "doubts": DOUBT_LEVELS,
         "resolved_arcsec": RESOLVED_ARCSEC,
         "least_arcsec": LEAST_ARCSEC,
@@ -71,13 +82,16 @@ def build_cutout(
     write_examples(folder)
 
 
-def _teacher(
-    ensemble: Path, _recipe: Recipe, _data: TrainingSet, held_out: int | None, _folder: Path
-) -> fit.Teacher:
-    """The member that omits the same fold, or else the mean of all. Each had a teacher itself."""
+def _taught(ensemble: Path, data: TrainingSet, held_out: int | None, _folder: Path) -> Targets:
+    """Mix into the labels the answers of the member that omits the same fold, or else of all."""
     networks = network_in((ensemble / WEIGHTS_FILE).read_bytes())
     teacher = OnnxCnn(networks if held_out is None else member_of(networks, held_out))
-    return lambda views: teacher.run(views)["probabilities"]
+    targets = data.targets.copy()
+    labels = targets[:, : len(CLASSES)]
+    for rows in batched((n for n, one in enumerate(data.examples) if one.is_galaxy), 64):
+        answers = teacher.run(views_of(data.examples[n].specimen for n in rows))["probabilities"]
+        labels[rows] += _TEACHER_SHARE * (answers - labels[rows])
+    return targets
 
 
 def _out_of_fold(networks: dict[int | None, bytes], data: TrainingSet) -> Predictions:

@@ -25,6 +25,9 @@ _FARTHEST_HOST_PIXELS = 20
 class Batches:
     """Of each source's own pixels."""
 
+    any_mirror = 1.0
+    """The share of views that are mirrored at random, and not by their skew."""
+
     def __init__(self, recipe: Recipe, data: TrainingSet, targets: Targets) -> None:
         self.recipe = recipe
         self.targets = targets
@@ -79,9 +82,12 @@ class Batches:
         count = len(poses.zoom)
         is_any = chance.random(count) < self.recipe.any_angle
         turn = np.where(is_any, chance.uniform(0, 2 * np.pi, count), chance.normal(0, 0.12, count))
+        is_reversed, is_mirrored = (chance.random((2, count)) < 0.5) & (
+            chance.random(count) < self.any_mirror
+        )
         return Poses(
-            axis=poses.axis * np.exp(1j * turn) * chance.choice([-1, 1], count),
-            mirrored=chance.random(count) < 0.5,
+            axis=poses.axis * np.exp(1j * turn) * np.where(is_reversed, -1, 1),
+            mirrored=poses.mirrored ^ is_mirrored,
             zoom=poses.zoom * np.exp(chance.uniform(-0.12, 0.12, count)),
         )
 

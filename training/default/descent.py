@@ -36,15 +36,11 @@ class Learner(NamedTuple):
     ) -> keras.Model:
         """It goes on from any progress that it has left under `folder`."""
         start_afresh(seed)
-        keras.config.set_dtype_policy("mixed_bfloat16" if recipe.bfloat16 else "float32")
         network = self.network(self.width, recipe.dropout)
-        keras.config.set_dtype_policy("float32")
         network.compile(optimizer(recipe, self.steps), partial(loss, recipe))
         (folder := folder / self.name).mkdir(exist_ok=True)
         _fit(network, self.batches(recipe, data, targets), self.steps, seed, folder)
-        in_float32 = self.network(self.width, recipe.dropout)
-        in_float32.set_weights(network.get_weights())
-        return in_float32
+        return network
 
 
 def optimizer(recipe: Recipe, steps: int) -> keras.optimizers.Optimizer:

@@ -17,7 +17,6 @@ class Recipe:
     dropout: float = 0.2
     label_smoothing: float = 0.05
     flag_weight: float = 0.5
-    bfloat16: bool = False
 
     scout_steps: int = 1500
     scout_confidence: float = 0.6

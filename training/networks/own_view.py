@@ -26,7 +26,7 @@ def logits_of(x: keras.KerasTensor, width: int, dropout: float) -> keras.KerasTe
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
     x = layers.GlobalAveragePooling2D(name="pool")(x)
     x = layers.Dropout(dropout)(layers.Dense(4 * width, activation="relu")(x))
-    return layers.Dense(OUTPUTS, name="logits", dtype="float32")(x)
+    return layers.Dense(OUTPUTS, name="logits")(x)
 
 
 def answering(network: keras.Model) -> keras.Model:
