@@ -160,10 +160,10 @@ class SourceTable(dict[str, NDArray]):
     def take(self, rows: ArrayLike) -> Self:
         return type(self)({name: column[np.asarray(rows)] for name, column in self.items()})
 
-    def flag(self, flag: Flag, where: NDArray, reason: str, values: NDArray | None = None) -> None:
-        """Flag some rows. ``{}`` in the `reason` stands for each row's entry in `values`."""
+    def flag(self, flag: Flag, where: NDArray, reason: str, *values: NDArray) -> None:
+        """Flag some rows. Each ``{}`` in the `reason` stands for a row's entry in `values`."""
         for row in np.flatnonzero(where).tolist():
-            why = reason if values is None else reason.format(values[row])
+            why = reason.format(*(one[row] for one in values)) if values else reason
             # A new dictionary, since the rows on one source share theirs.
             self.flags[row] = self.flags[row] | {flag: why}
 

@@ -30,6 +30,7 @@ class Flag(StrEnum):
     MARGINAL = "marginal"
     INDISTINCT = "indistinct"
     UNFAMILIAR = "unfamiliar"
+    VIEWS_DIFFER = "views_differ"
     DOUBTFUL_ASSOCIATION = "doubtful_association"
     UNCALIBRATED = "uncalibrated"
     IN_TRAINING = "in_training"

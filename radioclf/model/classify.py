@@ -49,6 +49,7 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
     from_pixels = sources.flags
     sources.flags = objects({} for _ in inputs)
     flag_shapes(sources, card, labels_of(answer.probabilities, card), answer.flags)
+    _flag_opinions(sources, card, answer.opinions)
     for row, cutout in enumerate(sources.cutout):
         sources.flags[row] |= survey_flags(card, cutout.survey) | from_pixels[row]
 
@@ -65,6 +66,14 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
 def _predicted(model: Model, inputs: Iterable[ModelInput], batch_size: int) -> Prediction:
     batches = map(model.classify, batched(inputs, batch_size))
     return Prediction._make(map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _flag_opinions(sources: SourceTable, card: Card, opinions: np.ndarray) -> None:
+    """The finder may have lost a lobe, or taken in a neighbour."""
+    if opinions.size:
+        own, sky = (labels_of(view, card) for view in opinions.swapaxes(0, 1))
+        reason = "its own pixels look {}, but all the sky round its core looks {}"
+        sources.flag(Flag.VIEWS_DIFFER, own != sky, reason, own, sky)
 
 
 def labels_of(probabilities: np.ndarray, card: Card) -> np.ndarray:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from radioclf.errors import RadioclfError, UsageError
 from radioclf.model.card import WEIGHTS_FILE, Card, find_model
-from radioclf.model.cnn import GPU_BATCH, Cnn, OnnxCnn, uncalibrated
+from radioclf.model.cnn import GPU_BATCH, Cnn, OnnxCnn, Outputs, uncalibrated
 from radioclf.model.head import Head
 from radioclf.model.inputs import check_steps, inputs_for
 from radioclf.model.model_input import POINT, ModelInput
@@ -28,13 +28,15 @@ class Prediction(NamedTuple):
     """A row for each input. What the network does not give has no columns.
 
     `probabilities` are calibrated, and `flags` are those of the `NETWORK_FLAGS`. `frii` is the
-    chance of being FRII and not FRI, whatever the class.
+    chance of being FRII and not FRI, whatever the class. `opinions` are the probabilities from
+    the source's own pixels and from the sky round it, as (input, view, class).
     """
 
     probabilities: NDArray[np.float64]
     flags: NDArray
     embeddings: NDArray
     frii: NDArray
+    opinions: NDArray[np.float64]
 
 
 class Model:
@@ -101,7 +103,15 @@ class Model:
             calibrated = calibrate(raw, **self.card.calibration)
         else:
             calibrated = outputs["probabilities"].astype(np.float64)
-        return Prediction(calibrated, flags, embeddings, outputs.get("frii", nothing))
+        frii = outputs.get("frii", nothing)
+        return Prediction(calibrated, flags, embeddings, frii, self._opinions(outputs, nothing))
+
+    def _opinions(self, outputs: Outputs, nothing: NDArray) -> NDArray[np.float64]:
+        """They are of the network's classes, so an adapted model has none."""
+        if self._head or "opinions" not in outputs:
+            return nothing
+        each = outputs["opinions"].reshape(-1, len(self.card.classes))
+        return calibrate(each, **self.card.calibration).reshape(len(nothing), -1, each.shape[1])
 
     @cached_property
     def embedding_size(self) -> int:
