@@ -19,7 +19,7 @@ class Recipe:
     flag_weight: float = 0.5
 
     scout_steps: int = 1500
-    scout_confidence: float = 0.6
+    scout_confidence: float = 0.8
     """A scout that is so sure of another class has it added to a galaxy's label."""
     uncurated_weight: float = 0.7
     """How often a galaxy of Samudre et al. is drawn, beside a curated one."""
