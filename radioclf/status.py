@@ -57,7 +57,7 @@ def decide(
     # Several parts are what an extended source should have, and a point should not.
     moot = set() if label in point_like else {Flag.MULTIPLE}
     if Flag.ARTEFACT in flags:
-        moot |= {Flag.MARGINAL, Flag.INDISTINCT, Flag.UNFAMILIAR}
+        moot |= {Flag.MARGINAL, Flag.INDISTINCT, Flag.UNFAMILIAR, Flag.VIEWS_DIFFER}
     flags = {flag: why for flag, why in flags.items() if flag not in moot}
     if not rules_out_trust(flags, label in point_like):
         return Status.OK.value, " ".join(flags), "; ".join(flags.values())

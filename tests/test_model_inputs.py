@@ -87,7 +87,7 @@ def test_a_stored_head_keeps_the_size_and_bend_that_it_was_fitted_to(monkeypatch
     ("model", "steps", "name", "changed"),
     [
         (ADAPTED, PREPROCESSING, "posed-views-2", lambda old: lambda *given: 0.8 * old(*given)),
-        ("default", PREPROCESSING, "own-view-1", lambda old: lambda *given: 0.8 * old(*given)),
+        ("default", PREPROCESSING, "two-views-1", lambda old: lambda *given: 0.8 * old(*given)),
         ("rgz", inputs.CENTRINGS, "position-1", lambda old: lambda *given: old(*given) + 3),
         ("default", vars(finder), "CATALOGUE_FINDER", lambda old: replace(old, min_association=1)),
     ],

@@ -112,7 +112,14 @@ def test_the_paragraphs_counts_are_the_tables_and_its_citations_have_entries(stu
     ):
         assert words in text
     keys = re.findall(r"@\w+\{(\w+),", (study / "catalogue.methods.bib").read_text())
-    assert keys == ["radioclf", "Becker1995", "Condon1998", "Griese2022", "Planck2020"]
+    assert keys == [
+        "radioclf",
+        "Becker1995",
+        "Condon1998",
+        "Griese2022",
+        "Samudre2020",
+        "Planck2020",
+    ]
     fractions = radioclf.evaluate(study / "results.csv", study / "decisions.csv")["fractions"]
     finals = {name: one["final"] for name, one in fractions["classes"].items() if one["final"]}
     assert finals == stated

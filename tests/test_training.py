@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import catalogs
+from catalogs import CLASSES
 from export.checkpoint import Checkpoint
 from export.graphs import sky_views
 from export.graphs.frame import framed
@@ -19,22 +20,24 @@ from radioclf.model import runtime
 from radioclf.model.card import shipped_models
 from radioclf.model.frame import frames_of
 from radioclf.model.model import Model
-from radioclf.model.preprocessing import own_view
+from radioclf.model.preprocessing import own_view, sky_view
 from radioclf.sky.matching import SkyIndex
 from radioclf.sources import cores
 from radioclf.sources.finder import CATALOGUE_FINDER
 from radioclf.sources.odds import OddsRule
-from tests.helpers import field, saved
+from tests.helpers import field, read_csv, saved
 from tests.networks import InProcess
 from training import validate
-from training.cutout.batches import SkyBatches
+from training.cutout.batches import FrameBatches
 from training.cutout.model import RECIPE, build_cutout
-from training.data import fields, griese, sky_tables
+from training.data import fields, griese, samudre, sky_tables
 from training.data.specimens import at_centres
-from training.default import fit
+from training.default import descent, fit
 from training.default.batches import Batches
+from training.default.examples import COMPACT, FRII
 from training.default.folds import fold_models
-from training.default.models import build_models
+from training.default.label_sets import with_label_sets
+from training.default.models import build_models, design_of
 from training.default.recipe import Recipe
 from training.default.training_set import TrainingSet
 from training.jobs import runner
@@ -49,7 +52,9 @@ EXAMPLES = np.random.default_rng(0).random((6, *own_view.SHAPE), np.float32)
 TINY = Recipe(
     steps=6,
     width=2,
-    teacher_steps=3,
+    sky_steps=3,
+    sky_width=2,
+    scout_steps=2,
     copies=(1, 4, 4, 4),
     simulations=dict.fromkeys(Recipe().simulations, 20),
     batch=dict.fromkeys(RECIPE.batch, 1),
@@ -141,23 +146,63 @@ def test_data_that_is_not_the_published_file_is_refused(monkeypatch, tmp_path):
 
 
 def test_a_stopped_run_goes_on_from_its_progress(small, monkeypatch):
-    monkeypatch.setattr(fit, "STEPS_BETWEEN_SAVES", 3)
-    whole, stopped = (fit.job(TINY, small, None, Path(name)) for name in ("whole", "stopped"))
+    def job(folder, recipe=TINY):
+        design = design_of(recipe)._replace(targets=lambda data, *_: data.targets)
+        return fit.job(design, recipe, small, None, Path(folder))
+
+    monkeypatch.setattr(descent, "STEPS_BETWEEN_SAVES", 3)
+    whole, stopped = map(job, ("whole", "stopped"))
     whole.run()
     with monkeypatch.context() as patch:
-        patch.setattr(fit.log, "info", Mock(side_effect=[None, KeyboardInterrupt]))
+        patch.setattr(descent.log, "info", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             stopped.run()
     assert not stopped.is_done()
     with pytest.raises(RadioclfError, match=r"other settings \(steps\)"):
-        fit.job(replace(TINY, steps=7), small, None, stopped.folder).is_done()
+        job("stopped", replace(TINY, steps=7)).is_done()
 
-    monkeypatch.setattr(fit.log, "info", logged := Mock())
+    monkeypatch.setattr(descent.log, "info", logged := Mock())
     stopped.run()
-    assert (logged.call_count, stopped.is_done()) == (1, True)
-    weights = (Checkpoint(job.folder).network().get_weights() for job in (whole, stopped))
+    assert (logged.call_count, stopped.is_done()) == (2, True)
+    weights = (Checkpoint(one.folder).network().get_weights() for one in (whole, stopped))
     assert all(map(np.array_equal, *weights))
-    assert not list(stopped.folder.glob("progress*"))
+    assert not list(stopped.folder.rglob("progress*"))
+
+
+def test_a_set_of_classes_is_satisfied_by_any_of_them():
+    fri_or_bent = np.float32([[0, 1, 0, 1, -1, -1, -1, -1]] * 4)
+    fri = np.float32([[0, 1, 0, 0, -1, -1, -1, -1]] * 4)
+    answers = 4 * np.eye(4, 8, dtype=np.float32)
+    of_set, of_label = (np.asarray(descent.loss(TINY, one, answers)) for one in (fri_or_bent, fri))
+    assert of_set[[1, 3]] == pytest.approx([of_label[1]] * 2, abs=0.1)
+    assert min(*of_set[[0, 2]], of_label[3]) > 3
+
+
+def test_a_label_is_widened_only_to_what_its_catalogue_allows(small, monkeypatch):
+    def sure_of(label):
+        scout = Mock(predict=lambda views, **_: np.tile(9 * np.eye(8)[label], (len(views), 1)))
+        monkeypatch.setattr(descent.Learner, "trained", lambda *_: scout)
+        targets = with_label_sets(TINY, small, 0, Path())
+        return [
+            one
+            for one, row in zip(small.examples, targets - small.targets, strict=True)
+            if any(row)
+        ]
+
+    as_frii, as_compact = map(sure_of, (FRII, COMPACT))
+    assert {one.kind for one in as_frii} == {"Bent"}
+    assert "FRII" in {one.kind for one in as_compact}
+    assert max(one.specimen.size_arcsec for one in as_compact if not one.is_copy) < 12
+
+
+def test_samudres_galaxies_are_where_their_index_says_and_far_from_the_test_set(data):
+    listed = read_csv(data / "samudre/index.csv")
+    galaxies = samudre.galaxies()
+    index = SkyIndex([galaxy.position for galaxy in galaxies])
+    rows = index.nearest([(float(row["ra"]), float(row["dec"])) for row in listed], 2)
+    assert sorted(rows) == list(range(538))
+    assert [CLASSES[galaxies[n].label] for n in rows] == [row["label"] for row in listed]
+    assert (index.nearest([one.position for one in griese.held_out_galaxies()], 200) < 0).all()
 
 
 def test_a_build_gives_models_that_the_runtime_loads(small, monkeypatch):
@@ -185,19 +230,19 @@ def test_the_views_that_cutout_learns_from_are_those_of_its_graph(data):
     real, found = zip(*((cutout, one) for cutout, one in pairs if one), strict=True)
     graph = framed(sky_views.FRAME_PIXELS)
     sky_views.add_views(graph)
-    graph.give("views", *sky_views.SHAPE)
+    graph.give("views", *sky_view.SHAPE)
     session = runtime.open_session(graph.serialised(), gpu=False, threads=1)
     (made,) = session.run(None, {"pixels": frames_of(real, sky_views.FRAME_PIXELS)})
-    drawn = SkyBatches.as_found(found)
-    # The long axis may point either way.
-    gaps = [abs(one - drawn).sum(axis=(2, 3)) for one in (made, made[..., ::-1, ::-1])]
-    assert np.percentile(np.minimum(*gaps) / drawn.sum(axis=(2, 3)), 90) < 0.15
+    drawn = FrameBatches.as_found(found)
+    gaps = abs(made - drawn).sum(axis=(1, 2)) / drawn.sum(axis=(1, 2))
+    # The frame lies on whole pixels, which can tip the pose of a source that is nearly symmetric.
+    assert np.percentile(gaps, 85) < 0.15
 
 
 def test_a_build_of_cutout_gives_files_that_work_alone(small, monkeypatch):
     monkeypatch.setattr(runner, "training_pool", InProcess)
     ensemble = shipped_models()["ensemble"]
-    build_cutout(replace(TINY, teacher_steps=0), small, ensemble, Path("work"), Path("built"), 1)
+    build_cutout(TINY, small, ensemble, Path("work"), Path("built"), 1)
     model, blind = map(Model, ("built", "work/models/fold1"))
     assert model.verify() < 1e-4
     assert model.card.training["recipe"]["teacher"] == Model("ensemble").card.identity

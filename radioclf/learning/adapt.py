@@ -168,7 +168,10 @@ def _labelled_rows(
 
 
 def _fit(sources: LabelledSources, parent: Card) -> tuple[Head, Probabilities, Scores]:
-    """Fit a head, and cross-validate it. One that does not beat its parent gives way to it."""
+    """Fit a head, and cross-validate it. It gives way to its parent unless it clearly beats that.
+
+    Among a few hundred labels, a lead of a point or two is as often luck as not.
+    """
     features = sources.features
     labels = sources.labels
     shared = shared_classes(sources.classes, parent)
@@ -181,15 +184,11 @@ def _fit(sources: LabelledSources, parent: Card) -> tuple[Head, Probabilities, S
     held_out = cross_validated(features, labels, start)
     scores = scores_of(sources, held_out, parent)
     head = fit_head(features, labels, start)
-    if start is not None and _is_no_better(scores["cross_validated"], scores["parent"]):
+    if start is not None and scores["beats_parent"] is False:
         head = Head(np.zeros_like(head.weights), np.zeros_like(head.bias))
         held_out = softmax(start)
         scores = scores_of(sources, held_out, parent) | {"keeps_parent": True}
     return head._replace(prior=prior), held_out, scores
-
-
-def _is_no_better(own: Scores, parent: Scores | None) -> bool:
-    return parent is not None and own["mpca"] <= parent["mpca"]
 
 
 def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, parent: Card) -> Card:
@@ -208,7 +207,7 @@ def _card(sources: LabelledSources, held_out: Probabilities, scores: Scores, par
         return is_of_noise or sources.commonest_share(flagged) <= _MOST_FLAGGED
 
     training: dict[str, Any] = {
-        "data": f"{len(rows):,} sources with the user's labels.",
+        "data": f"{len(rows):,} sources with the user's labels. {parent.training.get('data', '')}",
         "command": "radioclf adapt",
         "parent": parent.identity,
         "terms": parent.training.get("terms"),

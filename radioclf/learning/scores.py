@@ -43,7 +43,7 @@ def scores_of(sources: LabelledSources, probabilities: Probabilities, parent: Ca
         lead = metrics.interval(_lead, labels, both)
         least_lead, _ = lead
         scores["parent"] = metrics.summary(labels, theirs, classes) | {"lead_interval": lead}
-        scores["beats_parent"] = least_lead > 0
+        scores["beats_parent"] = bool(least_lead > 0)
     return scores
 
 
@@ -57,13 +57,8 @@ def warnings_of(scores: Scores, parent: Card) -> list[str]:
         ]
     if scores["keeps_parent"]:
         found.append(
-            f"It has not beaten its parent, {parent.name}, so it gives the parent's own labels, "
-            "with a threshold from yours."
-        )
-    elif scores["beats_parent"] is False:
-        found.append(
-            f"It has not beaten its parent, {parent.name}, by more than luck could: use the "
-            "parent, or add labels."
+            f"It has not beaten its parent, {parent.name}, by more than luck could, so it gives "
+            "the parent's own labels, with a threshold from yours."
         )
     if scores["seen_by_parent"]:
         found.append(

@@ -69,7 +69,7 @@ def _predicted(model: Model, inputs: Iterable[ModelInput], batch_size: int) -> P
 
 
 def _flag_opinions(sources: SourceTable, card: Card, opinions: np.ndarray) -> None:
-    """The finder may have lost a lobe, or taken in a neighbour."""
+    """The source may lie between two classes, or the finder may have given it the wrong parts."""
     if opinions.size:
         own, sky = (labels_of(view, card) for view in opinions.swapaxes(0, 1))
         reason = "its own pixels look {}, but all the sky round its core looks {}"

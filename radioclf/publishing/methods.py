@@ -82,12 +82,16 @@ def _classification(final: ResultTable) -> Iterator[str]:
         yield "The model's training set and accuracy are not recorded here."
     else:
         adapted = ", and adapted to our own labels" if card.head else ""
-        yield f"The network was trained on the set of Griese, Kummer & Rustige 2022{adapted}."
+        has_more = "Samudre" in card.training.get("data", "")
+        more = " and on galaxies from Samudre et al. 2020" if has_more else ""
+        yield (
+            f"The network was trained on the set of Griese, Kummer & Rustige 2022{more}{adapted}."
+        )
     if card and not card.head and (test := card.scores.get("test")):
         low, high = test["accuracy_interval"]
         yield (
             f"It is right for {test['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) of "
-            f"that set's {test['sources']:,} curated test galaxies."
+            f"Griese et al.'s {test['sources']:,} curated test galaxies."
         )
 
 

@@ -17,6 +17,7 @@ _FOR_THE_EYE = (
     Flag.LOW_CONFIDENCE,
     Flag.INDISTINCT,
     Flag.UNFAMILIAR,
+    Flag.VIEWS_DIFFER,
     Flag.DOUBTFUL_ASSOCIATION,
     Flag.MULTIPLE,
     Flag.CROWDED,

@@ -50,11 +50,15 @@ def scores(rows: Table) -> Scores:
     """The new galaxies are those that the curated set omits, mostly for uncertain labels."""
     curated = rows[rows["curated"] != ""]
     new = rows[(rows["curated"] == "") & np.isin(rows["mirabest"], CLASSES)]
+    differs, is_unsure = (has(curated, one) for one in (Flag.VIEWS_DIFFER, Flag.LOW_CONFIDENCE))
     return {
         "has_artefact_or_no_class": proportion((rows["label"] == "") | has(rows, Flag.ARTEFACT)),
         "is_unfamiliar": proportion(has(rows, Flag.UNFAMILIAR)),
         "is_indistinct": proportion(has(rows, Flag.INDISTINCT)),
+        "views_differ": proportion(has(rows, Flag.VIEWS_DIFFER)),
         "curated": _rightness(curated, "curated"),
+        "curated_whose_views_differ": _rightness(curated[differs], "curated"),
+        "other_curated_of_low_confidence": _rightness(curated[is_unsure & ~differs], "curated"),
         **{f"curated_by_{column}": _binned(curated, column) for column in BINS},
         "new": _rightness(new, "mirabest"),
         "new_agreed": _rightness(new[new["mirabest"] == new["ma"]], "mirabest"),
