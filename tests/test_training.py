@@ -183,11 +183,8 @@ def test_a_label_is_widened_only_to_what_its_catalogue_allows(small, monkeypatch
         scout = Mock(predict=lambda views, **_: np.tile(9 * np.eye(8)[label], (len(views), 1)))
         monkeypatch.setattr(descent.Learner, "trained", lambda *_: scout)
         targets = with_label_sets(TINY, small, 0, Path())
-        return [
-            one
-            for one, row in zip(small.examples, targets - small.targets, strict=True)
-            if any(row)
-        ]
+        is_widened = (targets != small.targets).any(axis=1)
+        return [small.examples[row] for row in np.flatnonzero(is_widened)]
 
     as_frii, as_compact = map(sure_of, (FRII, COMPACT))
     assert {one.kind for one in as_frii} == {"Bent"}
