@@ -12,7 +12,7 @@ from radioclf.errors import RadioclfError, Unclassifiable, UsageError
 from radioclf.fluxes.nvss import Nvss
 from radioclf.images.cache import Cache
 from radioclf.images.cutout import Cutout
-from radioclf.images.given import ImageFile, ImagesLike, as_images, files_behind, without_folders
+from radioclf.images.given import ImageFile, ImagesLike, as_images, file_behind, without_folders
 from radioclf.images.local import LocalImages
 from radioclf.images.memory_image import MemoryImage
 from radioclf.model.cnn import GPU_BATCH
@@ -262,7 +262,7 @@ class Classifier:
         from radioclf.tables.catalogue import Catalogue
 
         images = without_folders(as_images(paths))
-        files = files_behind(images)
+        files = list(filter(None, map(file_behind, images)))
         output = self.check_output(output, files, overwrite)
         schedule = Schedule.for_local_pixels(self.pipeline.batch_size, self._workers)
         catalogue = Catalogue.of_images(images, self._beam)

@@ -52,6 +52,8 @@ def _is_even_noise(runs: NDArray[np.float32]) -> Mask:
     rows = runs.shape[1]
     steps = abs(runs[..., 1:] - runs[..., :-1]) @ _MEAN[1:]
     is_even = (steps / mean).sum(axis=1) > rows * _LEAST_STEP
+    if not is_even.any():
+        return is_even
     peaks = sizes.swapaxes(1, 2)[is_even].max(axis=2) / mean.swapaxes(1, 2)[is_even]
     is_even[is_even] = peaks.sum(axis=1) < rows * _MOST_PEAK
     return is_even

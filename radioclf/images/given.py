@@ -57,8 +57,11 @@ def without_folders(images: Iterable[ImageFile]) -> list[ImageFile]:
 
 def files_behind(images: Iterable[ImageFile]) -> list[Path]:
     """List the files that the images are, or were read from. No output may replace them."""
-    paths = (one if isinstance(one, Path) else one.origin for one in without_folders(images))
-    return list(filter(None, paths))
+    return list(filter(None, map(file_behind, without_folders(images))))
+
+
+def file_behind(image: ImageFile) -> Path | None:
+    return image if isinstance(image, Path) else image.origin
 
 
 def image_name(image: ImageFile) -> str:

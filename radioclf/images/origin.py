@@ -1,10 +1,10 @@
 """Which survey an image is from, and what it shows. Headers seldom say plainly."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +73,7 @@ def survey_of(
     if fits_first and (is_unnamed or name == FIRST.name):
         return FIRST if pixel_mismatch < 0.02 else replace(FIRST, pixel_arcsec=pixel_arcsec)
 
-    tile = VlassTile.named(original_name(cards)) or VlassTile.named(PurePath(file_name).name)
+    tile = VlassTile.named(original_name(cards)) or VlassTile.named(os.path.basename(file_name))
     if name == FIRST.name:
         name = ""
     elif tile and tile.product and name.upper() in _VLA_NAMES:
@@ -137,8 +137,8 @@ def _frequency_hz(cards: Cards) -> float | None:
 
 def other_quantity(cards: Cards, file_name: str) -> str:
     """Name what the pixels show, unless that is total intensity."""
-    path = PurePath(file_name)
-    names = (path.name if "." in path.stem else "", original_name(cards))
+    name = os.path.basename(file_name)
+    names = (name if "." in os.path.splitext(name)[0] else "", original_name(cards))
     if found := next(filter(None, map(_SPECTRAL.search, names)), None):
         return f"{found[1]}, which describes the spectrum"
     if axis := cards.on_axis("STOKES"):

@@ -69,6 +69,8 @@ class SkyIndex:
 
     def within(self, positions: Coordinates, arcsec: NDArray[np.float64]) -> NDArray[np.intp]:
         """As `around_each`, with a radius for each of `positions`."""
+        if not len(positions):
+            return np.empty((2, 0), np.intp)
         found = self._tree.query_ball_point(_rows(positions), _chord(arcsec))
         rows = np.repeat(range(len(found)), list(map(len, found)))
         return np.array([rows, list(chain.from_iterable(found))], np.intp)
