@@ -30,6 +30,12 @@ LABELS = read_csv(RELEASED / "real_labels.csv")
 CARDS = sorted({row["card"] for row in LABELS})
 
 
+def shipped_as(name):
+    """Where the network that had this name in 0.4.0 is now."""
+    folders = shipped_models(earlier=True)
+    return folders.get(f"0.4.0/{name}", folders[name])
+
+
 def folder_of(card):
     """Put a stored card beside the network that it names.
 
@@ -40,7 +46,7 @@ def folder_of(card):
     files = (path.read_bytes() for path in RELEASED.glob("*/*/model.onnx"))
     samples = {sha256(weights).hexdigest(): weights for weights in files}
     if not (weights := samples.get(stored["sha256"])):
-        weights = network_in((shipped_models()[stored["name"]] / "model.onnx").read_bytes())
+        weights = network_in((shipped_as(stored["name"]) / "model.onnx").read_bytes())
     Path("stored").mkdir()
     Path("stored/card.json").write_text(
         json.dumps(stored | {"sha256": sha256(weights).hexdigest()})
@@ -112,14 +118,15 @@ def test_results_of_0_4_0_name_a_model_that_still_ships(card):
     stored = json.loads(card.read_text())
     results = made_up_results(np.arange(8) % 4)
     results.replace_column("model", [f"{stored['name']}@{stored['sha256'][:8]}"] * 8)
-    assert read_results(results).folder == shipped_models()[stored["name"]]
+    assert read_results(results).folder == shipped_as(stored["name"])
 
 
 @pytest.mark.parametrize("name", ["default", "ensemble"])
 def test_a_file_that_gained_its_calibration_keeps_its_answers(data, name):
     card = f"cards/0.4.0-{name}.json"
     files = sorted(data.glob("first_raw/mirabest/*.fits"))[::4]
-    then, now = (Classifier(one).classify_images(files).table for one in (folder_of(card), name))
+    models = (folder_of(card), f"0.4.0/{name}")
+    then, now = (Classifier(one).classify_images(files).table for one in models)
     assert list(now["status"]) == list(then["status"])
     for column in PROBABILITY_COLUMNS:
         # They are rounded to four decimals.

@@ -243,7 +243,8 @@ def _surveys(sources: LabelledSources, parent: Card) -> list[dict[str, Any]]:
 
 
 def _destination(folder: Path, parent: Model, overwrite: bool) -> OutputFolder:
-    if folder.resolve() in {parent.folder.resolve(), *map(Path.resolve, shipped_models().values())}:
+    taken = [parent.folder, *shipped_models(earlier=True).values()]
+    if folder.resolve() in map(Path.resolve, taken):
         raise UsageError(f"{folder} holds the parent or a shipped model: choose another folder")
     if folder.resolve().name in shipped_models():
         raise UsageError(f"{folder.resolve().name} is a shipped model's name: choose another")

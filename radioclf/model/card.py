@@ -141,22 +141,25 @@ def stored_survey(survey: Survey) -> dict[str, Any]:
     return dict(zip(_SURVEY_KEYS, (survey.name, *widths, survey.mhz), strict=True))
 
 
-def shipped_models() -> dict[str, Path]:
-    """The folder of each model that comes with radioclf, by name."""
+def shipped_models(*, earlier: bool = False) -> dict[str, Path]:
+    """The folder of each model that comes with radioclf, by name.
+
+    `earlier` adds those that have been replaced, as ``0.4.0/default``, which stored results need.
+    """
     package = Path(__file__).parents[1]
     # The wheel carries the models inside the package. A clone keeps them beside it.
     root = package / "models" if (package / "models").is_dir() else package.parent / "models"
-    return {card.parent.name: card.parent for card in sorted(root.glob(f"*/{CARD_FILE}"))}
+    cards = sorted(root.glob(f"**/{CARD_FILE}" if earlier else f"*/{CARD_FILE}"))
+    return {card.parent.relative_to(root).as_posix(): card.parent for card in cards}
 
 
 def find_model(name_or_path: str | Path) -> Path:
-    shipped = shipped_models()
+    shipped = shipped_models(earlier=True)
     if isinstance(name_or_path, str) and name_or_path in shipped:
         return shipped[name_or_path]
     path = Path(name_or_path)
     folder = path.parent if path.is_file() else path
     if not (folder / CARD_FILE).is_file():
-        raise UsageError(
-            f"no model '{name_or_path}': give {', '.join(shipped)} or a folder with a {CARD_FILE}"
-        )
+        names = ", ".join(shipped_models())
+        raise UsageError(f"no model '{name_or_path}': give {names} or a folder with a {CARD_FILE}")
     return folder.absolute()

@@ -242,7 +242,8 @@ class ResultTable:
     @cached_property
     def folder(self) -> Path | None:
         """That of the model that made the rows: the one named, or a shipped one, or none."""
-        folders = shipped_models().values() if self.model is None else [find_model(self.model)]
+        shipped = shipped_models(earlier=True).values()
+        folders = shipped if self.model is None else [find_model(self.model)]
         found = next((one for one in folders if self.models == [Card.load(one).identity]), None)
         if self.model is not None and not found:
             raise UsageError(f"{self.name} is not from {self.model}, but from {self.models}")
