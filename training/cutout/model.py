@@ -82,7 +82,7 @@ def build_cutout(
     write_examples(folder)
 
 
-def _taught(ensemble: Path, data: TrainingSet, held_out: int | None, _folder: Path) -> Targets:
+def _taught(ensemble: Path, data: TrainingSet, held_out: int | None) -> Targets:
     """Mix into the labels the answers of the member that omits the same fold, or else of all."""
     networks = network_in((ensemble / WEIGHTS_FILE).read_bytes())
     teacher = OnnxCnn(networks if held_out is None else member_of(networks, held_out))

@@ -31,7 +31,7 @@ class Design(NamedTuple):
     settings
         What its checkpoints record of it, such as its ``preprocessing``.
     targets
-        Is given the training set, the fold that this omits and the job's folder.
+        Is given the training set, and the fold that this omits.
     answering
         Makes the model of the trained `learners`.
     as_found
@@ -40,7 +40,7 @@ class Design(NamedTuple):
 
     settings: Record
     learners: tuple[Learner, ...]
-    targets: Callable[[TrainingSet, int | None, Path], Targets]
+    targets: Callable[[TrainingSet, int | None], Targets]
     answering: Callable[..., keras.Model]
     as_found: Callable[[Iterable[Specimen]], Images]
 
@@ -57,10 +57,6 @@ def job(
     return Job(folder.name, folder, work, settings, 10 + steps * _SECONDS_A_STEP)
 
 
-def seed_of(held_out: int | None) -> int:
-    return 0 if held_out is None else held_out + 1
-
-
 def _train(
     design: Design,
     recipe: Recipe,
@@ -69,8 +65,8 @@ def _train(
     held_out: int | None,
     folder: Path,
 ) -> Record:
-    targets = design.targets(train, held_out, folder)
-    seed = seed_of(held_out)
+    targets = design.targets(train, held_out)
+    seed = 0 if held_out is None else held_out + 1
     networks = [one.trained(recipe, train, targets, seed, folder) for one in design.learners]
     model = design.answering(*networks)
     predictions = {}

@@ -5,7 +5,6 @@ predictions that calibrate both models, and together they are ``ensemble``. The 
 """
 
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,6 @@ from training.default.batches import Batches, SkyBatches
 from training.default.descent import Learner
 from training.default.examples import RESOLVED_ARCSEC
 from training.default.folders import checkpoints
-from training.default.label_sets import with_label_sets
 from training.default.recipe import Recipe
 from training.default.training_set import Targets, TrainingSet
 from training.jobs.runner import run_jobs
@@ -45,11 +43,11 @@ def design_of(recipe: Recipe) -> fit.Design:
         Learner("sky", sky_network, SkyBatches, recipe.sky_width, recipe.sky_steps),
     )
     settings = {"architecture": "default", "preprocessing": TWO_VIEWS}
-    return fit.Design(settings, learners, partial(_targets, recipe), two_opinions, views_of)
+    return fit.Design(settings, learners, _label_sets, two_opinions, views_of)
 
 
-def _targets(recipe: Recipe, data: TrainingSet, held_out: int | None, folder: Path) -> Targets:
-    return with_label_sets(recipe, data, fit.seed_of(held_out), folder)
+def _label_sets(data: TrainingSet, _held_out: int | None) -> Targets:
+    return data.label_sets()
 
 
 def build_models(recipe: Recipe, data: TrainingSet, work: Path, models: Path, jobs: int) -> None:

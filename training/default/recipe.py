@@ -8,9 +8,9 @@ from typing import Self
 class Recipe:
     """The defaults made ``default`` and ``ensemble``, and were chosen on the validation folds."""
 
-    steps: int = 4000
+    steps: int = 6000
     width: int = 16
-    sky_steps: int = 6000
+    sky_steps: int = 8000
     sky_width: int = 24
     learning_rate: float = 1e-2
     weight_decay: float = 0.1
@@ -18,9 +18,6 @@ class Recipe:
     label_smoothing: float = 0.05
     flag_weight: float = 0.5
 
-    scout_steps: int = 1500
-    scout_confidence: float = 0.8
-    """A scout that is so sure of another class has it added to a galaxy's label."""
     uncurated_weight: float = 0.7
     """How often a galaxy of Samudre et al. is drawn, beside a curated one."""
 
@@ -59,10 +56,5 @@ class Recipe:
     any_angle: float = 0.15
 
     def scaled(self, steps: int) -> Self:
-        """Train every network for longer or shorter, in step with that of the source's pixels."""
-        return replace(
-            self,
-            steps=steps,
-            sky_steps=self.sky_steps * steps // self.steps,
-            scout_steps=self.scout_steps * steps // self.steps,
-        )
+        """Train both networks for longer or shorter, by the steps of the first."""
+        return replace(self, steps=steps, sky_steps=self.sky_steps * steps // self.steps)

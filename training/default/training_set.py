@@ -12,7 +12,7 @@ from catalogs import CLASSES
 from radioclf.sky.positions import Position
 from training.data.fields import SkyField
 from training.data.griese import Galaxy
-from training.default.examples import COMPACT, FRII, RESOLVED_ARCSEC, Example, Fold
+from training.default.examples import BENT, COMPACT, FRI, FRII, RESOLVED_ARCSEC, Example, Fold
 from training.default.recipe import Recipe
 
 Targets = NDArray[np.float32]
@@ -43,20 +43,10 @@ class TrainingSet:
         examples = [one for one in self.examples if one.fold != fold]
         return type(self)(examples, {k: v for k, v in self.positions.items() if k != fold})
 
-    def half(self, which: int) -> Self:
-        """Keep every second galaxy, and all that is no labelled galaxy."""
-        examples = [one for one in self.examples if one.galaxy < 0 or one.galaxy % 2 == which]
-        return type(self)(examples, {})
-
-    @property
-    def originals(self) -> list[Example]:
-        """The galaxies in the labelled images themselves."""
-        galaxies = (one for one in self.examples if one.galaxy >= 0)
-        return [one for one in galaxies if not (one.is_copy or one.is_raw)]
-
     def as_published(self, fold: int) -> list[Example]:
         """A fold's curated galaxies, on which models are calibrated and scored."""
-        return [one for one in self.originals if one.fold == fold and one.is_curated]
+        galaxies = (one for one in self.examples if one.fold == fold and one.galaxy >= 0)
+        return [one for one in galaxies if one.is_curated and not (one.is_copy or one.is_raw)]
 
     @property
     def real_positions(self) -> list[Position]:
@@ -66,6 +56,13 @@ class TrainingSet:
     @cached_property
     def targets(self) -> Targets:
         return np.array([one.target.row for one in self.examples], np.float32)
+
+    def label_sets(self) -> Targets:
+        """Let an uncurated Bent galaxy be FRI too, as over half are that the curated set has."""
+        is_loose = [not one.is_curated and one.target.label == BENT for one in self.examples]
+        targets = self.targets.copy()
+        targets[np.array(is_loose), FRI] = 1
+        return targets
 
     def chances(self, recipe: Recipe) -> dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]:
         """For each kind: its examples, and how often each is drawn among them.
