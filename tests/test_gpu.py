@@ -35,7 +35,7 @@ def gpu(monkeypatch):
     [(1, 512, [16]), (127, 512, [128]), (700, 512, [512, 256]), (25, 10, [10, 10, 10])],
 )
 def test_batches_have_few_shapes_and_give_the_same_answers(gpu, count, most, batches):
-    inputs = np.random.default_rng(0).random((count, 32, 32, 5), np.float32)
+    inputs = np.random.default_rng(0).random((count, *Model().card.input_shape), np.float32)
     found = Model(gpu=True, gpu_batch=most).cnn.once(inputs)["probabilities"]
     np.testing.assert_allclose(found, Model().cnn.once(inputs)["probabilities"], atol=1e-6)
     assert gpu["batches"] == batches

@@ -34,9 +34,8 @@ from training.data import fields, griese, samudre, sky_tables
 from training.data.specimens import at_centres
 from training.default import descent, fit
 from training.default.batches import Batches
-from training.default.examples import COMPACT, FRII
+from training.default.examples import BENT
 from training.default.folds import fold_models
-from training.default.label_sets import with_label_sets
 from training.default.models import build_models, design_of
 from training.default.recipe import Recipe
 from training.default.training_set import TrainingSet
@@ -54,7 +53,6 @@ TINY = Recipe(
     width=2,
     sky_steps=3,
     sky_width=2,
-    scout_steps=2,
     copies=(1, 4, 4, 4),
     simulations=dict.fromkeys(Recipe().simulations, 20),
     batch=dict.fromkeys(RECIPE.batch, 1),
@@ -178,18 +176,12 @@ def test_a_set_of_classes_is_satisfied_by_any_of_them():
     assert min(*of_set[[0, 2]], of_label[3]) > 3
 
 
-def test_a_label_is_widened_only_to_what_its_catalogue_allows(small, monkeypatch):
-    def sure_of(label):
-        scout = Mock(predict=lambda views, **_: np.tile(9 * np.eye(8)[label], (len(views), 1)))
-        monkeypatch.setattr(descent.Learner, "trained", lambda *_: scout)
-        targets = with_label_sets(TINY, small, 0, Path())
-        is_widened = (targets != small.targets).any(axis=1)
-        return [small.examples[row] for row in np.flatnonzero(is_widened)]
-
-    as_frii, as_compact = map(sure_of, (FRII, COMPACT))
-    assert {one.kind for one in as_frii} == {"Bent"}
-    assert "FRII" in {one.kind for one in as_compact}
-    assert max(one.specimen.size_arcsec for one in as_compact if not one.is_copy) < 12
+def test_only_an_uncurated_bent_galaxy_may_also_be_fri(small):
+    assert (small.label_sets() == small.targets).all()
+    loose = TrainingSet([one._replace(is_curated=False) for one in small.examples], {})
+    is_widened = (loose.label_sets() != loose.targets).any(axis=1)
+    assert is_widened.tolist() == [one.target.label == BENT for one in loose.examples]
+    assert np.unique(loose.label_sets()[is_widened, :4], axis=0).tolist() == [[0, 1, 0, 1]]
 
 
 def test_samudres_galaxies_are_where_their_index_says_and_far_from_the_test_set(data):

@@ -26,7 +26,7 @@ def input_of(classifier, path):
 
 
 def test_a_point_has_one_opinion(classifier):
-    point = input_of(classifier, saved(planted(abs(XY) < 1.5, 5)))
+    point = input_of(classifier, saved(planted(abs(XY - 0.9 - 0.9j) < 1, 5)))
     assert not classifier.model.preprocess([point])[SKY].any()
     own, sky = classifier.model.classify([point]).opinions[0]
     assert own.tolist() == sky.tolist()
@@ -49,7 +49,8 @@ def test_the_sky_view_is_the_same_for_any_turn_or_mirror(classifier):
     views = []
     for pixels in (hdu.data, np.rot90(hdu.data), hdu.data[::-1]):
         hdu.data = pixels.copy()
-        views += [classifier.model.preprocess([input_of(classifier, saved(hdu))])[SKY]]
+        shown = input_of(classifier, saved(hdu, f"{len(views)}.fits"))
+        views += [classifier.model.preprocess([shown])[SKY]]
     assert views[0].max() > 5
     np.testing.assert_allclose(views[1:], views[:1] * 2, atol=0.01)
 
