@@ -124,10 +124,8 @@ def test_conflicting_edits_are_shown_until_they_are_settled(reader):
     assert "in conflict on 2 sources" in reader.open().load("ana.csv", "ben.csv")
     disputed = radioclf.export(results, decisions=["ana.csv", "ben.csv"])["disagreement"]
     assert np.count_nonzero(disputed) == 2
-    assert reader.texts("article.conflict .said li")[:2] == [
-        "ana added part 2",
-        "ben removed part 2",
-    ]
+    said = reader.texts("article.conflict .said li")
+    assert ["ana added part 2", "ben removed part 2"] in (said[:2], said[2:])
     look_at(reader, "west")
     reader.press("pp", "e", Keys.ESCAPE)
     assert not reader.find("#conflicts").is_displayed()

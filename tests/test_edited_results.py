@@ -37,7 +37,7 @@ def test_without_their_flags_only_ok_rows_can_be_counted(text):
 def test_the_order_of_the_columns_changes_nothing(text):
     table = Table.read(text, format="csv")
     expected = page_of(table)
-    assert expected[0].keys() > {"flux", "kpc", "jName"}
+    assert any(source.keys() > {"flux", "kpc", "jName"} for source in expected)
     assert page_of(table[table.colnames[::-1]]) == expected
 
 

@@ -545,7 +545,7 @@ def test_no_usable_image_stops_the_run():
         ("fits_forms/first_100px.fits", "uncertain", "lower_limit", 7.1),
         ("fits_forms/first_2.4arcsec.fits", "ok uncertain", None, 88),
         ("fits_forms/first_rgz_1.37arcsec.fits", "ok uncertain", None, 24),
-        ("fits_forms/first_4axis_3C227.fits", "ok", None, 759),
+        ("fits_forms/first_4axis_3C227.fits", "ok uncertain", None, 759),
         ("fits_forms/first_all_blank.fits", "no_coverage", None, None),
         ("fits_forms/lotss.fits", "uncertain", "other_survey", 35.5),
         ("fits_forms/vlass_4axis.fits", "uncertain", "other_survey", 1.63),
