@@ -1,6 +1,6 @@
 """Adding a model's answer to a table of sources: probabilities, and the flags that it raises."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -54,7 +54,7 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
         sources.flags[row] |= survey_flags(card, cutout.survey) | from_pixels[row]
 
     if crowded := [row for row, one in enumerate(inputs) if len(one.neighbours)]:
-        without = (inputs[row].without(inputs[row].neighbours) for row in crowded)
+        without = [inputs[row].without(inputs[row].neighbours) for row in crowded]
         probabilities = _predicted(model, without, batch_size).probabilities
         probabilities = _held_to_size(probabilities, card, sources.take(crowded)).round(4)
         alone = labels.copy()
@@ -63,9 +63,12 @@ def add_classes(sources: SourceTable, model: Model, batch_size: int) -> None:
         sources.flag(Flag.CROWDED, alone != labels, reason, alone)
 
 
-def _predicted(model: Model, inputs: Iterable[ModelInput], batch_size: int) -> Prediction:
-    batches = map(model.classify, batched(inputs, batch_size))
-    return Prediction._make(map(np.concatenate, zip(*batches, strict=True)))
+def _predicted(model: Model, inputs: Sequence[ModelInput], batch_size: int) -> Prediction:
+    """Those with no sky view go together, since their batches skip the second network."""
+    order = np.argsort([one.sky is None for one in inputs], kind="stable")
+    batches = map(model.classify, batched((inputs[row] for row in order), batch_size))
+    parts = zip(*batches, strict=True)
+    return Prediction._make(np.concatenate(part)[order.argsort()] for part in parts)
 
 
 def _flag_opinions(sources: SourceTable, card: Card, opinions: np.ndarray) -> None:

@@ -30,6 +30,7 @@ ON_POSITION = "position-1"
 
 # A neighbour with less than this share of a source's flux is not worth classifying it without.
 _LEAST_NEIGHBOUR = 0.03
+_SKY_VIEW_ARCSEC = 10.8
 
 
 def _table_shapes(sources: SourceTable, _: Segments) -> Real:
@@ -109,8 +110,8 @@ def own_inputs(sources: SourceTable, segments: Segments, shapes: Real) -> Iterat
 
 
 def has_sky_view(size_arcsec: float) -> bool:
-    """A point needs no second view."""
-    return size_arcsec > 0
+    """Most sources are smaller, and a second view of them gained nothing on the folds."""
+    return size_arcsec > _SKY_VIEW_ARCSEC
 
 
 def _with_skies(

@@ -10,6 +10,7 @@ import keras
 import numpy as np
 
 from export.checkpoint import Checkpoint, Record
+from export.onnx import outputs_of
 from radioclf.model.preprocessing.views import Images
 from training.data import griese, samudre
 from training.data.specimens import Specimen
@@ -71,7 +72,7 @@ def _train(
     model = design.answering(*networks)
     predictions = {}
     if valid:
-        answers = model.predict(design.as_found(one.specimen for one in valid), verbose=0)
+        answers = outputs_of(model, design.as_found(one.specimen for one in valid))
         truth = np.array([one.target.label for one in valid])
         predictions["valid"] = truth, answers["probabilities"]
     galaxies = sum(map(len, train.positions.values()))

@@ -18,8 +18,8 @@ def two_opinions(of_own_pixels: keras.Model, of_sky: keras.Model) -> keras.Model
     views = keras.Input(TWO_VIEWS_SHAPE, name="views")
     own, sky = ops.split(views, [own_view.SHAPE[2]], axis=3)
     first = answering(of_own_pixels)(own)
-    second = answering(of_sky)(sky)
     has_sky = ops.max(ops.reshape(sky, (-1, math.prod(sky_view.SHAPE))), axis=1, keepdims=True) > 0
+    second = answering(of_sky)(ops.take(sky, _rows_to_run(has_sky[:, 0]), axis=0))
     classes, frii = (
         [first[name], ops.where(has_sky, second[name], first[name])]
         for name in ("probabilities", "frii")
@@ -30,3 +30,10 @@ def two_opinions(of_own_pixels: keras.Model, of_sky: keras.Model) -> keras.Model
         "opinions": ops.concatenate(classes, axis=1),
     }
     return keras.Model(views, outputs, name="two_views")
+
+
+def _rows_to_run(has_sky: keras.KerasTensor) -> keras.KerasTensor:
+    """A batch with no sky runs one row, which goes unused. Any other keeps its shape, for a GPU."""
+    is_first = ops.equal(ops.cumsum(ops.ones_like(has_sky, "int32"), axis=0), 1)
+    (rows,) = ops.nonzero(ops.logical_or(is_first, ops.any(has_sky)))
+    return rows
