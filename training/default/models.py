@@ -34,7 +34,7 @@ DOUBT_LEVELS = {Flag.ARTEFACT: 0.7, Flag.MARGINAL: 0.12, Flag.INDISTINCT: 0.5, F
 # Two beams can show a double, but a jet or a bend takes more.
 LEAST_ARCSEC = {"FRI": 15, "Bent": 20}
 # This gains as much on the folds as showing every source four ways, at under half the cost.
-MIRROR_BELOW = 0.8
+MIRROR_BELOW = 0.6
 
 
 def design_of(recipe: Recipe) -> fit.Design:
