@@ -32,6 +32,18 @@ def test_a_point_has_one_opinion(classifier):
     assert own.tolist() == sky.tolist()
 
 
+def test_an_answer_does_not_depend_on_whether_its_batch_has_a_sky_view(classifier):
+    points = [
+        input_of(classifier, saved(planted(abs(XY - 0.9 - 0.9j) < 1, peak), f"{peak}.fits"))
+        for peak in (2, 5, 50)
+    ]
+    double = input_of(classifier, saved(field("FRII")))
+    assert [one.sky is None for one in (*points, double)] == [True, True, True, False]
+    apart = [classifier.model.classify(batch).probabilities for batch in (points, [double])]
+    together = classifier.model.classify([*points, double]).probabilities
+    np.testing.assert_allclose(together, np.vstack(apart), atol=1e-5)
+
+
 def test_a_lobe_that_the_finder_lost_is_still_in_the_sky_view(classifier):
     whole = input_of(classifier, saved(field("FRII", angle_deg=90)))
     is_kept = whole.own.xy.real + whole.own.xy.imag > 0
