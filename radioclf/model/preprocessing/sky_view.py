@@ -70,7 +70,8 @@ def _square_means(values: Images, half: int) -> Images:
         for step in range(stride, (half + 1) * stride, stride):
             flat[step:] += before[:-step]
             flat[:-step] += before[step:]
-    return spaced[:, :width] / np.float32((2 * half + 1) ** 2)
+    flat /= (2 * half + 1) ** 2
+    return spaced[:, :width]
 
 
 def about_core(sky: Emission, core: complex, cutout: Cutout) -> Emission:
