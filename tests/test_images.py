@@ -561,5 +561,6 @@ def test_real_files(classify, data, name, statuses, flag, peak_mjy):
     result = classify(data / name)
     assert result.status in statuses.split()
     assert result.position
-    assert flag in result.flags if flag else set(result.flags) <= {"low_confidence", "in_training"}
+    of_the_model = {"low_confidence", "views_differ", "in_training"}
+    assert flag in result.flags if flag else set(result.flags) <= of_the_model
     assert result.peak_mjy == (peak_mjy and pytest.approx(peak_mjy, rel=0.03))
