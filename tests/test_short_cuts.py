@@ -182,6 +182,7 @@ def test_rice_tiles_are_unpacked_as_astropy_unpacks_them(method, tall):
     assert rice_hdus(io.BytesIO(content[:-2880]), len(content) - 2880) is None
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_damaged_rice_file_is_bad_input_or_still_an_image():
     hdu = field()
     content = saved(fits.CompImageHDU(hdu.data, hdu.header, quantize_method=2)).read_bytes()

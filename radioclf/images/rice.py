@@ -57,6 +57,7 @@ class RiceHdu:
         whole = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return whole[rows.start - first * tall : rows.stop - first * tall, columns]
 
+    @np.errstate(over="ignore", invalid="ignore")  # A damaged file may have any scale.
     def _unpacked(self, number: int, tile: np.void, size: int) -> NDArray[np.float32]:
         from imagecodecs import rcomp_decode
 

@@ -47,6 +47,7 @@ class TiledImage:
         window = np.concatenate([self.bands[number][:, columns] for number in wanted])
         return window[rows.start % _BAND_ROWS :][: rows.stop - rows.start]
 
+    @np.errstate(over="ignore")  # A damaged file may have any scale.
     def without_dither(self, pixels: NDArray[Any], top: int = 0, left: int = 0) -> NDArray[Any]:
         """Blank the zeros that fpack scattered by up to half a step. No real patch is so quiet."""
         if self._is_read_whole or isinstance(self._hdu, RiceHdu):
