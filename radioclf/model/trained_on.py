@@ -1,6 +1,5 @@
 """The positions of the sources that a model learnt from, kept in its folder."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -9,14 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from radioclf.errors import RadioclfError
 from radioclf.model.card import TRAINED_ON_FILE
-from radioclf.sky.matching import SAME_SOURCE_ARCSEC, SkyIndex
-from radioclf.sky.positions import Position
+from radioclf.sky.matching import SAME_SOURCE_ARCSEC, Coordinates, SkyIndex
 from radioclf.system.files import replacing
 
 
 class TrainedOn:
-    def __init__(self, positions: Iterable[Position]) -> None:
-        self.positions = sorted(set(positions), key=lambda position: position[::-1])
+    def __init__(self, positions: ArrayLike) -> None:
+        self.positions: Coordinates = np.reshape(positions, (-1, 2))
         self._sky = SkyIndex(self.positions)
 
     @classmethod
@@ -25,12 +23,13 @@ class TrainedOn:
         path = folder / TRAINED_ON_FILE
         try:
             rows = path.read_text("utf-8").split()[1:] if path.exists() else []
-            return cls(Position(*map(float, row.split(","))) for row in rows)
-        except (OSError, ValueError, TypeError) as error:
+            return cls(np.loadtxt(rows, delimiter=",", usecols=(0, 1)) if rows else [])
+        except (OSError, ValueError) as error:
             raise RadioclfError(f"{path} is not a readable list of positions: {error}") from error
 
     def save(self, folder: Path) -> None:
-        rows = "".join(f"{ra:.4f},{dec:.4f}\n" for ra, dec in self.positions)
+        by_dec = np.unique(self.positions[:, ::-1], axis=0)
+        rows = "".join(f"{ra:.4f},{dec:.4f}\n" for dec, ra in by_dec)
         with replacing(folder / TRAINED_ON_FILE) as temporary:
             temporary.write_text(f"ra_deg,dec_deg\n{rows}", "utf-8")
 

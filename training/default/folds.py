@@ -22,9 +22,8 @@ def fold_models(ensemble: Path, work: Path, folds: range = griese.FOLDS) -> list
         folder.mkdir(parents=True, exist_ok=True)
         weights = member_of(networks, fold)
         (folder / WEIGHTS_FILE).write_bytes(weights)
-        unseen = TrainedOn(one.position for one in samudre.with_curated() if one.fold == fold)
-        is_unseen = unseen.has(everything, 0)
-        TrainedOn(at for at, out in zip(everything, is_unseen, strict=True) if not out).save(folder)
+        unseen = TrainedOn([one.position for one in samudre.with_curated() if one.fold == fold])
+        TrainedOn(everything[~unseen.has(everything, 0)]).save(folder)
         digest = hashlib.sha256(weights).hexdigest()
         words = f"Trained without fold {fold}."
         own = replace(card, name=folder.name, description=words, reference=None)
