@@ -18,6 +18,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_configure():
+    # The workers of `-n` inherit it. Their idle BLAS threads would spin on each other's cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 @pytest.fixture(scope="session")
 def closed_port_url():
     """The port is held, though nothing listens, so that no stand-in can be given it."""

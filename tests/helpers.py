@@ -40,9 +40,9 @@ class Outcome(NamedTuple):
         return json.loads(self.out)
 
 
-def start(*arguments, **options):
+def start(*arguments, program=("-m", "radioclf"), **options):
     """Run the command in a process of its own."""
-    command = [sys.executable, "-m", "radioclf", *map(str, arguments)]
+    command = [sys.executable, *program, *map(str, arguments)]
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     )

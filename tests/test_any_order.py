@@ -90,8 +90,8 @@ STEPS = {
     "hosts": lambda tables, to: radioclf.hosts(tables, "optical.csv", to, redshift="z"),
     "low": lambda tables, to: radioclf.compare(tables, to, images="low.fits"),
     "wide": lambda tables, to: radioclf.compare(tables, to, images="wide.fits"),
-    "ana": lambda tables, to: radioclf.export(tables, to, decisions="ana.csv"),
-    "ben": lambda tables, to: radioclf.export(tables, to, decisions="ben.csv"),
+    "ana": lambda tables, to: radioclf.export(tables, to, decisions="ana.csv", figures=False),
+    "ben": lambda tables, to: radioclf.export(tables, to, decisions="ben.csv", figures=False),
 }
 
 

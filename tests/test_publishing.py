@@ -45,7 +45,9 @@ def test_edits_survive_a_rerun_and_a_second_export(results):
     split = (on(results, "left"), "remove", "beside")
     decisions("ana.csv", merge, split, (on(results, "west"), "FRII"))
     for table in (results, results[::-1], Classifier("ensemble", images="tangle.fits").survey()):
-        final = radioclf.export(table, "final.ecsv", decisions="ana.csv", overwrite=True)
+        final = radioclf.export(
+            table, "final.ecsv", decisions="ana.csv", figures=False, overwrite=True
+        )
         assert fluxes(final) == about(WEST + EAST, DOUBLE, NEIGHBOUR, POINT)
     assert "(1 merged into another, 1 split off)" in final.methods
     merged = max(final, key=lambda row: row.las_arcsec)
@@ -99,7 +101,7 @@ def test_astropy_reads_the_cds_table_back_unchanged(results, demo, name):
     table["my note"] = "it's 5% \\ e"
     table["count"] = 2**40
     found = Classifier(images=demo.field).classify_catalogue(table, redshift="z")
-    final = radioclf.export(found, name, columns="all").table
+    final = radioclf.export(found, name, columns="all", figures=False).table
     final.remove_columns(["decision_record", "left_out_record"])
     options = {"format": "ascii.cds", "readme": "ReadMe"} if "dat" in name else {"format": "mrt"}
     back = Table.read(name, **options)

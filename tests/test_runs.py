@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -15,6 +16,14 @@ from benchmarks.loopback import Reply, nvss_catalogue, sky
 from radioclf import Classifier
 from radioclf.runs.journal import journal_path, open_journal
 from tests.helpers import ERROR_PAGE, catalogue_of, field, finish, free_port, read_csv, start
+
+IMPATIENT = """
+from radioclf.cli import main
+from radioclf.remote import service
+
+service.FIRST_WAIT_S = 0.02
+main()
+"""
 
 
 def spread(count):
@@ -63,18 +72,19 @@ def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli,
 
     skyview = serve("SKYVIEW", flaky(0))
     command = ("classify", catalogue, "-o", "out.csv", "--timeout", 0.5, "--connections", 16)
+    run = partial(start, *command, program=("-c", IMPATIENT))
     for stop, after in ((signal.SIGKILL, 55), (signal.SIGINT, 95), (signal.SIGKILL, 135)):
         # A shell's background job would pass on to it that Ctrl-C is to be ignored.
-        process = start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        process = run(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_until(lambda after=after: sum(one.is_for_nvss for one in skyview.requests) > after)
         process.send_signal(stop)
         assert finish(process).code in (130, -signal.SIGKILL)
         assert not Path("out.csv").exists()
 
-    outcome = finish(start(*command))
+    outcome = finish(run())
     assert "Going on from an earlier run" in outcome.err
     for _ in range(3):
-        outcome = finish(start(*command)) if outcome.code or "NVSS" in outcome.err else outcome
+        outcome = finish(run()) if outcome.code or "NVSS" in outcome.err else outcome
     assert same("out.csv", "clean.csv")
     assert not list(Path().glob(".out.csv.progress*"))
 

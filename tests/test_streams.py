@@ -343,7 +343,7 @@ class TestAFileOfRecords:
         assert len(after) == 12
         assert all(one.items() >= before[one["id"]].items() for one in after)
         for suffix in ("csv", "fits", "vot", "parquet", "mrt"):
-            assert cli("export", results, "-o", f"final.{suffix}").code == 0
+            assert cli("export", results, "-o", f"final.{suffix}", "--no-figures").code == 0
 
     def test_is_a_catalogue(self, cli, demo, results):
         cli("survey", demo.field, "-o", "survey.jsonl")
