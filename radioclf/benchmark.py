@@ -99,6 +99,8 @@ def run_benchmark(
         files = find_fits(images) if images else write_simulated(Path(scratch), _DISTINCT_IMAGES)
         files = list(islice(cycle(files), count))
         usable = list(filter(_is_usable, list(dict.fromkeys(files))[:_DISTINCT_IMAGES]))
+        # A first pass pays for imports and fresh memory, which a long run does not feel.
+        _stages(classifier, usable)
         stages, inputs = _stages(classifier, usable)
         # A run shows the model no more sources at once than it has searched together.
         batch_size = min(batch_size, _DISTINCT_IMAGES)
