@@ -135,7 +135,7 @@ def test_the_study_gives_the_right_values(expected):
     assert (point.spectral_index, point.index_used) == pytest.approx((-1.4, -1.4), abs=0.02)
     # 30 mJy at z = 0.3, which is 1,603 Mpc away, with an index of -1.4.
     assert point.power_w_hz == pytest.approx(9.22e24 * 1.3**0.4, rel=0.03)
-    assert "left out 1 source as artefacts" in expected.methods
+    assert "left out 1 source as an artefact" in expected.methods
     assert "(1 merged into another, 1 split off)" in expected.methods
 
 

@@ -108,7 +108,8 @@ def _counts(final: ResultTable, artefacts: int, selection: str) -> Iterator[str]
             f"{FAINT_SIGMA:g} sigma), small or smooth to show a shape."
         )
     if artefacts:
-        yield f"We left out {_sources(artefacts)} as artefacts."
+        what = "an artefact" if artefacts == 1 else "artefacts"
+        yield f"We left out {_sources(artefacts)} as {what}."
     if known := np.count_nonzero(final.in_training):
         yield (
             f"The model was trained on {known:,} of the {_sources(len(final))}, whose classes "
