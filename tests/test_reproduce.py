@@ -14,6 +14,7 @@ from tests.helpers import field, saved
 from tests.networks import InProcess
 from training import reproduce
 from training.becker import summary
+from training.data import griese
 from training.jobs import runner
 from training.publish import publish, with_results
 
@@ -27,8 +28,13 @@ FATEHI = ["cifar10-vgg", "MCRG", "default"]
 def smoke(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("smoke")
     with patch.object(runner, "training_pool", InProcess):
-        for paper, chosen in zip(reproduce.Paper, (BECKER, FATEHI), strict=True):
-            reproduce.reproduce(paper, out=out / paper, arch=chosen, jobs=1)
+        becker, fatehi = reproduce.Paper
+        reproduce.reproduce(becker, out=out / becker, arch=BECKER, jobs=1)
+        # Its few steps would not reach most galaxies, and preparing them is the slow part.
+        with patch.object(
+            griese, "training_galaxies", return_value=griese.training_galaxies()[::6]
+        ):
+            reproduce.reproduce(fatehi, out=out / fatehi, arch=FATEHI, jobs=1)
     return out
 
 

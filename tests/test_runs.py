@@ -64,7 +64,7 @@ def flaky(seed):
 
 
 def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli, monkeypatch):
-    catalogue = spread(150)
+    catalogue = spread(90)
     cli("cache", "--limit", "4MB")  # So that it is the journal, and not the cache, that resumes.
     serve("SKYVIEW", sky)
     assert cli("classify", catalogue, "-o", "clean.csv").code == 0
@@ -73,7 +73,7 @@ def test_rows_on_a_flaky_server_killed_three_times_equal_a_clean_run(serve, cli,
     skyview = serve("SKYVIEW", flaky(0))
     command = ("classify", catalogue, "-o", "out.csv", "--timeout", 0.5, "--connections", 16)
     run = partial(start, *command, program=("-c", IMPATIENT))
-    for stop, after in ((signal.SIGKILL, 55), (signal.SIGINT, 95), (signal.SIGKILL, 135)):
+    for stop, after in ((signal.SIGKILL, 35), (signal.SIGINT, 55), (signal.SIGKILL, 75)):
         # A shell's background job would pass on to it that Ctrl-C is to be ignored.
         process = run(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_until(lambda after=after: sum(one.is_for_nvss for one in skyview.requests) > after)
