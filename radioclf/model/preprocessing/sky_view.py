@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radioclf.images.cutout import Cutout
+from radioclf.images.masks import square_sums
 from radioclf.model.preprocessing.views import (
     CLIP_SIGMA,
     Emission,
@@ -51,27 +52,13 @@ def sky_round(cutout: Cutout, core: complex, rms: float, reach: float = REACH_PI
     rows, columns = cutout.square(core, reach + half)
     sigmas = cutout.pixels[rows, columns] / np.float32(rms)
     np.copyto(sigmas, 0, where=np.isnan(sigmas))
-    means = _square_means(np.minimum(sigmas, _MOST_SIGMA), half)
+    side = 2 * half + 1
+    means = square_sums(np.minimum(sigmas, _MOST_SIGMA), side, axes=(1, 0)) / np.float32(side**2)
     cells = np.flatnonzero((means > _SQUARE_SIGMA) & (sigmas > 0) | (sigmas > CLIP_SIGMA))
     down, across = np.divmod(cells, sigmas.shape[1])
     places = across + 1j * down + complex(columns.start, rows.start)
     sky = Emission(places - cutout.centre, sigmas.take(cells) - CLIP_SIGMA)
     return sky.where(abs(places - core) < reach)
-
-
-def _square_means(values: Images, half: int) -> Images:
-    """With a gap after each row, a step along either axis is one shift of the flat array."""
-    height, width = values.shape
-    spaced = np.zeros((height, width + half), np.float32)
-    spaced[:, :width] = values
-    flat = spaced.ravel()
-    for stride in (1, width + half):
-        before = flat.copy()
-        for step in range(stride, (half + 1) * stride, stride):
-            flat[step:] += before[:-step]
-            flat[:-step] += before[step:]
-    flat /= (2 * half + 1) ** 2
-    return spaced[:, :width]
 
 
 def about_core(sky: Emission, core: complex, cutout: Cutout) -> Emission:
