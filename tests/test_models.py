@@ -144,6 +144,14 @@ def test_a_model_folder_with_no_reference_outputs_or_training_list_opens(cli):
     assert "the card has no reference outputs" in cli("models", "mine", "--verify").out
 
 
+@pytest.mark.parametrize("rows", ["1,2,3\n4,5,6", "1\n2", "1,2\n3", "1,north"])
+def test_a_damaged_training_list_is_refused(rows):
+    folder = Path(shutil.copytree(Model().folder, "mine"))
+    (folder / "trained_on.csv").write_text(f"ra_deg,dec_deg\n{rows}\n")
+    with pytest.raises(RadioclfError, match="not a readable list of positions"):
+        Model(folder)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -23,7 +23,7 @@ class TrainedOn:
         path = folder / TRAINED_ON_FILE
         try:
             rows = path.read_text("utf-8").split()[1:] if path.exists() else []
-            return cls(np.loadtxt(rows, delimiter=",", usecols=(0, 1)) if rows else [])
+            return cls(np.loadtxt(rows, delimiter=",").reshape(len(rows), 2) if rows else [])
         except (OSError, ValueError) as error:
             raise RadioclfError(f"{path} is not a readable list of positions: {error}") from error
 
