@@ -31,7 +31,6 @@ from radioclf.sources.background import Sky
 from radioclf.sources.batches import searched
 from radioclf.sources.matching import sources_at
 from radioclf.system.machine import single_threaded_blas, usable_cores
-from radioclf.system.threads import batched
 
 QUOTED_V100 = {"CLARAN (slowest)": 291, "ConvXpress": 1049, "MCRGNet (fastest)": 1270}
 """Images a second on an NVIDIA V100, from Table A1 of Becker et al. 2021. Not measured here."""
@@ -184,28 +183,24 @@ def _is_usable(file: Path) -> bool:
 
 def _stages(classifier: Classifier, usable: list[Path]) -> tuple[dict[str, float], NDArray]:
     """Milliseconds an image for each, and the network's inputs."""
-    names = ("read", "noise", "finding", "preprocess")
-    seconds = np.zeros(len(names))
-    inputs = []
-    for some in batched(usable, _DISTINCT_IMAGES):
-        times = [time.perf_counter()]
-        cutouts = list(map(central_cutout, some))
-        times.append(time.perf_counter())
-        skies = list(map(Sky.of, cutouts))
-        times.append(time.perf_counter())
-        found = []
-        for segmentation, images in searched(enumerate(skies), {}):
-            centres = np.array([cutouts[n].centre for n in images])
-            _, sources = sources_at(segmentation, np.arange(len(images)), centres)
-            found.append(sources)
-        times.append(time.perf_counter())
-        for sources in (one for one in found if one.size):
-            shown = inputs_for(sources, classifier.model.card)
-            inputs.append(classifier.model.preprocess(shown))
-        seconds += np.diff([*times, time.perf_counter()])
+    times = [time.perf_counter()]
+    cutouts = list(map(central_cutout, usable))
+    times.append(time.perf_counter())
+    skies = list(map(Sky.of, cutouts))
+    times.append(time.perf_counter())
+    found = []
+    for segmentation, images in searched(enumerate(skies), {}):
+        centres = np.array([cutouts[n].centre for n in images])
+        _, sources = sources_at(segmentation, np.arange(len(images)), centres)
+        found.append(sources)
+    times.append(time.perf_counter())
+    model = classifier.model
+    inputs = [model.preprocess(inputs_for(one, model.card)) for one in found if one.size]
+    times.append(time.perf_counter())
     if not inputs:
         raise RadioclfError("none of the images holds a source to classify")
-    ms = 1e3 * seconds / len(usable)
+    names = ("read", "noise", "finding", "preprocess")
+    ms = 1e3 * np.diff(times) / len(usable)
     return dict(zip(names, ms.tolist(), strict=True)), np.concatenate(inputs)
 
 
