@@ -20,6 +20,7 @@ FIRST_ROWS = 946_432
 FIRST_TILES = 30_000
 FILES = 10_000
 MOSAICS = 60
+FEW_POSITIONS = 8
 DOWNLOADS = 600
 DELAY_S = 0.2
 ROUNDS = 5
@@ -88,6 +89,14 @@ def one_position(scratch: Path) -> Iterator[str]:
     yield f"--help: {radioclf('--help').seconds:.2f} s"
 
 
+def few_positions(scratch: Path) -> Iterator[str]:
+    mosaic = scratch / "mosaic"
+    rows = inputs.catalogue(scratch / "few.csv", inputs.mosaics(mosaic, 1), FEW_POSITIONS)
+    command = ("classify", rows, "--images", mosaic, "-o", scratch / "few_results.csv")
+    seconds = np.array([radioclf(*command).seconds for _ in range(ROUNDS)])
+    yield f"{FEW_POSITIONS} positions on one mosaic: {_spread(seconds, 2)} s"
+
+
 def network(scratch: Path) -> Iterator[str]:
     server = StandIn(lambda request: Reply(sky(request), delay=DELAY_S))
     tap = StandIn(lambda request: Reply(nvss_catalogue(request), delay=DELAY_S))
@@ -120,6 +129,6 @@ if __name__ == "__main__":
     print(hardware())
     with tempfile.TemporaryDirectory() as folder:
         os.environ["RADIOCLF_CACHE_DIR"] = str(Path(folder, "cache"))
-        for part in (local_pixels, real_fields, one_position, network):
+        for part in (local_pixels, real_fields, one_position, few_positions, network):
             for line in part(Path(folder)):
                 print(line, flush=True)
